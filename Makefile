@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+apt-install = { $(APT) update -qq && $(APT) install -y -qq --no-install-recommends $(1); }
+export PATH := $(PATH):/usr/sbin
+
+.PHONY: demo test lint test-programs
+
+demo: $(VENV)/host-installed
+	$(BIN)/stillwatch demo
+
+test: lint test-programs
+	$(BIN)/pytest -n 3 --dist loadfile
+
+lint: $(VENV)/test-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-programs:
+	@for program in mosquitto mosquitto_sub chromium; do \
+		command -v $$program >/dev/null || $(call apt-install,mosquitto mosquitto-clients chromium) || exit 1; \
+	done
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(call apt-install,python3-venv)
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/host-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[host]'
+	@touch $@
+
+$(VENV)/test-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[host,notify,test]'
+	@touch $@ $(VENV)/host-installed

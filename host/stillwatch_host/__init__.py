@@ -1,0 +1,1 @@
+"""The host tools: record, show, replay and tune."""

@@ -1,0 +1,29 @@
+"""The errors that Stillwatch raises on purpose. Each message is one line that names the cause and the cure."""
+
+
+class StillwatchError(Exception):
+    """The root of them all. The commands print it without a traceback."""
+
+
+class SettingsError(StillwatchError, ValueError):
+    """A setting or parameter is unknown or out of range."""
+
+
+class ImageError(StillwatchError, ValueError):
+    """An array has the wrong type, shape or content."""
+
+
+class SourceError(StillwatchError):
+    """A camera, video or stream cannot be opened or read."""
+
+
+class BrokerError(StillwatchError):
+    """The MQTT broker refuses us, and trying again will not help."""
+
+
+class MessageError(StillwatchError, ValueError):
+    """An MQTT message breaks the protocol or its limits."""
+
+
+class StorageError(StillwatchError):
+    """A database, journal or saved model cannot be opened or written."""
