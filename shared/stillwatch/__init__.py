@@ -1,0 +1,44 @@
+"""Motion detection for Raspberry Pi cameras that you can trust.
+
+Names are imported on first use, so that a program which detects nothing never pays for Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stillwatch.errors import StillwatchError as StillwatchError
+
+if TYPE_CHECKING:
+    from stillwatch.detection.detector import Detector as Detector
+    from stillwatch.events import Event as Event
+    from stillwatch.events import Notice as Notice
+    from stillwatch.frame import Frame as Frame
+    from stillwatch.models import Mixture as Mixture
+    from stillwatch.models import fit_gaussians as fit_gaussians
+    from stillwatch.result import Result as Result
+    from stillwatch.scanning import scan as scan
+    from stillwatch.settings.detector import DetectorSettings as DetectorSettings
+    from stillwatch.settings.rules import Zone as Zone
+
+_HOMES = {
+    "Detector": "detection.detector",
+    "DetectorSettings": "settings.detector",
+    "Event": "events",
+    "Frame": "frame",
+    "Mixture": "models",
+    "Notice": "events",
+    "Result": "result",
+    "Zone": "settings.rules",
+    "fit_gaussians": "models",
+    "scan": "scanning",
+}
+__all__ = ["StillwatchError"]
+__all__ += _HOMES
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'stillwatch' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"stillwatch.{_HOMES[name]}"), name)
+        return globals()[name]

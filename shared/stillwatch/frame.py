@@ -1,0 +1,67 @@
+"""One picture from a camera, and when it was taken."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillwatch.errors import ImageError
+
+Pixels = NDArray[np.uint8]
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    """Planar YUV 4:2:0, as cameras and decoders deliver it. The planes are views where they can be, not copies."""
+
+    time: float
+    """Seconds on any clock that never jumps."""
+    luma: Pixels
+    chroma: tuple[Pixels, Pixels] | None = None
+    """U and V at half the size, rounded up; None for a grey picture."""
+    full_range: bool = False
+    """Black is 0 and white 255, as in JPEG; otherwise 16 and 235, as in video."""
+
+    @classmethod
+    def from_yuv420(cls, array: Pixels, seconds: float, *, full_range: bool = False) -> Self:
+        """Wrap an I420 array of shape (height * 3 / 2, width)."""
+        _check_bytes(array, "(height * 3 / 2, width)", dimensions=2)
+        rows, width = array.shape
+        if rows % 3 or width % 2:
+            raise ImageError(f"YUV420 needs shape (height * 3 / 2, width) with even sides, not {array.shape}")
+        height = rows * 2 // 3
+        chroma = array[height:].reshape(2, height // 2, width // 2)
+        return cls(seconds, array[:height], (chroma[0], chroma[1]), full_range)
+
+    @classmethod
+    def from_rgb(cls, array: Pixels, seconds: float) -> Self:
+        """Convert an array of shape (height, width, 3)."""
+        from PIL import Image
+
+        _check_bytes(array, "(height, width, 3)", dimensions=3)
+        if array.shape[2] != 3:
+            raise ImageError(f"RGB needs shape (height, width, 3), not {array.shape}")
+        luma, u, v = Image.fromarray(array).convert("YCbCr").split()
+        return cls(seconds, np.asarray(luma), (np.asarray(u.reduce(2)), np.asarray(v.reduce(2))), full_range=True)
+
+    @classmethod
+    def from_grey(cls, array: Pixels, seconds: float) -> Self:
+        """Wrap an array of shape (height, width)."""
+        _check_bytes(array, "(height, width)", dimensions=2)
+        return cls(seconds, array, None, full_range=True)
+
+    @property
+    def width(self) -> int:
+        return int(self.luma.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.luma.shape[0])
+
+
+def _check_bytes(array: object, shape: str, dimensions: int) -> None:
+    if not isinstance(array, np.ndarray):
+        raise ImageError(f"a frame is a uint8 array of shape {shape}, not {type(array).__name__}")
+    if array.dtype != np.uint8 or array.ndim != dimensions or not array.size:
+        raise ImageError(f"a frame is a uint8 array of shape {shape}, not {array.dtype} of shape {array.shape}")

@@ -1,0 +1,1 @@
+"""What travels over MQTT: topics, messages, journal records and commands."""
