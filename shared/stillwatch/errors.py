@@ -27,3 +27,7 @@ class MessageError(StillwatchError, ValueError):
 
 class StorageError(StillwatchError):
     """A database, journal or saved model cannot be opened or written."""
+
+
+class NewerMessageError(MessageError):
+    """An MQTT message comes from a later version of the protocol."""

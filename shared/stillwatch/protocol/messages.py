@@ -1,0 +1,116 @@
+"""The JSON that a camera publishes for anyone to read."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from stillwatch.events import Ending, NoticeKind, Phase, Tamper
+from stillwatch.protocol.wire import (
+    KIB,
+    Count,
+    Fields,
+    Lane,
+    Message,
+    Moment,
+    Name,
+    Number,
+    Seconds,
+    Sentence,
+    Share,
+    Token,
+)
+
+MOST_BOXES = 64
+MOST_SPANS = 48
+CameraHealth = Literal["starting", "ok", "stalled", "missing", "ended"]
+
+
+class EventMessage(Message):
+    """On `event`: when an event starts, about once a second after that, and when it ends."""
+
+    id: Token
+    """Unique for ever: `<epoch>-<count>`, with the epoch in which the event started."""
+    camera: Name
+    phase: Phase
+    started: Moment
+    duration: Seconds
+    zones: tuple[Name, ...] = Field((), max_length=32)
+    boxes: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=MOST_BOXES)
+    size: Share = 0.0
+    peak: Seconds = 0.0
+    """Seconds from the start to the best frame."""
+    part: Number = 1
+    ending: Ending | None = None
+    replay: Literal[True] | None = None
+
+
+class NoticeMessage(Message):
+    """On `notice`: something happened to the whole view that is not motion."""
+
+    camera: Name
+    kind: NoticeKind
+    time: Moment
+
+
+class Span(Fields):
+    """The records that a journal holds of one epoch and lane. If all were dropped, `first` is `last + 1`."""
+
+    epoch: Token
+    lane: Lane
+    first: Number
+    last: Count
+
+
+class Status(Message):
+    """On `status`, retained: every few seconds, and soon after the journal grows."""
+
+    LIMIT = 32 * KIB
+    camera: Name
+    epoch: Token
+    """Random, and new at each start of the daemon."""
+    boot: Token
+    """Shared by the epochs whose `uptime` is on one clock."""
+    uptime: Seconds
+    """Now, on a clock that never jumps."""
+    time: Moment
+    """Now, on the camera's calendar clock, which may be wrong."""
+    running: Seconds = 0.0
+    """The age of this epoch."""
+    version: str = Field("", max_length=64)
+    health: CameraHealth = "ok"
+    width: int | None = Field(None, ge=1, le=65535)
+    height: int | None = Field(None, ge=1, le=65535)
+    rate: float = Field(0.0, ge=0, le=1e7)
+    """Frames analysed a second."""
+    frames: Count = 0
+    dropped: Count = 0
+    """Frames that a live source delivered while the detector was busy."""
+    processor: float | None = Field(None, ge=0, le=1e5)
+    """Percent of one core."""
+    memory: Count | None = None
+    """Resident bytes."""
+    temperature: float | None = Field(None, ge=-273, le=1000)
+    """Degrees Celsius."""
+    level: Share = 0.0
+    """The greatest share of the frame that was foreground since the previous status."""
+    armed: bool = True
+    tamper: Tamper | None = None
+    event: Token | None = None
+    """The id of the open event."""
+    refused: Count = 0
+    """Commands that were malformed, retained or too frequent."""
+    troubles: tuple[Sentence, ...] = Field((), max_length=16)
+    can: tuple[Name, ...] = Field((), max_length=32)
+    """The commands that it takes, and `pictures`, `clips` and `tracks` if it sends those."""
+    held: tuple[Span, ...] = Field((), max_length=MOST_SPANS)
+    """Always this epoch's spans. Older ones take turns if there are many, so that absence means nothing."""
+
+
+class SettingsMessage(Message):
+    """On `settings`, retained."""
+
+    LIMIT = 512 * KIB
+    settings: dict[str, JsonValue]
+    """The detection settings in force, as `DetectorSettings` reads them."""
+    overridden: dict[str, JsonValue] = Field(default_factory=dict)
+    """The settings that a command has changed, each with the value that the file gives."""

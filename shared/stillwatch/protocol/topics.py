@@ -1,0 +1,54 @@
+"""The names of the topics."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+PREFIX = "stillwatch"
+REPLAY_PREFIX = "stillwatch-replay"
+ON, OFF = b"ON", b"OFF"
+ONLINE, OFFLINE = b"online", b"offline"
+
+
+class Leaf(StrEnum):
+    """What follows `<prefix>/<camera>/`."""
+
+    AVAILABILITY = "availability"
+    MOTION = "motion"
+    TAMPER = "tamper"
+    ARMED = "armed"
+    SETTINGS = "settings"
+    STATUS = "status"
+    EVENT = "event"
+    NOTICE = "notice"
+    MASK = "mask"
+    SNAPSHOT = "snapshot"
+    PREVIEW = "preview"
+    PREVIEW_MASK = "preview/mask"
+    RECORD = "record"
+    BACKLOG = "backlog"
+    COMMAND = "command"
+    REPLY = "reply"
+
+
+@dataclass(frozen=True, slots=True)
+class Topics:
+    """One camera's topics: `Topics("stillwatch", "porch")[Leaf.EVENT]`. The camera `+` gives filters for all."""
+
+    prefix: str
+    camera: str
+
+    def __getitem__(self, leaf: Leaf) -> str:
+        return f"{self.prefix}/{self.camera}/{leaf}"
+
+    def zone_motion(self, zone: str) -> str:
+        return f"{self.prefix}/{self.camera}/zone/{zone}/motion"
+
+
+def split_topic(prefix: str, topic: str) -> tuple[str, str]:
+    """The camera, unchecked, and the rest of a topic under this prefix."""
+    camera, _, leaf = topic.removeprefix(f"{prefix}/").partition("/")
+    return camera, leaf
+
+
+def on_off(state: bool) -> bytes:
+    return ON if state else OFF

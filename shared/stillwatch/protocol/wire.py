@@ -1,0 +1,81 @@
+"""What all messages share: the version, the kinds of field, and parsing under limits."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, ClassVar, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+
+from stillwatch.errors import MessageError, NewerMessageError
+from stillwatch.settings.fields import NAME_PATTERN
+
+VERSION = 1
+KIB, MIB = 1 << 10, 1 << 20
+_CENTURY = 100 * 366 * 86400
+_Parsed = TypeVar("_Parsed")
+
+
+def _to_utc(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 2300:
+        raise ValueError("the year is out of range")
+    return moment.astimezone(UTC)
+
+
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+"""An id that is safe in a URL and a file name."""
+Sentence = Annotated[str, Field(max_length=500)]
+Moment = Annotated[AwareDatetime, AfterValidator(_to_utc)]
+Seconds = Annotated[float, Field(ge=0, le=_CENTURY)]
+Offset = Annotated[float, Field(ge=-_CENTURY, le=_CENTURY)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, lt=1 << 53)]
+Number = Annotated[int, Field(ge=1, lt=1 << 53)]
+Lane = Literal["events", "snapshots", "clips"]
+LANES: tuple[Lane, ...] = ("events", "snapshots", "clips")
+
+
+class Fields(BaseModel):
+    """Unknown fields are ignored, so that a later version can add some."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False, defer_build=True)
+
+
+class Message(Fields):
+    """A JSON object that is the whole payload of an MQTT message."""
+
+    LIMIT: ClassVar[int] = 16 * KIB
+    v: int = Field(VERSION, ge=1, le=VERSION)
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude_none=True).encode()
+
+    @classmethod
+    def decode(cls, payload: bytes) -> Self:
+        """Raises MessageError."""
+        return parse(cls.model_validate_json, payload, cls.LIMIT)
+
+
+class _Versioned(Fields):
+    v: int
+
+
+def parse(validate: Callable[[bytes], _Parsed], payload: bytes, limit: int) -> _Parsed:
+    """Validate JSON, or raise a MessageError that is one short, printable line."""
+    if len(payload) > limit:
+        raise MessageError(f"the message has {len(payload)} bytes; the limit is {limit}")
+    try:
+        return validate(payload)
+    except ValidationError as error:
+        with suppress(ValidationError):
+            if _Versioned.model_validate_json(payload).v > VERSION:
+                raise NewerMessageError("the message is from a newer Stillwatch; upgrade this one") from None
+        first = error.errors(include_url=False, include_input=False)[0]
+        place = ".".join(map(str, first["loc"])) or "the message"
+        raise MessageError(printable(f"{place}: {first['msg']}")) from None
+
+
+def printable(text: str, limit: int = 300) -> str:
+    """Text from outside, made fit for one line of a log."""
+    return "".join(character if character.isprintable() else "?" for character in text[:limit])
