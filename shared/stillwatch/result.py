@@ -25,3 +25,5 @@ class Result:
     notices: tuple[Notice, ...]
     tamper: Tamper | None
     """What is wrong with the view, for as long as it lasts."""
+    best: bool = False
+    """More moves in this frame than in any before it in the open event: a good one for a snapshot."""

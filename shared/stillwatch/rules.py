@@ -9,10 +9,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
+from typing import Any, TypeVar
 
 from stillwatch.events import Box, Ending, Event, Phase, Sighting
 from stillwatch.settings.fields import Point
 from stillwatch.settings.rules import Rules
+
+Number = TypeVar("Number", bound=Any)  # a float, or an array of them
 
 LOOKBACK_MS = 5_000  # how far, beyond the least duration, a start can be dated back
 LONGEST_BREAK_MS = 1_000  # an object that fails the rules for longer has to earn the least duration again
@@ -30,6 +33,14 @@ def inside(polygon: Sequence[Point], x: float, y: float) -> bool:
             odd = not odd
         x0, y0 = x1, y1
     return odd
+
+
+def footholds(left: Number, top: Number, right: Number, bottom: Number) -> tuple[Number, list[Number]]:
+    """Where a box is tested against zones: one x, and two heights of which either will do.
+
+    People draw zones both around things and on the ground, so these are the middle and the feet.
+    """
+    return (left + right) / 2, [(top + bottom) / 2, bottom - (bottom - top) / 20]
 
 
 class Lookout:
@@ -65,8 +76,7 @@ class Lookout:
         _, _, left, top, right, bottom, size, _ = sighting
         if not self._watched and size < self._least_size:
             return None
-        # People draw zones both around things and on the ground, so either the middle or the feet will do.
-        x, heights = (left + right) / 2, [(top + bottom) / 2, bottom - (bottom - top) / 20]
+        x, heights = footholds(left, top, right, bottom)
         for polygon in self._ignored:
             heights = [y for y in heights if not inside(polygon, x, y)]
         if not self._watched:
@@ -108,6 +118,10 @@ class EventMaker:
     @property
     def motion(self) -> bool:
         return self._event is not None
+
+    def peaks_at(self, ms: int) -> bool:
+        """Whether this frame is the open event's best so far."""
+        return self._event is not None and self._event.peak_ms == ms
 
     def step(self, ms: int, sightings: Sequence[Sighting]) -> tuple[Event, ...]:
         """Take one frame's sightings, and return what started, changed or ended."""
