@@ -1,0 +1,34 @@
+"""Every source of frames, behind one small interface."""
+
+from collections.abc import Sequence
+
+from stillwatch.settings.camera import CameraSettings
+from stillwatch.settings.fields import Polygon
+from stillwatch_edge.cameras.camera import Camera, Health
+from stillwatch_edge.cameras.source import Capture, Packet, Source
+from stillwatch_edge.cameras.view import View
+
+__all__ = ["Camera", "Capture", "Health", "Packet", "open_camera"]
+
+
+def open_camera(settings: CameraSettings, *, privacy: Sequence[Polygon] = (), patient: bool = False) -> Camera:
+    """The camera that the settings name. It captures from the start of its `with` block to the end.
+
+    If it gives no first frame, `read` raises the reason; a patient camera keeps trying instead.
+    """
+    return Camera(_source(settings, View(settings, privacy)), speed=settings.speed, patient=patient)
+
+
+def _source(settings: CameraSettings, view: View) -> Source:
+    kind, _, fault = settings.source.lower().partition(":")
+    if settings.source.lower() in ("picamera", "picamera2"):
+        from stillwatch_edge.cameras.picamera import PiCamera
+
+        return PiCamera(settings, view)
+    if kind == "simulated":
+        from stillwatch_edge.cameras.simulated import SimulatedCamera
+
+        return SimulatedCamera(settings, view, fault)
+    from stillwatch_edge.cameras.video import VideoSource
+
+    return VideoSource(settings, view)

@@ -1,0 +1,50 @@
+"""What a source of frames has to provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stillwatch.errors import SourceError
+from stillwatch.frame import Frame
+
+
+class StalledError(SourceError):
+    """The camera is there, but its frames have stopped."""
+
+
+class Packet(NamedTuple):
+    """One frame of H.264 in Annex B form. Frames are never reordered, and each keyframe carries the headers."""
+
+    time: float
+    data: bytes
+    keyframe: bool
+
+
+@dataclass(slots=True, eq=False)
+class Capture:
+    """One moment from the camera, the right way up and with the privacy zones blacked out."""
+
+    frame: Frame
+    """What to analyse. Its time never goes back, even when the source is reopened or played again."""
+    picture: Callable[[], Frame]
+    """The same moment at full size, yours to keep. Ask before the next `read`."""
+    taken: float = 0.0
+    """When it arrived, by `time.monotonic`."""
+    missed: int = 0
+    """How many frames the source itself lost just before this one."""
+    encoded: bool = False
+    """The source encodes its own H.264, and hands it to `Source.on_packet`."""
+    release: Callable[[], None] | None = None
+    """Gives a borrowed buffer back to the source."""
+
+
+class Source(ABC):
+    live = False
+    """Frames come at the source's own pace, and it cannot wait for a slow reader."""
+    on_packet: Callable[[Packet], None] | None = None
+    """Set this to have a source with an encoder of its own use it."""
+
+    @abstractmethod
+    def captures(self) -> Generator[Capture, None, None]:
+        """Open, deliver until the end, and close. After a SourceError, this is called again."""

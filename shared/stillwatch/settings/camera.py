@@ -1,0 +1,39 @@
+"""Where the pictures come from."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from stillwatch.settings.fields import AnyCase, Section
+
+ControlValue = bool | int | float | str
+
+
+def _number_to_text(value: object) -> object:
+    return str(value) if isinstance(value, int) else value
+
+
+class CameraSettings(Section):
+    source: str = Field(
+        "picamera", min_length=1, repr=False, description="picamera, simulated, a video file or folder, or a URL"
+    )
+    device: Annotated[str, BeforeValidator(_number_to_text)] = Field(
+        "0", min_length=1, description="Which of several cameras: its number, or part of its model name or id"
+    )
+    width: int = Field(1280, ge=320, le=1920, description="Of the camera's pictures and of clips, in pixels")
+    rate: float = Field(15.0, ge=1, le=60, description="Frames a second, of the camera and of clips")
+    night_rate: float = Field(8.0, ge=1, le=60, description="How far the rate may fall for longer exposures")
+    rotation: int = Field(0, description="0, or 180 for a camera that is mounted upside down")
+    flip: Annotated[Literal["none", "horizontal", "vertical"], AnyCase] = Field("none", description="Mirrors the view")
+    controls: dict[str, ControlValue | tuple[ControlValue, ...]] = Field(
+        {}, max_length=64, description="libcamera controls by name, such as ExposureValue or AfMode"
+    )
+    loop: bool = Field(False, description="Plays a file or folder again and again")
+    speed: float = Field(1.0, gt=0, le=10_000, description="How fast a file or the simulated camera plays")
+
+    @field_validator("rotation")
+    @classmethod
+    def _half_turns_only(cls, rotation: int) -> int:
+        if rotation not in (0, 180):
+            raise ValueError("camera sensors cannot make a quarter turn; use 0 or 180")
+        return rotation
