@@ -31,3 +31,7 @@ class StorageError(StillwatchError):
 
 class NewerMessageError(MessageError):
     """An MQTT message comes from a later version of the protocol."""
+
+
+class TuningError(StillwatchError):
+    """The log holds too little evidence to tune by."""
