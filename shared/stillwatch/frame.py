@@ -11,6 +11,14 @@ from stillwatch.errors import ImageError
 Pixels = NDArray[np.uint8]
 
 
+def _levels(before: tuple[int, int], after: tuple[int, int]) -> bytes:
+    return np.interp(np.arange(256), before, after).round().astype(np.uint8).tobytes()
+
+
+_STRETCH_LUMA, _SQUEEZE_LUMA = _levels((16, 235), (0, 255)), _levels((0, 255), (16, 235))
+_STRETCH_CHROMA, _SQUEEZE_CHROMA = _levels((16, 240), (0, 255)), _levels((0, 255), (16, 240))
+
+
 @dataclass(slots=True, eq=False)
 class Frame:
     """Planar YUV 4:2:0, as cameras and decoders deliver it. The planes are views where they can be, not copies."""
@@ -58,6 +66,34 @@ class Frame:
     @property
     def height(self) -> int:
         return int(self.luma.shape[0])
+
+    def copy(self) -> "Frame":
+        """With planes of its own, which may be written to."""
+        chroma = self.chroma and (self.chroma[0].copy(), self.chroma[1].copy())
+        return Frame(self.time, self.luma.copy(), chroma, self.full_range)
+
+    def to_rgb(self) -> Pixels:
+        """A new array of shape (height, width, 3)."""
+        from stillwatch.pictures import to_image
+
+        return np.array(to_image(self).convert("RGB"))
+
+    def in_full_range(self) -> "Frame":
+        """With black at 0 and white at 255."""
+        return self if self.full_range else self._with_levels(_STRETCH_LUMA, _STRETCH_CHROMA)
+
+    def in_video_range(self) -> "Frame":
+        """With black at 16 and white at 235."""
+        return self._with_levels(_SQUEEZE_LUMA, _SQUEEZE_CHROMA) if self.full_range else self
+
+    def _with_levels(self, luma_levels: bytes, chroma_levels: bytes) -> "Frame":
+        chroma = self.chroma and (_look_up(self.chroma[0], chroma_levels), _look_up(self.chroma[1], chroma_levels))
+        return Frame(self.time, _look_up(self.luma, luma_levels), chroma, not self.full_range)
+
+
+def _look_up(plane: Pixels, levels: bytes) -> Pixels:
+    """Several times quicker than indexing, which first widens every pixel to 64 bits."""
+    return np.frombuffer(plane.tobytes().translate(levels), np.uint8).reshape(plane.shape)
 
 
 def _check_bytes(array: object, shape: str, dimensions: int) -> None:

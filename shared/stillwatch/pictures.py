@@ -1,0 +1,34 @@
+"""Frames and masks as ordinary picture files."""
+
+from io import BytesIO
+
+from PIL import Image
+
+from stillwatch.frame import Frame, Pixels
+
+
+def encode_mask(mask: Pixels) -> bytes:
+    """An 8-bit grey PNG."""
+    buffer = BytesIO()
+    Image.fromarray(mask).save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+def encode_jpeg(frame: Frame, *, quality: int = 80, longest_side: int | None = None) -> bytes:
+    """A JPEG, scaled down if it would exceed `longest_side` pixels."""
+    buffer = BytesIO()
+    to_image(frame, longest_side).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+def to_image(frame: Frame, longest_side: int | None = None) -> Image.Image:
+    """A Pillow image in JPEG's own terms, mode YCbCr or L."""
+    frame = frame.in_full_range()
+    luma = Image.fromarray(frame.luma)
+    if longest_side:
+        luma.thumbnail((longest_side, longest_side), Image.Resampling.BILINEAR)
+    if frame.chroma is None:
+        return luma
+    # At full size, JPEG halves the chroma again, so repeating each sample loses nothing.
+    resampling = Image.Resampling.NEAREST if luma.width == frame.width else Image.Resampling.BOX
+    return Image.merge("YCbCr", [luma, *(Image.fromarray(each).resize(luma.size, resampling) for each in frame.chroma)])

@@ -1,0 +1,45 @@
+"""Running the detector over a whole video."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from stillwatch.detection.detector import Detector
+from stillwatch.frame import Frame
+from stillwatch.privacy import Blackout
+from stillwatch.result import Result
+from stillwatch.settings.detector import DetectorSettings
+
+log = logging.getLogger(__name__)
+
+
+def scan(source: str | Path | Iterable[Frame], settings: DetectorSettings | None = None) -> Iterator[Result]:
+    """Give one Result for every frame of a video, a folder of pictures, a URL or any iterable of frames.
+
+    The last result also carries the end of an event that is still open.
+    A damaged video gives what can be read, and logs a warning.
+    """
+    if not isinstance(source, str | Path):
+        yield from (result for _, result in scan_frames(source, settings))
+        return
+
+    from stillwatch.video import open_video
+
+    with open_video(source) as video:
+        yield from scan(video, settings)
+    if video.damage:
+        log.warning("%s", video.damage)
+
+
+def scan_frames(frames: Iterable[Frame], settings: DetectorSettings | None = None) -> Iterator[tuple[Frame, Result]]:
+    """As `scan`, pairing each result with its frame, in which the privacy polygons are already black."""
+    settings = settings or DetectorSettings()
+    detector, blackout = Detector(settings), Blackout(settings.privacy)
+    held: tuple[Frame, Result] | None = None  # only the next frame, or the lack of one, tells whether this is the last
+    for frame in map(blackout.apply, frames):
+        if held:
+            yield held
+        held = frame, detector.process(frame)
+    if held:
+        held[1].events += detector.finish()
+        yield held

@@ -1,0 +1,34 @@
+"""Between FFmpeg's pictures and Frames."""
+
+import numpy as np
+from av.video.frame import VideoFrame
+from av.video.plane import VideoPlane
+
+from stillwatch.frame import Frame, Pixels
+
+_FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
+
+
+def view(plane: VideoPlane) -> Pixels:
+    """The plane's own memory, without the padding after each row. The view keeps its picture alive."""
+    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+
+
+def to_frame(picture: VideoFrame, seconds: float) -> Frame:
+    """Wrap a planar 4:2:0 or grey picture."""
+    planes = [view(plane) for plane in picture.planes]
+    for plane in planes:
+        plane.flags.writeable = False  # the decoder predicts later pictures from this memory
+    if picture.format.name == "gray":
+        return Frame(seconds, planes[0], None, full_range=True)
+    full_range = picture.format.name == "yuvj420p" or getattr(picture, "color_range", None) == _FULL_RANGE
+    return Frame(seconds, planes[0], (planes[1], planes[2]), full_range)
+
+
+def to_picture(frame: Frame) -> VideoFrame:
+    """Copy a frame for an encoder: yuv420p in video range, whatever it was."""
+    frame = frame.in_video_range()
+    picture = VideoFrame(frame.width, frame.height, "yuv420p")
+    for plane, pixels in zip(picture.planes, (frame.luma, *(frame.chroma or (128, 128))), strict=True):
+        view(plane)[:] = pixels
+    return picture

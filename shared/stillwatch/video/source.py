@@ -1,0 +1,39 @@
+"""What every source of frames offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Self
+
+from stillwatch.frame import Frame
+
+USUAL_RATE = 30.0
+"""Frames a second for a source that does not say. It is what rpicam-vid records at."""
+
+
+class Video(ABC):
+    """Upright frames whose times start at 0 and always rise. Iterate once, and close from the same thread."""
+
+    name: str
+    """The path or address, without its secrets."""
+    rate: float
+    """Nominal frames a second. Trust each frame's own time over this."""
+    live: bool = False
+    """A stream that goes on at its own pace, whether or not it is read."""
+    frame_count: int | None = None
+    duration: float | None = None
+    """Seconds."""
+    damage: str | None = None
+    """Once the frames have run out: a sentence on what could not be read, or None if all was well."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]:
+        """Give every frame that can be read. Raises SourceError only if there is none."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release the file or connection."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

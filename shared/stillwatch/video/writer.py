@@ -1,0 +1,74 @@
+"""Writing frames as a video that browsers and phones play."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from stillwatch.errors import StorageError
+from stillwatch.frame import Frame
+from stillwatch.video.clock import FrameClock
+from stillwatch.video.planes import to_picture
+from stillwatch.video.source import USUAL_RATE
+
+_TICK = Fraction(1, 90_000)
+
+
+class VideoWriter:
+    """H.264 in MP4, with each frame at its own time, counted from the first.
+
+    The first frame sets the size, less an odd row or column; later ones are scaled to it.
+    `rate` is only a hint for players. With no frames, no file is made.
+    """
+
+    def __init__(self, path: str | Path, rate: float = USUAL_RATE, *, preset: str = "veryfast") -> None:
+        self.path = Path(path)
+        self._clock = FrameClock(rate)
+        self._reformatter = VideoReformatter()
+        self._tick = -1
+        with self._explained():
+            self._container = av.open(str(self.path.absolute()), "w", "mp4", options={"movflags": "+faststart"})
+            self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001))
+        self._stream.options = {"preset": preset, "crf": "23"}
+        self._stream.pix_fmt = "yuv420p"
+        self._stream.thread_type = "AUTO"
+        self._stream.codec_context.time_base = _TICK
+        self._stream.codec_context.gop_size = max(1, round(2 * rate))  # so that seeking is quick
+
+    def write(self, frame: Frame) -> None:
+        stream = self._stream
+        if self._tick < 0:
+            stream.width, stream.height = max(2, frame.width & ~1), max(2, frame.height & ~1)
+        picture = self._reformatter.reformat(to_picture(frame), stream.width, stream.height)
+        self._tick = max(self._tick + 1, round(self._clock.time_of(frame.time) / _TICK))
+        picture.pts, picture.time_base = self._tick, _TICK
+        with self._explained():
+            self._container.mux(stream.encode(picture))
+
+    def close(self) -> None:
+        with self._explained():
+            try:
+                if self._tick >= 0:
+                    self._tick = -1
+                    self._container.mux(self._stream.encode(None))
+            finally:
+                self._container.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            raise StorageError(
+                f"cannot write {self.path}: {error.strerror}; check that its folder exists, is writable and has room"
+            ) from None
