@@ -10,5 +10,5 @@ class Throttle:
         slack = self._interval / 4  # frames at just the wanted rate must all pass, jitter or not
         if seconds < self._due - slack:
             return False
-        self._due = max(self._due, seconds - slack) + self._interval
+        self._due = max(self._due, seconds - 2 * slack) + self._interval
         return True
