@@ -1,0 +1,113 @@
+"""YAML as plain text values with their lines.
+
+YAML's own types are traps here: it reads `off` as false, `0123` as 83 and `22:30` as 1350. So every value stays
+text, and the schema decides what it means.
+"""
+
+from pathlib import Path
+
+import yaml
+
+from stillwatch.errors import SettingsError
+from stillwatch.protocol.wire import KIB, printable
+
+LARGEST_FILE = 256 * KIB
+MOST_VALUES = 50_000
+DEEPEST = 12
+Place = tuple[str | int, ...]
+_NOTHING = ("", "~", "null", "Null", "NULL")
+_QUOTE_IT = "put quotes around a value that begins with !, #, &, *, @, % or a bracket, or that holds ': '"
+
+
+class Document:
+    """Raises SettingsError. No message repeats a value, which might be a password."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[Place, int] = {}
+        self._count = 0
+        root = self._compose()
+        values = None if root is None else self._convert(root, ())
+        if not isinstance(values, dict | None):
+            raise self.error((), "write the settings as lines of `name: value`, with a space after the colon")
+        self.values: dict[str, object] = values or {}
+
+    def error(self, place: Place, problem: str) -> SettingsError:
+        while place and place not in self._lines:
+            place = place[:-1]
+        return self._error_at(self._lines.get(place, 1), problem)
+
+    def _error_at(self, line: int, problem: str) -> SettingsError:
+        return SettingsError(f"{self.path}, line {line}: {printable(problem)}")
+
+    def _compose(self) -> yaml.Node | None:
+        try:
+            with self.path.open("rb") as file:
+                content = file.read(LARGEST_FILE + 1)
+        except OSError as error:
+            raise SettingsError(
+                f"cannot read {self.path}: {error.strerror}; check the path given to --config"
+            ) from None
+        if len(content) > LARGEST_FILE:
+            raise SettingsError(f"{self.path} is larger than {LARGEST_FILE // KIB} KiB; is it the settings file?")
+        try:
+            self._check_depth(content)
+            node: yaml.Node | None = yaml.compose(content, yaml.BaseLoader)
+        except yaml.reader.ReaderError as error:
+            line = content.count(b"\n", 0, error.position) + 1
+            raise self._error_at(line, "this is not plain text in UTF-8; save the file as that") from None
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark if isinstance(error, yaml.parser.ParserError) else None
+            mark = mark or error.context_mark or error.problem_mark
+            raise self._error_at(mark.line + 1 if mark else 1, _explain(error)) from None
+        return node
+
+    def _check_depth(self, content: bytes) -> None:
+        depth = 0
+        for event in yaml.parse(content, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > DEEPEST:
+                raise self._error_at(event.start_mark.line + 1, f"values are nested more than {DEEPEST} deep")
+
+    def _convert(self, node: yaml.Node, place: Place) -> object:
+        self._lines.setdefault(place, node.start_mark.line + 1)
+        self._count += 1
+        if self._count > MOST_VALUES or len(place) > DEEPEST:  # aliases can multiply, or hold themselves
+            raise self.error(place, f"there are more than {MOST_VALUES} values, or an alias holds itself")
+        if not node.tag.startswith("tag:yaml.org,2002:"):
+            raise self.error(place, _QUOTE_IT)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._convert(item, (*place, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._convert_mapping(node, place)
+        if getattr(node, "style", None) is None and node.value in _NOTHING:
+            if place[-1:] == ("password",):
+                raise self.error(place, f"the password comes out empty; {_QUOTE_IT}")
+            return None
+        return node.value
+
+    def _convert_mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, object]:
+        values: dict[str, object] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise self._error_at(line, _QUOTE_IT)
+            name = key.value if place == ("controls",) else "_".join(key.value.lower().replace("-", " ").split())
+            if earlier := self._lines.get((*place, name)):
+                raise self._error_at(line, f"{name} is already set on line {earlier}; keep one of the two")
+            self._lines[*place, name] = line
+            values[name] = self._convert(value, (*place, name))
+        return {name: value for name, value in values.items() if value is not None}
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    problem = error.problem or ""
+    if r"'\t'" in problem:
+        return "YAML does not allow tabs; use spaces"
+    if "another document" in problem:
+        return "a line of --- begins a second document; remove it"
+    if "quoted scalar" in (error.context or ""):
+        return "a quote is not closed, or a backslash is inside double quotes; use 'single quotes'"
+    if "flow" in (error.context or ""):
+        return "a bracket is not closed, or a comma is missing, here or just above"
+    return f"this is not valid YAML; check the indentation and the `name: value` form here and above, and {_QUOTE_IT}"

@@ -1,0 +1,39 @@
+"""Reading the settings file, with flags on top."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from stillwatch.errors import SettingsError
+from stillwatch.settings.broker import BrokerSettings
+from stillwatch.settings.document import Document
+from stillwatch.settings.problems import describe
+from stillwatch.settings.schema import FORMAT_VERSION, Settings
+
+
+def load_settings(path: Path | None = None, **flags: object) -> Settings:
+    """The file's settings, or the defaults, with each flag that is not None in their place.
+
+    The `broker` flag is an address, and keeps the file's login and certificates. Raises SettingsError.
+    """
+    settings = Settings() if path is None else _read(path)
+    given = {name: value for name, value in flags.items() if value is not None}
+    if not given:
+        return settings
+    if isinstance(url := given.get("broker"), str):
+        given["broker"] = BrokerSettings.from_url(url, **settings.broker.model_dump(exclude={"url"}))
+    try:
+        return Settings.model_validate({name: getattr(settings, name) for name in settings.model_fields_set} | given)
+    except ValidationError as error:
+        raise SettingsError(f"--{describe(error, Settings)[1]}") from None
+
+
+def _read(path: Path) -> Settings:
+    document = Document(path)
+    version = document.values.get("version")
+    if isinstance(version, str) and version.isdecimal() and float(version) > FORMAT_VERSION:
+        raise document.error(("version",), "these settings are for a newer Stillwatch; upgrade this one")
+    try:
+        return Settings.model_validate(document.values, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        raise document.error(*describe(error, Settings)) from None

@@ -1,0 +1,1 @@
+"""Real brokers, subscribers and processes, for the tests and the benchmarks."""
