@@ -35,3 +35,11 @@ class NewerMessageError(MessageError):
 
 class TuningError(StillwatchError):
     """The log holds too little evidence to tune by."""
+
+
+class NoReplyError(StillwatchError):
+    """A camera cannot be reached, or did not answer a command in time."""
+
+
+class PictureError(MessageError):
+    """What was sent as a picture is not one, or is too large to decode safely."""
