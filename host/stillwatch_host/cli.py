@@ -1,0 +1,70 @@
+"""The `stillwatch` program. Only the command that is run is imported, so each pays for its own libraries alone."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from stillwatch import command_line
+from stillwatch.errors import StillwatchError
+
+# Each is the function or group of that name in the module of that name in `commands`.
+COMMANDS = {
+    "demo": "Try it all on this machine, with a simulated camera or your own video.",
+    "serve": "Record the cameras and serve the dashboard.",
+    "pair": "Make a login on the private broker, for a camera or a subscriber.",
+    "events": "List recorded events.",
+    "replay": "Publish recorded events again.",
+    "export": "Write recorded events as CSV, JSON Lines or video.",
+    "tune": "Find rules that drop the events marked false and keep those marked real.",
+    "scan": "Find the motion in videos.",
+    "compare": "Compare the background models on a video.",
+    "password": "Reset the dashboard's password.",
+    "token": "Make and revoke tokens for the HTTP API.",
+}
+_HOST_EXTRA = {"alembic", "amqtt", "cryptography", "fastapi", "prometheus_client", "sqlalchemy", "starlette", "uvicorn"}
+
+
+def main() -> None:
+    try:
+        command_line.run(build(next(iter(sys.argv[1:]), None)))
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _HOST_EXTRA:
+            raise
+        cure = "in Stillwatch's folder, run: pip install '.[host]'"
+        command_line.report(StillwatchError(f"this command needs the `host` extra, which is not installed; {cure}"))
+        sys.exit(1)
+
+
+def build(wanted: str | None) -> typer.Typer:
+    """The program, with every command but the wanted one present in name only."""
+    app = typer.Typer(name="stillwatch", no_args_is_help=True, add_completion=False)
+    app.callback()(_program)
+    for name, summary in COMMANDS.items():
+        command = getattr(import_module(f"stillwatch_host.commands.{name}"), name) if name == wanted else _absent
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, short_help=summary)
+        else:
+            app.command(name, short_help=summary)(command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("stillwatch"))
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Motion detection for Raspberry Pi cameras that you can trust."""
+
+
+def _absent() -> None:
+    raise StillwatchError("put the command first, as in: stillwatch events --json")

@@ -1,0 +1,77 @@
+"""The options that several commands share."""
+
+import os
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stillwatch.errors import SettingsError
+from stillwatch_host.quantities import parse_time
+from stillwatch_host.store import EventFilter
+
+DEFAULT_DATA = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "stillwatch").expanduser()
+Data = Annotated[
+    Path,
+    typer.Option(
+        metavar="DIR",
+        envvar="STILLWATCH_DATA",
+        parser=lambda text: Path(text).expanduser(),
+        help="The folder that holds the recordings.",
+    ),
+]
+
+
+class Kinds(StrEnum):
+    MOTION = "motion"
+    LIGHT = "light"
+    COVERED = "covered"
+    BLINDED = "blinded"
+    TURNED = "turned"
+    ALL = "all"
+
+
+class Marks(StrEnum):
+    REAL = "real"
+    FALSE = "false"
+    UNMARKED = "unmarked"
+
+
+_PANEL = "Which events"
+Camera = Annotated[str | None, typer.Option(metavar="NAME", help="From this camera.", rich_help_panel=_PANEL)]
+Zone = Annotated[str | None, typer.Option(metavar="NAME", help="That entered this zone.", rich_help_panel=_PANEL)]
+Id = Annotated[str | None, typer.Option("--id", metavar="ID", help="Just this one.", rich_help_panel=_PANEL)]
+Since = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Such as 2h, yesterday, 18:30 or 2030-05-17.", rich_help_panel=_PANEL),
+]
+Until = Annotated[
+    str | None, typer.Option(metavar="TIME", help="The same; a day includes all of it.", rich_help_panel=_PANEL)
+]
+Kind = Annotated[Kinds, typer.Option(case_sensitive=False, help="Motion, or a notice.", rich_help_panel=_PANEL)]
+Mark = Annotated[
+    Marks | None, typer.Option(case_sensitive=False, help="As marked in the dashboard.", rich_help_panel=_PANEL)
+]
+Starred = Annotated[bool, typer.Option("--starred", help="With a star.", rich_help_panel=_PANEL)]
+
+
+def event_filter(
+    camera: Camera, zone: Zone, id: Id, since: Since, until: Until, kind: Kind, mark: Mark, starred: Starred
+) -> EventFilter:
+    now = datetime.now()
+    start = None if since is None else parse_time(since, now)
+    end = None if until is None else parse_time(until, now, whole_day=True)
+    if start is not None and end is not None and start >= end:
+        raise SettingsError(f"--since {since} is not before --until {until}; swap them")
+    return EventFilter(
+        camera=camera and camera.strip().lower(),
+        zone=zone and zone.strip().lower(),
+        id=id and id.strip(),
+        since=start,
+        until=end,
+        kind=None if kind is Kinds.ALL or id else kind.value,
+        mark=mark.value if mark else None,
+        starred=starred or None,
+    )

@@ -1,0 +1,64 @@
+"""Times, durations and sizes as people type them."""
+
+import re
+from datetime import datetime, time, timedelta
+
+from stillwatch.errors import SettingsError
+
+_SECONDS = {
+    name: seconds
+    for names, seconds in {
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
+        "d day days": 86_400,
+        "w week weeks": 7 * 86_400,
+        "y year years": 365 * 86_400,
+    }.items()
+    for name in names.split()
+}
+_AMOUNT = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in `90s`, `1h30m` or `2 weeks`."""
+    parts = re.findall(_AMOUNT, typed := text.strip().lower())
+    if not re.fullmatch(f"(?:{_AMOUNT})+", typed) or any(unit not in _SECONDS for _, unit in parts):
+        raise SettingsError(f"{text!r} is not a duration; write one such as 90s, 2h or 30d")
+    return sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+
+
+def parse_size(text: str) -> int:
+    """Bytes in `500MB`, `10 GB` or `2GiB`."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([kmgt])(i?)b?", text.strip().lower())
+    if not match:
+        raise SettingsError(f"{text!r} is not a size; write one such as 500MB or 10GB")
+    base = 1024 if match[3] else 1000
+    return int(float(match[1]) * base ** ("kmgt".index(match[2]) + 1))
+
+
+def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:
+    """Seconds since 1970 at `2h` (ago), `yesterday 18:00`, `7:30` (today), or an ISO 8601 date or time.
+
+    `now` is naive, and so local, as is any time typed without a zone. A day alone means its start, or with
+    `whole_day` its end.
+    """
+    typed = re.sub(r"(?<![\d:])(\d:\d\d)", r"0\1", " ".join(text.lower().split()))
+    word, _, rest = typed.partition(" ")
+    try:
+        if typed == "now":
+            return now.timestamp()
+        if word in _DAYS_AGO:
+            typed = f"{now.date() - timedelta(days=_DAYS_AGO[word])} {rest}".strip()
+        elif re.match(r"\d\d:", typed):
+            typed = f"{now.date()} {typed}"
+        if not re.match(r"\d{4}-", typed):
+            return now.timestamp() - parse_duration(typed.removesuffix(" ago"))
+        moment = datetime.fromisoformat(typed.upper())
+        if whole_day and len(typed) == len("2000-01-01"):
+            moment = datetime.combine(moment.date() + timedelta(days=1), time())
+        return moment.timestamp()
+    except (ValueError, OverflowError):
+        examples = f"2h, yesterday, 18:30, {now.date()} or '{now.date()} 18:30'"
+        raise SettingsError(f"{text!r} is not a time; write one such as {examples}") from None

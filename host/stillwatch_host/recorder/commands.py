@@ -1,0 +1,59 @@
+"""Sending a camera a command and waiting for its reply."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from stillwatch.errors import MessageError, NoReplyError
+from stillwatch.link import Delivery, Link
+from stillwatch.protocol.commands import Reply, Request
+from stillwatch.protocol.topics import PREFIX, Leaf, Topics, split_topic
+from stillwatch.settings.broker import BrokerSettings
+
+REPLY_SECONDS = 5.0
+
+
+class Commands:
+    """Safe to use from any thread."""
+
+    def __init__(self, link: Link, prefix: str) -> None:
+        self._link = link
+        self._prefix = prefix
+        self._waiting: dict[tuple[str, str | None], Future[Reply]] = {}
+
+    @classmethod
+    @contextmanager
+    def connect(cls, broker: BrokerSettings, prefix: str = PREFIX) -> Iterator[Self]:
+        """On a connection of its own, for a program that runs no recorder."""
+        link = Link(broker)
+        commands = cls(link, prefix)
+        link.subscribe(Topics(prefix, "+")[Leaf.REPLY], commands._overhear)
+        with link:
+            link.wait_until_connected(REPLY_SECONDS)
+            yield commands
+
+    def send(self, camera: str, command: Request) -> bool:
+        """Without waiting. False if there is no connection."""
+        return self._link.publish(Topics(self._prefix, camera)[Leaf.COMMAND], command.encode())
+
+    def ask(self, camera: str, command: Request, timeout: float = REPLY_SECONDS) -> Reply:
+        """The camera's reply, which may be a refusal. Raises NoReplyError."""
+        self._waiting[camera, command.id] = answer = Future[Reply]()
+        try:
+            if not self.send(camera, command):
+                raise NoReplyError(self._link.trouble or "there is no connection to the broker; try again")
+            return answer.result(timeout)
+        except TimeoutError:
+            raise NoReplyError(f"{camera} did not answer in {timeout:g} s; check that it is online") from None
+        finally:
+            self._waiting.pop((camera, command.id), None)
+
+    def take(self, camera: str, reply: Reply) -> None:
+        """Hand a reply to whoever waits for it."""
+        if answer := self._waiting.pop((camera, reply.id), None):
+            answer.set_result(reply)
+
+    def _overhear(self, delivery: Delivery) -> None:
+        with suppress(MessageError):
+            self.take(split_topic(self._prefix, delivery.topic)[0], Reply.decode(delivery.payload))

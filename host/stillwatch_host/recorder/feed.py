@@ -1,0 +1,74 @@
+"""What is happening now, for the dashboard and notifications."""
+
+import logging
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from stillwatch.protocol.messages import SettingsMessage, Status
+from stillwatch_host.store import StoredEvent
+
+log = logging.getLogger(__name__)
+
+PictureKind = Literal["mask", "snapshot", "preview", "preview/mask"]
+
+
+class CameraState(NamedTuple):
+    name: str
+    online: bool = False
+    motion: bool = False
+    last_seen: float | None = None
+    status: Status | None = None
+    settings: SettingsMessage | None = None
+    lacking: int = 0
+    """Records that the camera has made and the recorder has yet to fetch."""
+
+
+class EventChange(NamedTuple):
+    """An event or notice is new or has changed, or its snapshot or clip has come. It is already in the store."""
+
+    event: StoredEvent
+    new: bool
+    late: bool
+    """It was fetched afterwards, not heard as it happened."""
+
+
+class LivePicture(NamedTuple):
+    camera: str
+    kind: PictureKind
+    data: bytes
+    """A PNG for the masks, otherwise a JPEG. Its format and size have been checked."""
+    time: float
+
+
+class CameraGone(NamedTuple):
+    """Someone has had the recorder forget it."""
+
+    name: str
+
+
+Update = CameraState | EventChange | LivePicture | CameraGone
+
+
+class Feed:
+    def __init__(self) -> None:
+        self._listeners: list[Callable[[Update], object]] = []
+        self._pictures: dict[tuple[str, PictureKind], LivePicture] = {}
+
+    def listen(self, listener: Callable[[Update], object]) -> Callable[[], None]:
+        """The listener runs on the recorder's thread, so it must not wait. Returns what removes it."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def latest(self, camera: str, kind: PictureKind) -> LivePicture | None:
+        return self._pictures.get((camera, kind))
+
+    def announce(self, update: Update) -> None:
+        if isinstance(update, LivePicture):
+            self._pictures[update.camera, update.kind] = update
+        elif isinstance(update, CameraGone):
+            self._pictures = {key: picture for key, picture in self._pictures.items() if picture.camera != update.name}
+        for listener in self._listeners.copy():
+            try:
+                listener(update)
+            except Exception:  # a listener's fault must not stop the recording
+                log.exception("A listener failed.")

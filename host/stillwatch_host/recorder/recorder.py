@@ -1,0 +1,244 @@
+"""The recorder's thread: take what has arrived, file it, and chase what is lacking."""
+
+import logging
+import threading
+import time
+from typing import Self
+
+from stillwatch.errors import MessageError, NoReplyError, StorageError
+from stillwatch.link import Link
+from stillwatch.protocol.commands import Reply, Request, Resend
+from stillwatch.protocol.messages import SettingsMessage, Status
+from stillwatch.protocol.records import Record
+from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, PREFIX, Leaf, Topics
+from stillwatch.settings.broker import BrokerSettings
+from stillwatch_host.recorder.archive import Archive, Incoming, OpenEvent
+from stillwatch_host.recorder.commands import Commands
+from stillwatch_host.recorder.feed import CameraState, Feed, LivePicture, PictureKind
+from stillwatch_host.recorder.inbox import Arrival, Inbox
+from stillwatch_host.recorder.pictures import check_mask, check_snapshot
+from stillwatch_host.recorder.refusals import Refusals
+from stillwatch_host.recorder.repair import Repair, batch_size
+from stillwatch_host.recorder.roster import Roster
+from stillwatch_host.retention import Limits, Retention
+from stillwatch_host.store import Store, ranges
+
+log = logging.getLogger(__name__)
+
+GATHER_SECONDS = 0.02  # between transactions, so that each carries many records when there are many
+ROUND_SECONDS = 0.5
+SAVE_SECONDS = 60.0  # for the cameras' last status: a host may live on an SD card too
+RETRY_SECONDS = 2.0
+SILENCE_SECONDS = 60.0  # without a status, after which a camera's open event counts as interrupted
+
+_PICTURES: dict[str, PictureKind] = {
+    Leaf.SNAPSHOT: "snapshot",
+    Leaf.PREVIEW: "preview",
+    Leaf.PREVIEW_MASK: "preview/mask",
+}
+_RETAINED = (Leaf.AVAILABILITY, Leaf.MOTION, Leaf.SETTINGS, Leaf.STATUS)
+
+
+class Recorder:
+    """Records every camera under a prefix, from entering to leaving. Its public members are safe in any thread."""
+
+    def __init__(
+        self, store: Store, broker: BrokerSettings, *, prefix: str = PREFIX, limits: Limits | None = None
+    ) -> None:
+        self.store = store
+        self.prefix = prefix
+        self.link = Link(broker)
+        self.feed = Feed()
+        self.commands = Commands(self.link, prefix)
+        self.refusals = Refusals()
+        self.retention = Retention(store, limits or Limits())
+        self._inbox = Inbox(prefix, self.refusals)
+        self._roster = Roster(store.cameras, self.feed)
+        self._archive = Archive(store, self.feed, self.refusals)
+        self._repair = Repair(self._archive.receipts, self._send)
+        self._storage_trouble: str | None = None
+        self._heard: dict[str, float] = {}  # when each camera last sent a live status
+        self._queue: dict[str, None] = {}  # the cameras to tend, in turn
+        self._connected_at = self._round_at = self._saved_at = self._retry_at = time.monotonic()
+        self._reconnected, self._stopping = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        for leaf in (*_RETAINED, Leaf.RECORD, Leaf.BACKLOG, Leaf.REPLY, *map(Leaf, _PICTURES)):
+            self.link.subscribe(Topics(prefix, "+")[leaf], self._inbox.put, qos=0 if leaf in _PICTURES else 1)
+        self.link.on_connect(self._reconnected.set)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        self.retention.start()
+        self.link.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.link.stop()
+        self._stopping.set()
+        self._thread.join()
+        self.retention.stop()
+
+    def cameras(self) -> list[CameraState]:
+        return self._roster.all()
+
+    def camera(self, name: str) -> CameraState | None:
+        return self._roster.get(name)
+
+    @property
+    def recorded(self) -> int:
+        """Records stored since the start."""
+        return self._archive.recorded
+
+    @property
+    def troubles(self) -> list[str]:
+        """What is wrong on the host now, as sentences."""
+        return [trouble for trouble in (self.link.trouble, self._storage_trouble, self.retention.trouble) if trouble]
+
+    def forget(self, camera: str) -> None:
+        """Take a camera that is gone off the list, by clearing what the broker retains of it. Its events stay."""
+        for leaf in (Leaf.ARMED, Leaf.TAMPER, *_RETAINED):
+            if not self.link.publish(Topics(self.prefix, camera)[leaf], b"", retain=True):
+                raise NoReplyError(self.link.trouble or "there is no connection to the broker; try again")
+
+    def _run(self) -> None:
+        while not self._stopping.wait(GATHER_SECONDS):
+            self._turn(self._inbox.take(ROUND_SECONDS / 2))
+        self._saved_at = self._round_at = -SAVE_SECONDS
+        self._turn(self._inbox.take(0))
+
+    def _turn(self, arrivals: list[Arrival]) -> None:
+        try:
+            records = [record for arrival in arrivals if (record := self._read_record(arrival))]
+            self._file(records)
+            for arrival in arrivals:  # after the records, which a status or a reply may be about
+                self._read_news(arrival)
+            self._file([])
+            now = time.monotonic()
+            if now - self._round_at >= ROUND_SECONDS:
+                self._round_at = now
+                self._make_round(now)
+            self._tend_cameras(now)
+        except StorageError as error:
+            self._note_trouble(error)
+        except Exception:  # whatever was not filed has no receipt, and will be fetched again
+            log.exception("The recorder failed on some messages.")
+
+    def _read_record(self, arrival: Arrival) -> Incoming | None:
+        if arrival.leaf not in (Leaf.RECORD, Leaf.BACKLOG):
+            return None
+        late, incoming = arrival.leaf == Leaf.BACKLOG or arrival.retained, None
+        try:
+            incoming = Incoming(arrival.camera, Record.decode(arrival.payload), late)
+        except MessageError as error:
+            self.refusals.count_error(arrival.camera, error)
+        if late:
+            self._repair.saw_backlog(arrival.camera, time.monotonic(), readable=incoming is not None)
+        return incoming
+
+    def _file(self, records: list[Incoming]) -> None:
+        if time.monotonic() < self._retry_at:
+            return
+        recorded = self.recorded
+        try:
+            self._archive.file(records)
+        except StorageError as error:
+            self._note_trouble(error)
+        if self._storage_trouble and self.recorded > recorded:
+            self._storage_trouble = None
+            log.info("Recording again.")
+
+    def _note_trouble(self, error: StorageError) -> None:
+        if not self._storage_trouble:
+            log.error("%s. The cameras keep their records meanwhile.", error)
+        self._storage_trouble, self._retry_at = str(error), time.monotonic() + RETRY_SECONDS
+        self.store.close()  # a connection that was opened read-only stays so
+
+    def _read_news(self, arrival: Arrival) -> None:
+        camera, leaf, payload = arrival[:3]
+        try:
+            if not payload:  # a retained message is being cleared
+                if leaf == Leaf.STATUS:
+                    self._roster.remove(camera)
+            elif leaf == Leaf.STATUS:
+                self._read_status(arrival, Status.decode(payload))
+            elif leaf == Leaf.REPLY:
+                reply = Reply.decode(payload)
+                self._repair.read_reply(camera, reply, time.monotonic())
+                self._queue[camera] = None
+                self.commands.take(camera, reply)
+            elif leaf == Leaf.AVAILABILITY:
+                self._repair.start_over(camera)
+                online = _switch(payload, ONLINE, OFFLINE)
+                self._roster.change(camera, online=online, **{} if online else {"motion": False})
+            elif leaf == Leaf.MOTION:
+                stale = arrival.retained and not ((state := self._roster.get(camera)) and state.online)
+                self._roster.change(camera, motion=_switch(payload, ON, OFF) and not stale)
+            elif leaf == Leaf.SETTINGS:
+                self._roster.change(camera, settings=SettingsMessage.decode(payload))
+            elif leaf in _PICTURES:
+                (check_mask if leaf == Leaf.PREVIEW_MASK else check_snapshot)(payload)
+                self.feed.announce(LivePicture(camera, _PICTURES[leaf], payload, arrival.time))
+        except MessageError as error:
+            self.refusals.count_error(camera, error)
+
+    def _read_status(self, arrival: Arrival, status: Status) -> None:
+        camera = arrival.camera
+        if status.camera != camera:
+            raise MessageError("the status names another camera")
+        self._repair.read_status(camera, status)
+        self._queue[camera] = None
+        if arrival.retained:
+            self._heard.pop(camera, None)
+            self._roster.change(camera, status=status)
+        else:
+            self._heard[camera] = time.monotonic()
+            self._archive.clocks.hear(camera, status, arrival.time)
+            self._roster.change(camera, status=status, last_seen=arrival.time)
+
+    def _make_round(self, now: float) -> None:
+        """What is done by the clock, not in answer to a message."""
+        reconnected, connected = self._reconnected.is_set(), self.link.connected
+        self._reconnected.clear()
+        if reconnected or not connected:
+            self._connected_at = now
+        for state in self._roster.all():
+            if reconnected:
+                self._repair.start_over(state.name)
+            lacking = sum(map(ranges.count, self._archive.receipts.gaps(state.name).values()))
+            self._roster.change(state.name, lacking=lacking, **{} if connected else {"online": False, "motion": False})
+            self._queue[state.name] = None
+        if now >= self._retry_at:
+            self._archive.correct_times()
+            self._archive.interrupt(lambda event: self._is_abandoned(event, now))
+            if now - self._saved_at >= SAVE_SECONDS:
+                self._roster.save()
+                self._saved_at = now
+
+    def _is_abandoned(self, event: OpenEvent, now: float) -> bool:
+        state, heard = self._roster.get(event.camera), self._heard.get(event.camera)
+        if now - max(heard or 0, self._connected_at) > SILENCE_SECONDS:
+            return True
+        if state is None or state.status is None or heard is None:
+            return False
+        awaited = any(stream.lane == "events" for stream in self._archive.receipts.gaps(event.camera))
+        return not awaited and event.is_over_by(state.status)
+
+    def _tend_cameras(self, now: float) -> None:
+        if now < self._retry_at:
+            return
+        for camera in list(self._queue):
+            state = self._roster.get(camera)
+            if state and state.online and state.status and not self._repair.tend(camera, state.status, now):
+                return  # it stays first in line
+            del self._queue[camera]
+
+    def _send(self, camera: str, command: Request) -> bool:
+        if isinstance(command, Resend):
+            self._inbox.invite(camera, batch_size(command) + 1)
+        return self.commands.send(camera, command)
+
+
+def _switch(payload: bytes, on: bytes, off: bytes) -> bool:
+    if payload not in (on, off):
+        raise MessageError(f"it is neither {on.decode()} nor {off.decode()}")
+    return payload == on

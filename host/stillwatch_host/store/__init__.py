@@ -1,0 +1,57 @@
+"""What the host has recorded: one SQLite file and a folder of clips.
+
+Every call is a short transaction of its own, so any thread or process may use a store while `serve` records.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from sqlalchemy import func, literal_column, select
+
+from stillwatch_host.store import schema
+from stillwatch_host.store.activity import Activity
+from stillwatch_host.store.cameras import Cameras
+from stillwatch_host.store.database import Database
+from stillwatch_host.store.deletions import Deletions
+from stillwatch_host.store.events import Events, Page, StoredEvent
+from stillwatch_host.store.filters import EventFilter, Mark
+from stillwatch_host.store.pictures import Picture, Pictures
+
+if TYPE_CHECKING:
+    from stillwatch_host.store.tracks import TrackLog
+
+__all__ = ["EventFilter", "Mark", "Page", "Picture", "Store", "StoredEvent"]
+
+
+class Store:
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self.database = Database(folder, create=create)
+        self.events = Events(self.database)
+        self.pictures = Pictures(self.database)
+        self.activity = Activity(self.database)
+        self.cameras = Cameras(self.database)
+        self.deletions = Deletions(self.database, self.pictures)
+
+    @cached_property
+    def tracks(self) -> "TrackLog":
+        from stillwatch_host.store.tracks import TrackLog  # brings pydantic, which listing events does without
+
+        return TrackLog(self.database)
+
+    def used_bytes(self) -> int:
+        """The database and the clips together."""
+        clip_bytes = schema.events.c.clip_bytes
+        with self.database.reading() as connection:
+            clips = connection.scalar(select(func.sum(clip_bytes)).where(clip_bytes > literal_column("0")))
+        return self.database.used_bytes() + (clips or 0)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,125 @@
+"""The SQLite file: opening, migrating, and transactions that fail with one clear line."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from stillwatch.errors import StorageError
+from stillwatch_host.store.schema import REVISION
+
+FILE_NAME = "stillwatch.db"
+BUSY_SECONDS = 20
+LOG_BYTES = 16 * 2**20
+
+_CURES = {
+    sqlite3.SQLITE_FULL: "free some space on that disk",
+    sqlite3.SQLITE_IOERR: "check that the disk has space and is healthy",
+    sqlite3.SQLITE_READONLY: "make its folder and disk writable for this user",
+    sqlite3.SQLITE_CANTOPEN: "make its folder and disk writable for this user",
+    sqlite3.SQLITE_BUSY: "close the program that is writing to it",
+    sqlite3.SQLITE_CORRUPT: "restore it from a backup, or move it away to start afresh",
+    sqlite3.SQLITE_NOTADB: "restore it from a backup, or move it away to start afresh",
+}
+
+
+class Database:
+    """Safe to share between threads and processes: readers never wait, and writers take turns."""
+
+    def __init__(self, folder: Path, *, create: bool) -> None:
+        self.path = folder / FILE_NAME
+        try:
+            if create:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+            elif not self.path.exists():
+                raise StorageError(f"nothing is recorded in {folder}; run `stillwatch serve`, or name another --data")
+        except OSError as error:
+            raise StorageError(f"cannot use {folder}: {error.strerror}; name another folder with --data") from error
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(self.path)),
+            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},  # we say BEGIN ourselves
+            max_overflow=-1,
+        )
+        event.listen(self._engine, "connect", _configure)
+        if self._revision() != REVISION:
+            self._migrate()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view. Keep it short: the log cannot be folded into the file while it lasts."""
+        with self._connect("read") as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All or nothing."""
+        with self._connect("write") as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def used_bytes(self) -> int:
+        """The size of the file without its free pages."""
+        with self.reading() as connection:
+            pages, free, size = (_pragma(connection, name) for name in ("page_count", "freelist_count", "page_size"))
+        return (pages - free) * size
+
+    def shrink(self) -> None:
+        """Hand the free pages back to the file system."""
+        with self._connect("write") as connection:
+            while _pragma(connection, "freelist_count") and _pragma(connection, "auto_vacuum"):
+                # In steps, to let the recorder in between. Only a script runs this pragma to its end.
+                connection.connection.executescript("PRAGMA incremental_vacuum(2000)")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _connect(self, verb: str) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            cure = _CURES.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
+            if cure is None:
+                raise
+            raise StorageError(f"cannot {verb} {self.path}: {cause}; {cure}") from error
+
+    def _revision(self) -> str | None:
+        with self.reading() as connection:
+            if not connection.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").first():
+                return None
+            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+    def _migrate(self) -> None:
+        from alembic.command import upgrade
+        from alembic.config import Config
+
+        if (self._revision() or "") > REVISION:
+            raise StorageError(f"{self.path} was written by a newer Stillwatch; upgrade this one to open it")
+        with self._connect("write") as connection:
+            connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")  # possible only while the file is empty
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
+        with self.writing() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "stillwatch_host.store:migrations")
+            upgrade(config, "head")
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    # A power cut may cost the last commits, but it takes their receipts too, so the cameras are asked again.
+    connection.executescript(
+        f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {LOG_BYTES}"
+    )
+
+
+def _pragma(connection: Connection, name: str) -> int:
+    return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())

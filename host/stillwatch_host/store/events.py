@@ -1,0 +1,154 @@
+"""Finding, marking and starring recorded events."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, exists, func, select, update
+
+from stillwatch.errors import StillwatchError
+from stillwatch_host.store.database import Database
+from stillwatch_host.store.filters import EVERYTHING, MOTION, EventFilter, Mark, Place, Selection
+from stillwatch_host.store.schema import events, masks, snapshots
+
+ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEvent:
+    """Motion, or a notice about the whole view."""
+
+    key: int
+    id: str
+    camera: str
+    kind: str
+    started: float
+    """Seconds since 1970."""
+    duration: float
+    ending: str | None
+    """None while the event is open."""
+    part: int
+    size: float
+    peak: float
+    """Seconds from the start to the best frame."""
+    zones: list[str]
+    boxes: list[list[float]]
+    mark: Mark | None
+    starred: bool
+    clip_start: float | None
+    """Seconds from the start to the clip's first frame, usually negative. None without a clip."""
+    has_masks: bool
+    has_snapshot: bool
+
+    @property
+    def place(self) -> Place:
+        return Place(self.started, self.key)
+
+    @property
+    def start_time(self) -> datetime:
+        return datetime.fromtimestamp(self.started, UTC)
+
+    def as_json(self) -> dict[str, Any]:
+        """The form in which commands print it."""
+        fields = {name: getattr(self, name) for name in self.__slots__ if name != "key"}
+        return fields | {"started": self.start_time.isoformat(timespec="milliseconds").replace("+00:00", "Z")}
+
+
+class Page(NamedTuple):
+    events: list[StoredEvent]
+    """Newest first."""
+    older: str | None
+    """Pass as `before` for the next page. None on the last."""
+    newer: str | None
+    """Pass as `after` for the previous page. None on the first."""
+
+
+_DERIVED = {
+    "kind": func.coalesce(events.c.notice, MOTION),
+    "has_masks": exists().where(masks.c.event == events.c.key),
+    "has_snapshot": exists().where(snapshots.c.event == events.c.key),
+}
+_COLUMNS = [_DERIVED[name] if name in _DERIVED else events.c[name] for name in StoredEvent.__slots__]
+
+
+class Events:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, id: str) -> StoredEvent | None:
+        return next(self.each(EventFilter(id=id)), None)
+
+    def with_keys(self, keys: list[int]) -> list[StoredEvent]:
+        """Oldest first."""
+        query = select(*_COLUMNS).where(events.c.key.in_(keys))
+        with self._database.reading() as connection:
+            found = [StoredEvent(*row) for row in connection.execute(query) if row.started is not None]
+        return sorted(found, key=lambda event: event.place)
+
+    def page(
+        self, where: EventFilter = EVERYTHING, *, limit: int = 50, before: str | None = None, after: str | None = None
+    ) -> Page:
+        """The newest events, or those next to a cursor. A page costs the same wherever it is."""
+        selection, cursor, downwards = Selection(where), after or before, not after
+        with self._database.reading() as connection:
+            found = _walk(connection, selection, downwards, _place(cursor) if cursor else None, limit + 1)
+            found, more = found[:limit], len(found) > limit
+            if not found:
+                return Page([], None, None)
+            ahead = _cursor(found[-1]) if more else None
+            came_from = cursor and _walk(connection, selection, not downwards, found[0].place, 1)
+            behind = _cursor(found[0]) if came_from else None
+        return Page(found, ahead, behind) if downwards else Page(found[::-1], behind, ahead)
+
+    def each(self, where: EventFilter = EVERYTHING, *, newest_first: bool = False) -> Iterator[StoredEvent]:
+        """Every match, in flat memory. No transaction stays open while the caller works."""
+        selection, place = Selection(where), None
+        while True:
+            with self._database.reading() as connection:
+                found = _walk(connection, selection, newest_first, place, ROWS_AT_ONCE)
+            yield from found
+            if len(found) < ROWS_AT_ONCE:
+                return
+            place = found[-1].place
+
+    def neighbours(
+        self, event: StoredEvent, where: EventFilter = EVERYTHING
+    ) -> tuple[StoredEvent | None, StoredEvent | None]:
+        """The matches just older and just newer than this event."""
+        selection = Selection(where)
+        with self._database.reading() as connection:
+            older, newer = (_walk(connection, selection, down, event.place, 1) for down in (True, False))
+        return next(iter(older), None), next(iter(newer), None)
+
+    def mark(self, id: str, mark: Mark | None) -> StoredEvent | None:
+        """The event as it now is, or None if there is none."""
+        return self._change(id, mark=mark)
+
+    def star(self, id: str, starred: bool) -> StoredEvent | None:
+        """Retention spares a starred event."""
+        return self._change(id, starred=starred)
+
+    def _change(self, id: str, **values: object) -> StoredEvent | None:
+        with self._database.writing() as connection:
+            connection.execute(update(events).where(events.c.id == id, events.c.started.is_not(None)).values(values))
+        return self.get(id)
+
+
+def _walk(
+    connection: Connection, selection: Selection, newest_first: bool, beyond: Place | None, limit: int
+) -> list[StoredEvent]:
+    query = selection.in_order(*_COLUMNS, newest_first=newest_first, beyond=beyond).limit(limit)
+    return [StoredEvent(*row) for row in connection.execute(query).all()]
+
+
+def _cursor(event: StoredEvent) -> str:
+    return f"{event.started!r}_{event.key}"
+
+
+def _place(cursor: str) -> Place:
+    started, _, key = cursor.partition("_")
+    try:
+        return Place(float(started), int(key[:18]))
+    except ValueError:
+        raise StillwatchError("that is not a page's cursor; start again from the first page") from None

@@ -1,0 +1,1 @@
+"""Migrations, numbered in order. Never edit one that has been released."""

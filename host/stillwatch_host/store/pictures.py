@@ -1,0 +1,63 @@
+"""An event's masks, snapshots and clip."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Select, func, select
+
+from stillwatch_host.store.database import Database
+from stillwatch_host.store.events import StoredEvent
+from stillwatch_host.store.schema import events, masks, snapshots
+
+MOST_MASKS = 10_000  # several times what the longest event has
+
+
+class Picture(NamedTuple):
+    offset: float
+    """Seconds from the event's start."""
+    data: bytes
+
+
+class Pictures:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._clips = database.path.parent / "clips"
+
+    def masks(self, event: StoredEvent) -> list[Picture]:
+        """PNGs, in order of time."""
+        query = select(masks.c.offset, masks.c.png).where(masks.c.event == event.key).order_by(masks.c.number)
+        with self._database.reading() as connection:
+            return [Picture(*row) for row in connection.execute(query.limit(MOST_MASKS))]
+
+    def peak_mask(self, event: StoredEvent) -> Picture | None:
+        """The PNG nearest the event's best frame."""
+        query = select(masks.c.offset, masks.c.png).where(masks.c.event == event.key)
+        return self._first(query.order_by(func.abs(masks.c.offset - event.peak)))
+
+    def snapshot(self, event: StoredEvent, which: Literal["start", "best"] = "best") -> Picture | None:
+        """A JPEG. Until the event ends, its first is also its best."""
+        query = select(snapshots.c.offset, snapshots.c.jpeg).where(snapshots.c.event == event.key)
+        return self._first(query.order_by(snapshots.c.role != which))
+
+    def latest_snapshot(self, camera: str, *, among: int = 100) -> Picture | None:
+        """The newest JPEG of the camera's last few events."""
+        recent = select(events.c.key, events.c.started).where(events.c.camera == camera)
+        last = recent.order_by(events.c.started.desc()).limit(among).subquery()
+        newest = select(last.c.key).join(snapshots, snapshots.c.event == last.c.key).order_by(last.c.started.desc())
+        query = select(snapshots.c.offset, snapshots.c.jpeg)
+        query = query.where(snapshots.c.event == newest.limit(1).correlate(None).scalar_subquery())
+        return self._first(query.order_by(snapshots.c.role != "best"))
+
+    def clip(self, event: StoredEvent) -> Path | None:
+        """The MP4 file, once all of it has arrived."""
+        path = self.clip_path(event.key)
+        return path if event.clip_start is not None and path.exists() else None
+
+    def clip_path(self, key: int) -> Path:
+        """Named by our own number, so that no text from a camera becomes a path."""
+        return self._clips / str(key // 1000) / f"{key}.mp4"
+
+    def _first(self, query: Select[float, bytes]) -> Picture | None:
+        with self._database.reading() as connection:
+            row = connection.execute(query.limit(1)).first()
+        return Picture(*row) if row else None
