@@ -6,9 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from stillwatch_edge.cameras.buffers import Layout
-from stillwatch_edge.cameras.source import Packet
-
-BITS_A_PIXEL = 0.09
+from stillwatch_edge.cameras.source import KEYFRAME_SECONDS, Packet, bit_rate
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +38,9 @@ class PiEncoder:
     def _start(self, on_packet: Callable[[Packet], None]) -> Any:
         pixel_format, width, height, stride = self._layout
         encoder = import_module("picamera2.encoders").H264Encoder(
-            bitrate=round(BITS_A_PIXEL * width * height * self._rate),
+            bitrate=bit_rate(width, height, self._rate),
             repeat=True,
-            iperiod=self._rate,
+            iperiod=round(KEYFRAME_SECONDS * self._rate),
             framerate=self._rate,
         )
 

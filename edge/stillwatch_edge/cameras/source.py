@@ -1,5 +1,6 @@
 """What a source of frames has to provide."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from typing import NamedTuple
 
 from stillwatch.errors import SourceError
 from stillwatch.frame import Frame
+
+KEYFRAME_SECONDS = 1.0  # a clip can only start on a keyframe
 
 
 class StalledError(SourceError):
@@ -19,6 +22,11 @@ class Packet(NamedTuple):
     time: float
     data: bytes
     keyframe: bool
+
+
+def bit_rate(width: int, height: int, rate: float) -> int:
+    """Bits a second for a camera that does not move: about 2 million at 1280x960 and 15 frames a second."""
+    return round(470 * math.sqrt(width * height * rate))
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,54 @@
+"""Two JPEGs of each event: one as it starts, for notifications, and its best frame as it ends."""
+
+import logging
+from functools import partial
+from typing import Literal
+
+from stillwatch.events import Event
+from stillwatch.frame import Frame
+from stillwatch.pictures import encode_jpeg
+from stillwatch.result import Result
+from stillwatch_edge.cameras import Capture
+from stillwatch_edge.part import Part
+from stillwatch_edge.station import Station
+from stillwatch_edge.worker import Worker
+
+LONGEST_SIDE = 1920
+MOST_WAITING = 8
+
+Role = Literal["start", "best"]
+log = logging.getLogger(__name__)
+
+
+class Snapshots(Part):
+    def __init__(self, station: Station) -> None:
+        self._station = station
+        self._worker = Worker("snapshots")
+        self._starting: tuple[Event, str] | None = None
+        self._best: Frame | None = None
+
+    def event(self, event: Event, event_id: str) -> None:
+        if event.phase == "start":
+            self._starting = event, event_id
+        elif event.phase == "end" and self._best:
+            self._keep(event, event_id, "best", self._best)
+            self._best = None
+
+    def frame(self, capture: Capture, result: Result) -> None:
+        if result.best or self._starting:
+            self._best = capture.picture()
+            if self._starting:
+                self._keep(*self._starting, "start", self._best)
+                self._starting = None
+
+    def stop(self) -> None:
+        self._worker.finish()
+
+    def _keep(self, event: Event, event_id: str, role: Role, picture: Frame) -> None:
+        if self._worker.backlog < MOST_WAITING:
+            self._worker.submit(partial(self._send, event_id, round(picture.time - event.started, 3), role, picture))
+        else:
+            log.warning("A snapshot of event %s is left out: the processor cannot keep up.", event_id)
+
+    def _send(self, event_id: str, offset: float, role: Role, picture: Frame) -> None:
+        self._station.keep_snapshot(event_id, offset, role, encode_jpeg(picture, longest_side=LONGEST_SIDE))
