@@ -24,7 +24,7 @@ from stillwatch.protocol.records import (
 from stillwatch.protocol.topics import OFFLINE, Leaf, Topics
 from stillwatch.protocol.wire import Lane
 from stillwatch.settings.schema import Settings
-from stillwatch_edge.cameras import Camera
+from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.journal import Journal
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,11 @@ class Station:
         """Those in force: the file's, with what commands have changed."""
         self.armed = True
         self.camera = camera
+        self.capture: Capture | None = None
+        """The latest that was analysed."""
+        self.open_event: str | None = None
+        self.refused = 0
+        """How many commands were malformed, retained or too frequent."""
         self.snapshot: bytes | None = None
         """The latest JPEG that was published."""
         self.epoch = token_hex(6)

@@ -7,6 +7,7 @@ follow a reconnection. Whoever has state to publish does so in `on_connect`.
 import logging
 import socket
 import ssl
+import struct
 import threading
 import time
 from collections.abc import Callable
@@ -81,7 +82,7 @@ class Link:
             self._stopping, session = True, self._session
             self._changed.notify_all()
         if session and flushed:
-            session.client.disconnect()
+            session.say_goodbye()
             with self._changed:
                 self._changed.wait_for(lambda: session.over, 0.2)
         if session:
@@ -257,6 +258,12 @@ class _Session:
                 self._unsent_bytes += len(payload)
         return True
 
+    def say_goodbye(self) -> None:
+        if isinstance(connection := self.client.socket(), socket.socket):
+            with suppress(OSError):
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 0, 0))
+        self.client.disconnect()
+
     def hang_up(self) -> None:
         if isinstance(connection := self.client.socket(), socket.socket):
             with suppress(OSError):
@@ -278,12 +285,14 @@ class _Session:
 
 def _send_at_once(_client: Client, _data: object, connection: Any) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Else the kernel would go on sending after we gave up, and deliver old motion when the network returns.
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
 
 def _delivering_to(handler: Callable[[Delivery], object]) -> Callable[[Client, object, MQTTMessage], None]:
     def deliver(_client: Client, _data: object, message: MQTTMessage) -> None:
         try:
-            handler(Delivery(message.topic, message.payload, bool(message.retain)))
+            handler(Delivery(message.topic, bytes(message.payload), bool(message.retain)))
         except Exception:  # it would end the network's thread
             log.exception("Failed on a message to %s.", printable(message.topic))
 

@@ -70,6 +70,8 @@ class Reply(Message):
     """None if the command's id could not be read."""
     ok: bool
     error: Sentence | None = None
+    warning: Sentence | None = None
+    """The change is in force, but could not be saved."""
     settings: dict[str, JsonValue] | None = None
     """To `get`, `set` and `reset`, with `overridden`: as on the `settings` topic."""
     overridden: dict[str, JsonValue] | None = None

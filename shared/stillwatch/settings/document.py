@@ -67,7 +67,9 @@ class Document:
         for event in yaml.parse(content, yaml.BaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > DEEPEST:
-                raise self._error_at(event.start_mark.line + 1, f"values are nested more than {DEEPEST} deep")
+                raise self._error_at(
+                    event.end_mark.line + 1 if event.end_mark else 1, f"values are nested more than {DEEPEST} deep"
+                )
 
     def _convert(self, node: yaml.Node, place: Place) -> object:
         self._lines.setdefault(place, node.start_mark.line + 1)

@@ -1,0 +1,3 @@
+from stillwatch_edge.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""`stillwatch-edge`. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stillwatch import command_line
+
+app = typer.Typer(add_completion=False, no_args_is_help=True)
+
+
+@app.callback()
+def _about() -> None:
+    """The Stillwatch camera: finds motion and publishes it over MQTT."""
+
+
+@app.command()
+def run(
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="The settings file. Flags override it.")] = None,
+    source: Annotated[
+        str | None, typer.Option(help="picamera, simulated, a video, a folder of pictures or a URL.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The camera's name in topics.", show_default="the host name")] = None,
+    broker: Annotated[
+        str | None, typer.Option(metavar="URL", help="The MQTT broker.", show_default="mqtt://localhost:1883")
+    ] = None,
+    state: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Where to keep the journal.", show_default="~/.local/state/stillwatch-edge/NAME"
+        ),
+    ] = None,
+    loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
+    speed: Annotated[
+        float | None, typer.Option(metavar="N", help="Play a file or the simulated camera faster.")
+    ] = None,
+) -> None:
+    """Watch for motion. With a file as the source, exit at its end, once everything is sent."""
+    from stillwatch.settings.loading import load_settings
+
+    settings = load_settings(
+        config, source=source, name=name, broker=broker, state=state, loop=loop or None, speed=speed
+    )
+
+    from stillwatch_edge.cameras import open_camera
+    from stillwatch_edge.daemon import Daemon
+    from stillwatch_edge.signals import on_termination
+
+    # A service outlives a missing camera and reports it; at a terminal, that is a mistake to name at once.
+    camera = open_camera(settings, privacy=settings.privacy, patient="NOTIFY_SOCKET" in os.environ)
+    daemon = Daemon(settings, camera)
+    on_termination(daemon.stop)
+    daemon.run()
+
+
+def main() -> None:
+    command_line.run(app)

@@ -1,0 +1,1 @@
+"""What the camera does when it is asked over MQTT."""

@@ -1,0 +1,71 @@
+"""The commands that show what the camera sees now: snapshot and preview. Nothing here is recorded."""
+
+import time
+from collections import deque
+from functools import partial
+
+from stillwatch.frame import Frame, Pixels
+from stillwatch.pictures import encode_jpeg, encode_mask
+from stillwatch.protocol.commands import Plain, Preview
+from stillwatch.protocol.topics import Leaf
+from stillwatch.result import Result
+from stillwatch_edge.cameras import Capture
+from stillwatch_edge.control.inbox import Inbox
+from stillwatch_edge.control.worker import Worker
+from stillwatch_edge.part import Part
+from stillwatch_edge.station import Station
+
+INTERVAL = 0.19  # at most five pictures a second
+PREVIEW_SIDE, PREVIEW_QUALITY = 640, 70
+MOST_WAITING = 16
+LONGEST_LAG = 0.25  # on a slow network, previews give way to events
+
+
+class Viewfinder(Part):
+    def __init__(self, station: Station, inbox: Inbox) -> None:
+        self._station, self._inbox = station, inbox
+        self._worker = Worker("viewfinder", 1)
+        self._requests: deque[Plain] = deque()
+        self._preview_until = self._due = 0.0
+        inbox.route(self._receive_snapshot, "snapshot")
+        inbox.route(self._receive_preview, "preview")
+
+    def frame(self, capture: Capture, result: Result) -> None:
+        previewing = capture.taken < self._preview_until
+        if not (previewing or self._requests) or capture.taken < self._due or not self._worker.idle:
+            return
+        self._due = capture.taken + INTERVAL
+        if self._requests:
+            requests = [self._requests.popleft() for _ in range(len(self._requests))]
+            self._worker.offer(partial(self._show_snapshot, capture.picture(), requests))
+        elif self._station.link.lag < LONGEST_LAG:
+            picture = capture.picture() if self._station.settings.pictures else None
+            self._worker.offer(partial(self._show_preview, picture, result.mask))
+
+    def tick(self, now: float) -> None:
+        camera = self._station.camera
+        while self._requests and (camera.trouble or camera.ended):
+            self._inbox.refuse(self._requests.popleft().id, "the camera gives no frames; see its status")
+
+    def _receive_snapshot(self, command: Plain) -> None:
+        if not self._station.settings.pictures:
+            self._inbox.refuse(command.id, "pictures are off in this camera's settings file")
+        elif len(self._requests) >= MOST_WAITING:
+            self._inbox.refuse(command.id, "too many snapshots are waiting; try again")
+        else:
+            self._requests.append(command)
+
+    def _receive_preview(self, command: Preview) -> None:
+        self._preview_until = time.monotonic() + command.seconds if command.seconds else 0.0
+        self._inbox.reply(command)
+
+    def _show_snapshot(self, picture: Frame, requests: list[Plain]) -> None:
+        self._station.show_snapshot(encode_jpeg(picture))
+        for request in requests:
+            self._inbox.reply(request)
+
+    def _show_preview(self, picture: Frame | None, mask: Pixels) -> None:
+        if picture:
+            jpeg = encode_jpeg(picture, quality=PREVIEW_QUALITY, longest_side=PREVIEW_SIDE)
+            self._station.publish(Leaf.PREVIEW, jpeg, qos=0)
+        self._station.publish(Leaf.PREVIEW_MASK, encode_mask(mask), qos=0)

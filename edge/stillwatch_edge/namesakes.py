@@ -1,0 +1,54 @@
+"""Two cameras with one name would mix up their topics, so the one that started later leaves."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from stillwatch.errors import MessageError, SettingsError
+from stillwatch.link import Delivery
+from stillwatch.protocol.messages import Status
+from stillwatch.protocol.topics import Leaf
+from stillwatch_edge.part import Part
+from stillwatch_edge.station import Station
+
+PROOF = 2.0  # a broker that was frozen delivers our own last run's messages, but all at once
+SHOWN_FOR = 60.0
+
+log = logging.getLogger(__name__)
+
+
+class NamesakeWatch(Part):
+    def __init__(self, station: Station, show_ourselves: Callable[[], None]) -> None:
+        self._station, self._show_ourselves = station, show_ourselves
+        self._suspect: str | None = None
+        self._first_heard = self._last_proof = 0.0
+        self._must_leave = False
+        station.link.subscribe(station.topics[Leaf.STATUS], self._heard, qos=0)
+
+    def tick(self, now: float) -> None:
+        if self._must_leave:
+            name = self._station.settings.name
+            raise SettingsError(
+                f"another camera on this broker is already called {name!r}; give this one its own --name"
+            )
+        if self.trouble and now - self._last_proof > SHOWN_FOR:
+            self.trouble = None
+
+    def _heard(self, delivery: Delivery) -> None:
+        station, now = self._station, time.monotonic()
+        if delivery.retained or station.epoch.encode() in delivery.payload[:200]:
+            return
+        try:
+            other = Status.decode(delivery.payload)
+        except MessageError:
+            return
+        self._show_ourselves()
+        if other.epoch != self._suspect:
+            self._suspect, self._first_heard = other.epoch, now
+        elif now - self._first_heard >= PROOF:
+            self._last_proof = now
+            if other.running > now - station.began:
+                self._must_leave = True
+            elif not self.trouble:
+                self.trouble = f"another camera on this broker is also called {station.settings.name!r}; rename one"
+                log.warning(self.trouble)

@@ -1,0 +1,82 @@
+"""The retained ON and OFF topics, and `availability`."""
+
+from stillwatch.events import Event, Tamper
+from stillwatch.link import Delivery
+from stillwatch.protocol.topics import OFFLINE, ONLINE, Leaf, on_off
+from stillwatch.result import Result
+from stillwatch_edge.cameras import Capture
+from stillwatch_edge.part import Part
+from stillwatch_edge.station import Station
+
+
+class States(Part):
+    def __init__(self, station: Station) -> None:
+        self._station = station
+        self._seen: tuple[bool, tuple[str, ...], Tamper | None] = False, (), None
+        self._published: dict[str, bytes] = {}
+        self._behind = self._online = self._declared_dead = False
+        station.link.subscribe(station.topics[Leaf.AVAILABILITY], self._heard_availability)
+        station.link.subscribe(station.topics.zone_motion("+"), self._heard_zone)
+
+    def connected(self) -> None:
+        self._published, self._online = {}, True
+        self._publish()
+
+    def changed(self) -> None:
+        self._publish()
+
+    def frame(self, capture: Capture, result: Result) -> None:
+        if (seen := (result.motion, result.zones, result.tamper)) != self._seen:
+            self._seen = seen
+            self._publish()
+
+    def event(self, event: Event, event_id: str) -> None:
+        if event.ending not in (None, "continued"):
+            self._seen = False, (), self._seen[2]
+            self._publish()
+
+    def tick(self, now: float) -> None:
+        if self._declared_dead:
+            self._declared_dead, self._published = False, {}
+            self._publish()
+        elif self._behind and self._station.link.connected:
+            self._publish()
+
+    def stop(self) -> None:
+        if self._online:
+            self._station.publish(Leaf.AVAILABILITY, OFFLINE, retain=True)
+
+    def _publish(self) -> None:
+        if not self._online:
+            return
+        topics, (motion, zones, tamper) = self._station.topics, self._seen
+        wanted = {
+            topics[Leaf.MOTION]: on_off(motion),
+            **{topic: on_off(name in zones) for name, topic in self._zone_topics().items()},
+            topics[Leaf.TAMPER]: on_off(tamper is not None),
+            topics[Leaf.ARMED]: on_off(self._station.armed),
+            topics[Leaf.AVAILABILITY]: ONLINE,  # last, so that a stale ON from a run that died is never believed
+        }
+        self._behind = False
+        for topic, payload in (dict.fromkeys(self._published, b"") | wanted).items():
+            if self._published.get(topic, b"") != payload:
+                if self._station.link.publish(topic, payload, retain=True):
+                    self._published[topic] = payload
+                else:
+                    self._behind = True
+
+    def _zone_topics(self) -> dict[str, str]:
+        station = self._station
+        return {
+            zone.name: station.topics.zone_motion(zone.name) for zone in station.settings.zones if zone.kind == "watch"
+        }
+
+    def _heard_availability(self, delivery: Delivery) -> None:
+        """The will of a run that lost its power can be sent after this one has said `online`."""
+        if delivery.payload != ONLINE and not delivery.retained:
+            self._declared_dead = True
+
+    def _heard_zone(self, delivery: Delivery) -> None:
+        """Clear what is left of zones that are no longer in the file."""
+        if delivery.retained and delivery.topic not in self._zone_topics().values():
+            self._station.link.publish(delivery.topic, b"", retain=True)
