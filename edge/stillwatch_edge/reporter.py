@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from stillwatch.errors import MessageError
 from stillwatch.events import Event, Notice
 from stillwatch.pictures import encode_mask
-from stillwatch.protocol.messages import MOST_BOXES, EventMessage, NoticeMessage
+from stillwatch.protocol.messages import EventMessage, NoticeMessage, tidy_boxes
 from stillwatch.protocol.records import MOST_SIGHTINGS, EventHeader, MaskHeader, NoticeHeader, Record
 from stillwatch.protocol.topics import Leaf
 from stillwatch.result import Result
@@ -104,7 +104,7 @@ def _describe(event: Event, event_id: str, camera: str, start: Stamp) -> EventMe
         started=start.time,
         duration=event.duration,
         zones=event.zones,
-        boxes=[[round(min(max(side, 0.0), 1.0), 4) for side in box] for box in event.boxes[:MOST_BOXES]],
+        boxes=tidy_boxes(event.boxes),
         size=event.size,
         peak=round(event.peak - event.started, 3),
         part=event.part,

@@ -9,8 +9,8 @@ from stillwatch.protocol.records import CLIP_PIECE
 from stillwatch.protocol.topics import Leaf
 from stillwatch.protocol.wire import LANES
 from stillwatch_edge.control.inbox import Inbox
-from stillwatch_edge.control.worker import Worker
 from stillwatch_edge.station import Station
+from stillwatch_edge.worker import Worker
 
 MOST_WAITING = 8
 PATIENCE = 30.0
@@ -23,7 +23,7 @@ class Courier:
         self.recorder_heard: float | None = None
         """When a recorder last spoke or took a record, on the monotonic clock."""
         self._station, self._inbox = station, inbox
-        self._workers = {lane: Worker(f"resend {lane}", MOST_WAITING) for lane in LANES}
+        self._workers = {lane: Worker(f"courier of {lane}") for lane in LANES}
         inbox.route(self._receive_resend, "resend")
         inbox.route(self._receive_recorded, "recorded")
 
@@ -35,8 +35,10 @@ class Courier:
         self.recorder_heard = time.monotonic()
         if command.last < command.first:
             self._inbox.refuse(command.id, "last is less than first")
-        elif not self._workers[command.lane].offer(partial(self._resend, command)):
+        elif self._workers[command.lane].backlog >= MOST_WAITING:
             self._inbox.refuse(command.id, "too many requests are waiting; try again")
+        else:
+            self._workers[command.lane].submit(partial(self._resend, command))
 
     def _resend(self, command: Resend) -> None:
         station = self._station

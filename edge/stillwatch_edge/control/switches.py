@@ -13,9 +13,9 @@ from stillwatch.protocol.topics import Leaf
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.control.inbox import Inbox
 from stillwatch_edge.control.overrides import Overrides
-from stillwatch_edge.control.worker import Worker
 from stillwatch_edge.part import Part
 from stillwatch_edge.station import Station
+from stillwatch_edge.worker import Worker
 
 MOST_WAITING = 32
 PAUSE = 0.05  # between commands, since each may write to the card
@@ -29,7 +29,7 @@ class Switches(Part):
     ) -> None:
         self._station, self._inbox, self._adopt, self._relearn = station, inbox, adopt, relearn
         self._overrides = Overrides(station.settings)
-        self._worker = Worker("commands", MOST_WAITING)
+        self._worker = Worker("commands")
         station.settings, station.armed = self._overrides.settings, self._overrides.armed
         self._in_force, self.trouble = self._describe(), self._overrides.trouble
         inbox.route(self._receive, "arm", "disarm", "relearn", "get", "set", "reset")
@@ -38,8 +38,10 @@ class Switches(Part):
         self._station.publish(Leaf.SETTINGS, SettingsMessage(**self._in_force).encode(), retain=True)
 
     def _receive(self, command: Plain | Set) -> None:
-        if not self._worker.offer(partial(self._carry_out, command)):
+        if self._worker.backlog >= MOST_WAITING:
             self._inbox.refuse(command.id, "too many commands are waiting; try again")
+        else:
+            self._worker.submit(partial(self._carry_out, command))
 
     def _carry_out(self, command: Plain | Set) -> None:
         try:

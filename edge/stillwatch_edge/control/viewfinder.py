@@ -4,16 +4,17 @@ import time
 from collections import deque
 from functools import partial
 
-from stillwatch.frame import Frame, Pixels
+from stillwatch.frame import Frame
 from stillwatch.pictures import encode_jpeg, encode_mask
 from stillwatch.protocol.commands import Plain, Preview
+from stillwatch.protocol.messages import BoxesMessage, tidy_boxes
 from stillwatch.protocol.topics import Leaf
 from stillwatch.result import Result
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.control.inbox import Inbox
-from stillwatch_edge.control.worker import Worker
 from stillwatch_edge.part import Part
 from stillwatch_edge.station import Station
+from stillwatch_edge.worker import Worker
 
 INTERVAL = 0.19  # at most five pictures a second
 PREVIEW_SIDE, PREVIEW_QUALITY = 640, 70
@@ -24,7 +25,7 @@ LONGEST_LAG = 0.25  # on a slow network, previews give way to events
 class Viewfinder(Part):
     def __init__(self, station: Station, inbox: Inbox) -> None:
         self._station, self._inbox = station, inbox
-        self._worker = Worker("viewfinder", 1)
+        self._worker = Worker("viewfinder")
         self._requests: deque[Plain] = deque()
         self._preview_until = self._due = 0.0
         inbox.route(self._receive_snapshot, "snapshot")
@@ -32,15 +33,15 @@ class Viewfinder(Part):
 
     def frame(self, capture: Capture, result: Result) -> None:
         previewing = capture.taken < self._preview_until
-        if not (previewing or self._requests) or capture.taken < self._due or not self._worker.idle:
+        if not (previewing or self._requests) or capture.taken < self._due or self._worker.backlog:
             return
         self._due = capture.taken + INTERVAL
         if self._requests:
             requests = [self._requests.popleft() for _ in range(len(self._requests))]
-            self._worker.offer(partial(self._show_snapshot, capture.picture(), requests))
+            self._worker.submit(partial(self._show_snapshot, capture.picture(), requests))
         elif self._station.link.lag < LONGEST_LAG:
             picture = capture.picture() if self._station.settings.pictures else None
-            self._worker.offer(partial(self._show_preview, picture, result.mask))
+            self._worker.submit(partial(self._show_preview, picture, result))
 
     def tick(self, now: float) -> None:
         camera = self._station.camera
@@ -64,8 +65,9 @@ class Viewfinder(Part):
         for request in requests:
             self._inbox.reply(request)
 
-    def _show_preview(self, picture: Frame | None, mask: Pixels) -> None:
+    def _show_preview(self, picture: Frame | None, result: Result) -> None:
         if picture:
             jpeg = encode_jpeg(picture, quality=PREVIEW_QUALITY, longest_side=PREVIEW_SIDE)
             self._station.publish(Leaf.PREVIEW, jpeg, qos=0)
-        self._station.publish(Leaf.PREVIEW_MASK, encode_mask(mask), qos=0)
+        self._station.publish(Leaf.PREVIEW_MASK, encode_mask(result.mask), qos=0)
+        self._station.publish(Leaf.PREVIEW_BOXES, BoxesMessage(boxes=tidy_boxes(result.boxes)).encode(), qos=0)

@@ -154,9 +154,8 @@ class Journal:
 
     def confirm(self, spans: Iterable[Span]) -> None:
         """Note what a recorder has, so that dropping it is no trouble."""
-        held = {(span.epoch, span.lane) for span in self.held()}
-        told = self._confirmed | {(span.epoch, span.lane): span.last for span in spans}
-        self._confirmed = {key: last for key, last in told.items() if key in held}
+        epochs = {self._epoch} | {each.epoch for lane in self._lanes.values() for each in lane.shelf.segments}
+        self._confirmed |= {(span.epoch, span.lane): span.last for span in spans if span.epoch in epochs}
 
     @property
     def confirmed(self) -> bool:

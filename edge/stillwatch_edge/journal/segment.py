@@ -50,8 +50,10 @@ class Segment:
         order, epoch, first, last = name.groups()
         segment = cls(path, int(order), epoch, int(first), int(last or 0), path.stat().st_size)
         if last is None:
-            segment.last = max((number for number, _ in segment.read()), default=segment.first - 1)
-            segment.seal()
+            segment.last = segment.first - 1
+            with suppress(OSError):  # a later start may be able to read it
+                segment.last = max((number for number, _ in segment.read()), default=segment.last)
+                segment.seal()
         return segment
 
     @property

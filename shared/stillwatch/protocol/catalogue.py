@@ -3,7 +3,7 @@
 from types import UnionType
 
 from stillwatch.protocol.commands import Command, Reply
-from stillwatch.protocol.messages import EventMessage, NoticeMessage, SettingsMessage, Status
+from stillwatch.protocol.messages import BoxesMessage, EventMessage, NoticeMessage, SettingsMessage, Status
 from stillwatch.protocol.topics import Leaf
 from stillwatch.protocol.wire import Message
 
@@ -12,6 +12,7 @@ JSON_TOPICS: dict[Leaf, type[Message] | UnionType] = {
     Leaf.NOTICE: NoticeMessage,
     Leaf.STATUS: Status,
     Leaf.SETTINGS: SettingsMessage,
+    Leaf.PREVIEW_BOXES: BoxesMessage,
     Leaf.COMMAND: Command,
     Leaf.REPLY: Reply,
 }

@@ -1,10 +1,11 @@
 """The JSON that a camera publishes for anyone to read."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from stillwatch.events import Ending, NoticeKind, Phase, Tamper
+from stillwatch.events import Box, Ending, NoticeKind, Phase, Tamper
 from stillwatch.protocol.wire import (
     KIB,
     Count,
@@ -23,6 +24,12 @@ from stillwatch.protocol.wire import (
 MOST_BOXES = 64
 MOST_SPANS = 48
 CameraHealth = Literal["starting", "ok", "stalled", "missing", "ended"]
+Boxes = Annotated[tuple[tuple[Share, Share, Share, Share], ...], Field(max_length=MOST_BOXES)]
+
+
+def tidy_boxes(boxes: Sequence[Box]) -> list[list[float]]:
+    """Within the limits of a message, and short enough to read."""
+    return [[round(min(max(side, 0.0), 1.0), 4) for side in box] for box in boxes[:MOST_BOXES]]
 
 
 class EventMessage(Message):
@@ -35,7 +42,7 @@ class EventMessage(Message):
     started: Moment
     duration: Seconds
     zones: tuple[Name, ...] = Field((), max_length=32)
-    boxes: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=MOST_BOXES)
+    boxes: Boxes = ()
     size: Share = 0.0
     peak: Seconds = 0.0
     """Seconds from the start to the best frame."""
@@ -50,6 +57,12 @@ class NoticeMessage(Message):
     camera: Name
     kind: NoticeKind
     time: Moment
+
+
+class BoxesMessage(Message):
+    """On `preview/boxes`, with each frame of a preview: the objects that count as motion in it."""
+
+    boxes: Boxes
 
 
 class Span(Fields):

@@ -24,6 +24,7 @@ class Leaf(StrEnum):
     SNAPSHOT = "snapshot"
     PREVIEW = "preview"
     PREVIEW_MASK = "preview/mask"
+    PREVIEW_BOXES = "preview/boxes"
     RECORD = "record"
     BACKLOG = "backlog"
     COMMAND = "command"
