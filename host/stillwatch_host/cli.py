@@ -23,7 +23,17 @@ COMMANDS = {
     "password": "Reset the dashboard's password.",
     "token": "Make and revoke tokens for the HTTP API.",
 }
-_HOST_EXTRA = {"alembic", "amqtt", "cryptography", "fastapi", "prometheus_client", "sqlalchemy", "starlette", "uvicorn"}
+_HOST_EXTRA = {
+    "alembic",
+    "amqtt",
+    "cryptography",
+    "fastapi",
+    "prometheus_client",
+    "psutil",
+    "sqlalchemy",
+    "starlette",
+    "uvicorn",
+}
 
 
 def main() -> None:

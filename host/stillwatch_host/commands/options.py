@@ -10,7 +10,7 @@ import typer
 
 from stillwatch.errors import SettingsError
 from stillwatch_host.quantities import parse_time
-from stillwatch_host.store import EventFilter
+from stillwatch_host.store import EventFilter, Store
 
 DEFAULT_DATA = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "stillwatch").expanduser()
 Data = Annotated[
@@ -75,3 +75,10 @@ def event_filter(
         mark=mark.value if mark else None,
         starred=starred or None,
     )
+
+
+def explain_no_match(store: Store, where: EventFilter) -> str:
+    names = [camera.name for camera in store.cameras.all()]
+    if names and where.camera not in (None, *names):
+        return f"No events match. The cameras are: {', '.join(names)}."
+    return "No events match."

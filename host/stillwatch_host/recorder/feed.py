@@ -9,7 +9,7 @@ from stillwatch_host.store import StoredEvent
 
 log = logging.getLogger(__name__)
 
-PictureKind = Literal["mask", "snapshot", "preview", "preview/mask"]
+PictureKind = Literal["mask", "snapshot", "preview", "preview/mask", "preview/boxes"]
 
 
 class CameraState(NamedTuple):
@@ -36,7 +36,7 @@ class LivePicture(NamedTuple):
     camera: str
     kind: PictureKind
     data: bytes
-    """A PNG for the masks, otherwise a JPEG. Its format and size have been checked."""
+    """A PNG for the masks, a `BoxesMessage` for the boxes, otherwise a JPEG. Its format and size have been checked."""
     time: float
 
 

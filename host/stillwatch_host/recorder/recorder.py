@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from typing import Self
+from collections.abc import Callable
+from typing import Self, cast
 
 from stillwatch.errors import MessageError, NoReplyError, StorageError
 from stillwatch.link import Link
 from stillwatch.protocol.commands import Reply, Request, Resend
-from stillwatch.protocol.messages import SettingsMessage, Status
+from stillwatch.protocol.messages import BoxesMessage, SettingsMessage, Status
 from stillwatch.protocol.records import Record
 from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, PREFIX, Leaf, Topics
 from stillwatch.settings.broker import BrokerSettings
@@ -31,10 +32,11 @@ SAVE_SECONDS = 60.0  # for the cameras' last status: a host may live on an SD ca
 RETRY_SECONDS = 2.0
 SILENCE_SECONDS = 60.0  # without a status, after which a camera's open event counts as interrupted
 
-_PICTURES: dict[str, PictureKind] = {
-    Leaf.SNAPSHOT: "snapshot",
-    Leaf.PREVIEW: "preview",
-    Leaf.PREVIEW_MASK: "preview/mask",
+_PICTURES: dict[str, Callable[[bytes], object]] = {
+    Leaf.SNAPSHOT: check_snapshot,
+    Leaf.PREVIEW: check_snapshot,
+    Leaf.PREVIEW_MASK: check_mask,
+    Leaf.PREVIEW_BOXES: BoxesMessage.decode,
 }
 _RETAINED = (Leaf.AVAILABILITY, Leaf.MOTION, Leaf.SETTINGS, Leaf.STATUS)
 
@@ -176,8 +178,8 @@ class Recorder:
             elif leaf == Leaf.SETTINGS:
                 self._roster.change(camera, settings=SettingsMessage.decode(payload))
             elif leaf in _PICTURES:
-                (check_mask if leaf == Leaf.PREVIEW_MASK else check_snapshot)(payload)
-                self.feed.announce(LivePicture(camera, _PICTURES[leaf], payload, arrival.time))
+                _PICTURES[leaf](payload)
+                self.feed.announce(LivePicture(camera, cast(PictureKind, leaf), payload, arrival.time))
         except MessageError as error:
             self.refusals.count_error(camera, error)
 

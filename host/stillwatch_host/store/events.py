@@ -46,6 +46,11 @@ class StoredEvent:
         return Place(self.started, self.key)
 
     @property
+    def cursor(self) -> str:
+        """For the page before or after it."""
+        return f"{self.started!r}_{self.key}"
+
+    @property
     def start_time(self) -> datetime:
         return datetime.fromtimestamp(self.started, UTC)
 
@@ -96,14 +101,16 @@ class Events:
             found, more = found[:limit], len(found) > limit
             if not found:
                 return Page([], None, None)
-            ahead = _cursor(found[-1]) if more else None
+            ahead = found[-1].cursor if more else None
             came_from = cursor and _walk(connection, selection, not downwards, found[0].place, 1)
-            behind = _cursor(found[0]) if came_from else None
+            behind = found[0].cursor if came_from else None
         return Page(found, ahead, behind) if downwards else Page(found[::-1], behind, ahead)
 
-    def each(self, where: EventFilter = EVERYTHING, *, newest_first: bool = False) -> Iterator[StoredEvent]:
+    def each(
+        self, where: EventFilter = EVERYTHING, *, newest_first: bool = False, after: Place | None = None
+    ) -> Iterator[StoredEvent]:
         """Every match, in flat memory. No transaction stays open while the caller works."""
-        selection, place = Selection(where), None
+        selection, place = Selection(where), after
         while True:
             with self._database.reading() as connection:
                 found = _walk(connection, selection, newest_first, place, ROWS_AT_ONCE)
@@ -111,6 +118,13 @@ class Events:
             if len(found) < ROWS_AT_ONCE:
                 return
             place = found[-1].place
+
+    def nth_newest(self, where: EventFilter, newer: int) -> Place | None:
+        """The place of the match that has this many newer ones."""
+        query = Selection(where).in_order(events.c.started, events.c.key, newest_first=True)
+        with self._database.reading() as connection:
+            row = connection.execute(query.offset(min(newer, 2**62)).limit(1)).first()
+        return Place(*row) if row else None
 
     def neighbours(
         self, event: StoredEvent, where: EventFilter = EVERYTHING
@@ -140,10 +154,6 @@ def _walk(
 ) -> list[StoredEvent]:
     query = selection.in_order(*_COLUMNS, newest_first=newest_first, beyond=beyond).limit(limit)
     return [StoredEvent(*row) for row in connection.execute(query).all()]
-
-
-def _cursor(event: StoredEvent) -> str:
-    return f"{event.started!r}_{event.key}"
 
 
 def _place(cursor: str) -> Place:

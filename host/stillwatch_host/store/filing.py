@@ -122,7 +122,7 @@ class Filing:
 
     def _rules_key(self, made_under: Rules) -> int:
         row = {"json": made_under.model_dump_json()}
-        return self._connection.scalar(_FIND_RULES, row) or self._connection.execute(_ADD_RULES, row).scalar_one()
+        return int(self._connection.scalar(_FIND_RULES, row) or self._connection.scalar(_ADD_RULES, row))
 
 
 def _event_id(camera: str, record: Record) -> str:

@@ -1,0 +1,102 @@
+"""What the private broker keeps between runs: its address, its authority and its logins."""
+
+import base64
+import fcntl
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from stillwatch.errors import StorageError
+from stillwatch.protocol.topics import PREFIX
+from stillwatch.settings.broker import BrokerSettings
+from stillwatch_host.addresses import Address
+
+FORMAT_VERSION = 1
+DEFAULT_ADDRESS = Address("0.0.0.0", 8483)  # clear of a system Mosquitto's 1883 and 8883
+HOST_USER = "stillwatch.host"  # no camera's name has a dot
+Role = Literal["camera", "subscriber", "controller"]
+
+
+class Login(BaseModel):
+    role: Role
+    password_hash: str
+
+
+class Setup(BaseModel):
+    version: int = Field(FORMAT_VERSION, le=FORMAT_VERSION)
+    address: Address = DEFAULT_ADDRESS
+    prefix: str = PREFIX
+    hosts: list[str] = []
+    """Names that `pair` has handed out, which the certificate must go on covering."""
+    authority: str
+    authority_key: str = Field(repr=False)
+    host_password: str = Field(default_factory=lambda: new_password(), repr=False)
+    logins: dict[str, Login] = {}
+
+    def host_settings(self) -> BrokerSettings:
+        """How the recorder and the other host commands log in."""
+        url = f"mqtts://{self.address.from_here}"
+        return BrokerSettings.from_url(url, username=HOST_USER, password=self.host_password, ca=self.authority)
+
+
+class SetupFile:
+    def __init__(self, data: Path) -> None:
+        self.folder = data.absolute() / "broker"
+        self.path = self.folder / "setup.json"
+
+    def read(self) -> Setup:
+        try:
+            return Setup.model_validate_json(self.path.read_bytes())
+        except ValidationError as error:
+            if error.errors()[0]["loc"] == ("version",):
+                raise StorageError(f"{self.path} was written by a newer Stillwatch; upgrade this one") from None
+            raise StorageError(f"{self.path} is damaged; restore it, or delete it and pair the cameras again") from None
+
+    @contextmanager
+    def changing(self) -> Iterator[Setup]:
+        """Made if need be, and saved on leaving. `serve` and `pair` take turns."""
+        from stillwatch_host.broker.certificates import make_authority
+
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        lock = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if self.path.exists():
+                setup = self.read()
+            else:
+                certificate, key = make_authority()
+                setup = Setup(authority=certificate, authority_key=key)
+            yield setup
+            self.write(self.path.name, setup.model_dump_json(indent=2))
+        finally:
+            os.close(lock)
+
+    def write(self, name: str, text: str) -> Path:
+        """Replace a file in the folder at one stroke. Only the folder's owner can read it, even after `sudo`."""
+        path, partial = self.folder / name, self.folder / f"{name}.partial"
+        partial.unlink(missing_ok=True)
+        with open(partial, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            if os.geteuid() == 0:
+                os.fchown(file.fileno(), self.folder.stat().st_uid, self.folder.stat().st_gid)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        return partial.replace(path)
+
+
+def new_password() -> str:
+    """It begins with a letter, and needs no quotes in YAML or a shell."""
+    return "s" + secrets.token_hex(16)
+
+
+def hash_password(password: str) -> str:
+    """In the form of Mosquitto's password file. Few rounds will do, as nobody can guess 128 random bits."""
+    rounds, salt = 101, secrets.token_bytes(12)
+    digest = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, rounds)
+    return f"$7${rounds}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"

@@ -1,0 +1,101 @@
+"""`stillwatch serve`"""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from stillwatch.errors import SettingsError
+from stillwatch.protocol.topics import PREFIX
+from stillwatch_host import serving
+from stillwatch_host.addresses import Address
+from stillwatch_host.broker import setup
+from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, named_broker
+from stillwatch_host.commands.options import DEFAULT_DATA, Data
+from stillwatch_host.notifications import NOTIFY_VARIABLE, Notifier, notification_urls
+from stillwatch_host.quantities import parse_duration, parse_size
+from stillwatch_host.recorder import Recorder
+from stillwatch_host.retention import Limits
+from stillwatch_host.store import Store
+
+TEND_SECONDS = 0.25
+_Limit = TypeVar("_Limit", int, float)
+
+
+def _option(panel: str, metavar: str, help: str) -> object:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel)
+
+
+def serve(
+    data: Data = DEFAULT_DATA,
+    listen: Annotated[str, _option("Dashboard", "ADDRESS", "0.0.0.0:8480 opens it to the network.")] = str(
+        serving.DEFAULT_ADDRESS
+    ),
+    allow_host: Annotated[list[str] | None, _option("Dashboard", "NAME", "Its name behind a proxy.")] = None,
+    broker: Broker = None,
+    password_file: PasswordFile = None,
+    ca: Ca = None,
+    certificate: Certificate = None,
+    key: Key = None,
+    prefix: Prefix = PREFIX,
+    broker_listen: Annotated[
+        str | None, _option("Broker", "ADDRESS", f"For the private broker. At first {setup.DEFAULT_ADDRESS}.")
+    ] = None,
+    keep: Annotated[str, _option("Storage", "DURATION", "Delete events older than this, or 'forever'.")] = "30d",
+    keep_size: Annotated[str, _option("Storage", "SIZE", "Delete the oldest beyond this, or 'unlimited'.")] = "10GB",
+    notify_file: Annotated[
+        Path | None, _option("Notifications", "FILE", f"Apprise URLs, one a line. Or set {NOTIFY_VARIABLE}.")
+    ] = None,
+    cool_down: Annotated[str, _option("Notifications", "DURATION", "The least time between a camera's.")] = "1m",
+    public_url: Annotated[str | None, _option("Notifications", "URL", "The dashboard's address, for links.")] = None,
+) -> None:
+    """Record the cameras and serve the dashboard. Without --broker, also run a private Mosquitto."""
+    stopping = serving.stop_signal()
+    settings = named_broker(broker, password_file, ca, certificate, key)
+    if settings and broker_listen:
+        raise SettingsError("--broker-listen is for the private broker; leave out either it or --broker")
+    limits = Limits(_limit("--keep", keep, parse_duration), _limit("--keep-size", keep_size, parse_size))
+    urls = notification_urls(notify_file)
+    notifier = Notifier(urls, parse_duration(cool_down), public_url) if urls else None
+
+    with ExitStack() as stack:
+        listener = stack.enter_context(Address.parse(listen, serving.DEFAULT_ADDRESS).listen("--listen"))
+        store = stack.enter_context(Store(data, create=True))
+        stack.enter_context(serving.sole_recorder(data))
+        private = None
+        if settings is None:
+            from stillwatch_host.broker.private import PrivateBroker
+
+            address = Address.parse(broker_listen, setup.DEFAULT_ADDRESS) if broker_listen else None
+            private = stack.enter_context(PrivateBroker(data, address, prefix))
+            settings = private.settings
+        recorder = Recorder(store, settings, prefix=prefix, limits=limits)
+        if notifier:
+            stack.enter_context(notifier.following(recorder.feed, store))
+        stack.enter_context(recorder)
+
+        from stillwatch_host.web.access import Access  # slow to import, so the recording starts first
+
+        access = Access(data)
+        url = stack.enter_context(serving.dashboard(listener, recorder, access, allow_host or ()))
+        recorder.link.check()
+        print(f"Recording in {data}", flush=True)
+        if private:
+            print(f"Private broker on {private.address}. To add a camera: stillwatch pair NAME", flush=True)
+        if password := access.first_password():
+            print(f"Password: {password}  (shown only once; `stillwatch password` makes another)", flush=True)
+        print(f"Dashboard: {url}", flush=True)
+        while not stopping.wait(TEND_SECONDS):
+            recorder.link.check()
+            if private:
+                private.tend()
+
+
+def _limit(option: str, text: str, parse: Callable[[str], _Limit]) -> _Limit | None:
+    if text.strip().lower() in ("forever", "unlimited"):
+        return None
+    if not (limit := parse(text)):
+        raise SettingsError(f"{option} {text} would delete everything; for no limit, write 'unlimited'")
+    return limit

@@ -1,0 +1,45 @@
+"""Events as CSV and JSON Lines."""
+
+import csv
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TextIO
+
+from stillwatch_host.store import StoredEvent
+
+_COLUMNS = (
+    "id",
+    "camera",
+    "kind",
+    "started",
+    "local_time",
+    "duration",
+    "zones",
+    "size",
+    "part",
+    "ending",
+    "mark",
+    "starred",
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_json_lines(events: Iterable[StoredEvent], file: TextIO) -> None:
+    file.writelines(json.dumps(event.as_json()) + "\n" for event in events)
+
+
+def write_csv(events: Iterable[StoredEvent], file: TextIO) -> None:
+    writer = csv.writer(file)
+    writer.writerow(_COLUMNS)
+    for event in events:
+        row = event.as_json()
+        # Spreadsheets read this form as a time, but not one with a zone.
+        row["local_time"] = datetime.fromtimestamp(event.started).isoformat(" ", "seconds")
+        row["zones"] = " ".join(event.zones)
+        writer.writerow([_inert(row[column]) for column in _COLUMNS])
+
+
+def _inert(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula is quoted."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
