@@ -45,13 +45,13 @@ class Frame:
     @classmethod
     def from_rgb(cls, array: Pixels, seconds: float) -> Self:
         """Convert an array of shape (height, width, 3)."""
-        from PIL import Image
+        from stillwatch.colour import rgb_to_yuv420
 
         _check_bytes(array, "(height, width, 3)", dimensions=3)
         if array.shape[2] != 3:
             raise ImageError(f"RGB needs shape (height, width, 3), not {array.shape}")
-        luma, u, v = Image.fromarray(array).convert("YCbCr").split()
-        return cls(seconds, np.asarray(luma), (np.asarray(u.reduce(2)), np.asarray(v.reduce(2))), full_range=True)
+        luma, u, v = rgb_to_yuv420(array)
+        return cls(seconds, luma, (u, v), full_range=True)
 
     @classmethod
     def from_grey(cls, array: Pixels, seconds: float) -> Self:

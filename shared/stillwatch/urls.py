@@ -3,7 +3,7 @@
 import re
 
 _URL = re.compile(
-    r"\s*(?P<scheme>[a-z][a-z0-9+.-]*:/+)(?:(?P<login>.*)@)?(?P<host>[\w.:\[\]-]*)(?P<rest>.*)", re.I | re.S
+    r"\s*(?P<scheme>[a-z][a-z0-9+.-]+:/+)(?:(?P<login>.*)@)?(?P<host>[\w.:\[\]-]*)(?P<rest>.*)", re.I | re.S
 )
 
 

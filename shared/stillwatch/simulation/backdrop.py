@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import ImageFilter
 
 from stillwatch.simulation.scenery import CROWN, paint_scenery
 from stillwatch.simulation.shot import Floats, mottle, smoothstep
@@ -21,8 +21,8 @@ class Backdrop:
         self._width, self._wind = width, wind
         # A small frame is sampled from a finer painting, so that leaves move by less than a pixel.
         fine = 2 if height < 600 else 1
-        painting = paint_scenery(width * fine, height * fine, random).convert("YCbCr")
-        self._painting = np.stack([_softened(band, fine) for band in painting.split()])
+        painting = paint_scenery(width * fine, height * fine, random).filter(ImageFilter.BoxBlur(fine / 2 - 0.25))
+        self._painting = np.asarray(painting.convert("YCbCr")).transpose(2, 0, 1).copy()
         self._luma = self._painting[0, ::fine, ::fine].astype(np.float32)
         self._chroma = self._painting[1:, :: 2 * fine, :: 2 * fine].astype(np.float32) - 128
 
@@ -51,10 +51,6 @@ class Backdrop:
         self._luma[self._rows, self._columns] = flat[0].take(places, mode="clip")
         half_rows, half_columns = (slice(span.start // 2, span.stop // 2) for span in (self._rows, self._columns))
         self._chroma[:, half_rows, half_columns] = flat[1:].take(places[::2, ::2], 1, mode="clip") - np.float32(128)
-
-
-def _softened(band: Image.Image, fine: int) -> Image.Image:
-    return band.filter(ImageFilter.BoxBlur(fine / 2 - 0.25))
 
 
 def _around(centre: float, radius: float, side: int) -> tuple[slice, Floats]:

@@ -98,4 +98,5 @@ class PassingShadow(Condition):
 
 def _pool(shot: Shot, centre: tuple[float, float], radius: float) -> Floats:
     x, y = shot.grid()
-    return np.exp(-(((x - centre[0]) / radius) ** 2)) * np.exp(-(((y - centre[1]) / radius) ** 2))
+    across, down = (x - centre[0]) / radius, (y - centre[1]) / radius
+    return np.exp(-across * across) * np.exp(-down * down)

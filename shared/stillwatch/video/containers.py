@@ -1,29 +1,40 @@
 """Opening a file or stream with FFmpeg, and what its header says, in every PyAV from 10 up."""
 
+import math
+import time
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
-from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from stillwatch.errors import SourceError
+from stillwatch.video.source import USUAL_RATE
 
 _BARE_FORMATS = {"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe"}  # FFmpeg makes up their timestamps
 _TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}  # FFmpeg would draw a text file as a terminal shows it
-_STREAM_OPTIONS = {"rtsp_transport": "tcp"}  # over UDP, each lost packet smears the picture, which looks like motion
+_SILENCE = "no answer in time"
+_COVER_ART = 0x400  # FFmpeg's AV_DISPOSITION_ATTACHED_PIC
+_OPTIONS = {
+    "framerate": str(USUAL_RATE),  # for a bare stream that states none
+    "rtsp_transport": "tcp",  # over UDP, each lost packet smears the picture, which looks like motion
+    "allowed_media_types": "video",
+}
 
 
 def open_container(source: str | Path, name: str, timeout: float | None) -> tuple[InputContainer, VideoStream]:
     """Open a URL (str) or a file (Path). Errors use `name` and never chain FFmpeg's own, which quote the URL."""
     # An absolute path cannot be taken for a protocol, as "12:30.mp4" would be.
-    address, options = (source, _STREAM_OPTIONS) if isinstance(source, str) else (str(source.absolute()), {})
+    address = source if isinstance(source, str) else str(source.absolute())
+    deadline = time.monotonic() + (timeout or math.inf)
     try:
-        container = av.open(address, "r", options=dict(options), timeout=timeout, metadata_errors="replace")
+        container = av.open(address, "r", options=dict(_OPTIONS), timeout=timeout, metadata_errors="replace")
     except av.FFmpegError as error:
-        problem = _stream_problem(name, error) if isinstance(source, str) else _file_problem(source, error)
+        late = time.monotonic() >= deadline  # RTSP reports silence as invalid data
+        problem = _stream_problem(name, error, late) if isinstance(source, str) else _file_problem(source, error)
     else:
-        streams = [stream for stream in container.streams.video if stream.codec_context is not None]
+        streams = [stream for stream in container.streams.video if _is_footage(stream)]
         if streams and container.format.name not in _TEXT_FORMATS:
             return container, streams[0]
         container.close()
@@ -31,16 +42,20 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
     raise SourceError(problem)
 
 
+def _is_footage(stream: VideoStream) -> bool:
+    return stream.codec_context is not None and not getattr(stream, "disposition", 0) & _COVER_ART
+
+
 def reason(error: av.FFmpegError) -> str:
-    return "no answer in time" if isinstance(error, av.error.ExitError) else str(error.strerror)
+    return _SILENCE if isinstance(error, av.error.ExitError) else str(error.strerror)
 
 
-def _stream_problem(name: str, error: av.FFmpegError) -> str:
+def _stream_problem(name: str, error: av.FFmpegError, late: bool) -> str:
     if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
         return f"{name} refused the login; check the user name and password, and percent-encode any symbols in them"
-    if isinstance(error, av.error.InvalidDataError):
+    if isinstance(error, av.error.InvalidDataError) and not late:
         return f"{name} did not send video; use the address of the stream itself, not of the camera's web page"
-    return f"cannot open {name}: {reason(error)}; check the address and that the camera is on"
+    return f"cannot open {name}: {_SILENCE if late else reason(error)}; check the address and that the camera is on"
 
 
 def _file_problem(path: Path, error: av.FFmpegError) -> str:
@@ -65,20 +80,19 @@ def is_endless(container: InputContainer) -> bool:
 
 
 def duration(container: InputContainer, stream: VideoStream) -> float | None:
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
+    # FFmpeg shrinks a cut AVI's duration to fit what is left; its header counts one tick for each frame.
+    ticks = stream.frames if container.format.name == "avi" else stream.duration
+    if ticks and stream.time_base:
+        return float(ticks * stream.time_base)
     return container.duration / av.time_base if container.duration else None
 
 
+def end_of(packet: "av.Packet[Any]") -> float:
+    """In seconds; 0 if it has no timestamp."""
+    start = packet.dts if packet.pts is None else packet.pts
+    return 0.0 if start is None else (start + (packet.duration or 0)) * float(packet.time_base or 0)
+
+
 def rate(container: InputContainer, stream: VideoStream) -> float | None:
-    stated = stream.average_rate or stream.guessed_rate if has_timestamps(container) else stream.codec_context.framerate
+    stated = (stream.average_rate if has_timestamps(container) else None) or stream.guessed_rate
     return float(stated) if stated else None
-
-
-def quarter_turns(stream: VideoStream, picture: VideoFrame) -> int:
-    """How far the picture must be turned anticlockwise to stand upright, as phones record it."""
-    if hasattr(picture, "rotation"):
-        degrees = picture.rotation
-    else:
-        degrees = getattr(stream, "side_data", {}).get("DISPLAYMATRIX", 0)
-    return round(degrees / 90) % 4

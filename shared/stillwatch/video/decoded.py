@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
-import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
@@ -15,6 +15,7 @@ from stillwatch.urls import redact
 from stillwatch.video import containers
 from stillwatch.video.clock import FrameClock
 from stillwatch.video.planes import to_frame
+from stillwatch.video.rotation import Rotation
 from stillwatch.video.source import USUAL_RATE, Video
 
 _USABLE_FORMATS = {"yuv420p", "yuvj420p", "gray"}
@@ -28,12 +29,15 @@ class DecodedVideo(Video):
         self.duration = containers.duration(self._container, self._stream) if self._stamped else None
         self.frame_count = self._stream.frames or None
         self.live = isinstance(source, str) and containers.is_endless(self._container)
+        self.repeatable = source.is_file() if isinstance(source, Path) else not self.live
         stated_rate = containers.rate(self._container, self._stream)
         self.rate = (stated_rate if self._stamped else rate or stated_rate) or USUAL_RATE
         # A thread for each frame is the fastest way to decode, but holds frames back.
         self._stream.thread_type = "SLICE" if self.live else "AUTO"
         self._reformatter = VideoReformatter()
+        self._rotation = Rotation(source if isinstance(source, Path) and "mp4" in self._container.format.name else None)
         self._faults = 0
+        self._read_to = 0.0
         self._broken_off: str | None = None
 
     def __iter__(self) -> Iterator[Frame]:
@@ -41,7 +45,7 @@ class DecodedVideo(Video):
         for picture in self._pictures():
             seconds = clock.time_of(self._stamp(picture))
             frame = to_frame(self._as_planar(picture), seconds)
-            yield _turned(frame, containers.quarter_turns(self._stream, picture))
+            yield self._rotation.upright(frame, picture)
         if clock.latest is None:
             cause = f" ({self._broken_off})" if self._broken_off else ""
             raise SourceError(f"no frame could be read from {self.name}{cause}; check that it plays in a video player")
@@ -52,14 +56,17 @@ class DecodedVideo(Video):
 
     def _pictures(self) -> Iterator[VideoFrame]:
         try:
-            for packet in self._container.demux(self._stream):
-                self._faults += packet.is_corrupt
-                yield from self._decode(packet)
+            # Sound counts towards a file's stated length, so it too shows whether the whole file is there.
+            for packet in self._container.demux(self._stream, *self._container.streams.audio):
+                self._read_to = max(self._read_to, containers.end_of(packet))
+                if packet.stream.index == self._stream.index:
+                    self._faults += packet.is_corrupt
+                    yield from self._decode(packet)
         except av.FFmpegError as error:
             self._broken_off = containers.reason(error)
             yield from self._decode(None)  # what the decoder still holds
 
-    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[VideoFrame]:
+    def _decode(self, packet: "av.Packet[Any] | None") -> list[VideoFrame]:
         try:
             pictures = self._stream.codec_context.decode(packet)
         except av.FFmpegError:
@@ -71,7 +78,9 @@ class DecodedVideo(Video):
     def _stamp(self, picture: VideoFrame) -> float | None:
         if not self._stamped:
             return time.monotonic() if self.live else None
-        return None if picture.pts is None else float(picture.pts * (self._stream.time_base or 0))
+        # AVI stores no presentation times, and FFmpeg's guesses at them come out shuffled.
+        ticks = picture.dts if self._container.format.name == "avi" else picture.pts
+        return None if ticks is None else float(ticks * (self._stream.time_base or 0))
 
     def _as_planar(self, picture: VideoFrame) -> VideoFrame:
         name = picture.format.name
@@ -83,15 +92,8 @@ class DecodedVideo(Video):
     def _describe_damage(self, reached: float) -> str | None:
         if self._broken_off:
             return f"{self.name} broke off after {reached:.1f} s: {self._broken_off}"
-        if self.duration and self.duration - reached > max(1.0, 3 / self.rate):
+        if self.duration and self.duration - self._read_to > max(0.5, 2 / self.rate):
             return f"{self.name} is cut short: only {reached:.1f} s of {self.duration:.1f} s could be read"
-        if self._faults:
+        if self._faults and not self.live:  # a stream is nearly always joined between keyframes
             return f"{self.name} is damaged: some frames were skipped or patched up"
         return None
-
-
-def _turned(frame: Frame, quarter_turns: int) -> Frame:
-    if not quarter_turns:
-        return frame
-    luma, *chroma = (np.rot90(plane, quarter_turns).copy() for plane in (frame.luma, *(frame.chroma or ())))
-    return Frame(frame.time, luma, (chroma[0], chroma[1]) if chroma else None, frame.full_range)

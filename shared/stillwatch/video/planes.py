@@ -11,7 +11,7 @@ _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 
 def view(plane: VideoPlane) -> Pixels:
     """The plane's own memory, without the padding after each row. The view keeps its picture alive."""
-    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+    return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
 
 
 def to_frame(picture: VideoFrame, seconds: float) -> Frame:

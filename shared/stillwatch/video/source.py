@@ -19,6 +19,8 @@ class Video(ABC):
     """Nominal frames a second. Trust each frame's own time over this."""
     live: bool = False
     """A stream that goes on at its own pace, whether or not it is read."""
+    repeatable: bool = True
+    """Opening it again gives the same frames, which a live stream or a pipe does not."""
     frame_count: int | None = None
     duration: float | None = None
     """Seconds."""

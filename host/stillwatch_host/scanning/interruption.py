@@ -1,0 +1,28 @@
+"""Ctrl-C as a request to wind up, so that files are finished and findings printed."""
+
+import signal
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import Self, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Interruption:
+    """The first Ctrl-C ends every loop over `until`. A second one raises KeyboardInterrupt as usual."""
+
+    happened = False
+
+    def until(self, items: Iterable[Item]) -> Iterator[Item]:
+        return takewhile(lambda _: not self.happened, items)
+
+    def __enter__(self) -> Self:
+        self._usual = signal.signal(signal.SIGINT, self._note)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        signal.signal(signal.SIGINT, self._usual)
+
+    def _note(self, *_: object) -> None:
+        self.happened = True
+        signal.signal(signal.SIGINT, self._usual)
