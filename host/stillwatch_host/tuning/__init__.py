@@ -1,0 +1,7 @@
+"""Tuning by replay: the camera's own rule code, run again on logged tracks."""
+
+from stillwatch_host.tuning.current import rules_in
+from stillwatch_host.tuning.preview import Preview, preview
+from stillwatch_host.tuning.search import Suggestion, suggest
+
+__all__ = ["Preview", "Suggestion", "preview", "rules_in", "suggest"]

@@ -1,0 +1,77 @@
+"""The search for a least size and a least duration."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from stillwatch.settings.rules import Rules
+from stillwatch_host.tuning.trial import LoggedEvent, Trial
+
+# Round numbers, about a fifth apart, from 0.01% of the frame to 25%.
+_STEPS = (1, 1.2, 1.5, 1.8, 2.2, 2.7, 3.3, 3.9, 4.7, 5.6, 6.8, 8.2)
+SIZES = [size for power in range(-4, 0) for step in _STEPS if (size := round(step * 10**power, 6)) <= 0.25]
+DURATIONS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
+_WITNESSES_A_ROUND = 20
+
+
+def tighten(rules: Rules, real: Sequence[LoggedEvent], false: Sequence[LoggedEvent]) -> tuple[Rules, int]:
+    """The gentlest limits that drop the most false events and no real one, and how many false ones they leave.
+
+    `rules` must keep every real event. Raising a limit never brings an event back, so the limits that keep them all
+    lie under a staircase, and the best is on one of its steps.
+    """
+    sizes = [rules.least_size, *(size for size in SIZES if size > rules.least_size)]
+    durations = [rules.least_duration, *(each for each in DURATIONS if each > rules.least_duration)]
+
+    @cache
+    def trial(size: float, duration: float) -> Trial:
+        return Trial(rules.model_copy(update={"least_size": size, "least_duration": duration}))
+
+    @cache
+    def dropped(size: float, duration: float) -> list[LoggedEvent]:
+        keeps = trial(size, duration).keeps
+        return [event for event in false if not keeps(event)]
+
+    def drops_all(events: list[LoggedEvent], size: float, duration: float) -> bool:
+        return not any(map(trial(size, duration).keeps, events))
+
+    def gentlest(size: float, duration: float) -> tuple[float, float]:
+        events = dropped(size, duration)
+        duration = _first(durations[: durations.index(duration) + 1], lambda each: drops_all(events, size, each))
+        return _first(sizes[: sizes.index(size) + 1], lambda each: drops_all(events, each, duration)), duration
+
+    # A few weak events shape the staircase. The rest only confirm the result, or else join those few.
+    witnesses = [
+        event
+        for weakness in (lambda event: event.size, lambda event: event.length_ms)
+        for event in sorted(real, key=weakness)[:_WITNESSES_A_ROUND]
+    ]
+
+    def keeps_witnesses(size: float, duration: float) -> bool:
+        return all(map(trial(size, duration).keeps, witnesses))
+
+    while True:
+        best = max(_staircase(sizes, durations, keeps_witnesses), key=lambda limits: len(dropped(*limits)))
+        chosen = trial(*gentlest(*best))
+        if not (lost := [event for event in real if not chosen.keeps(event)]):
+            return chosen.rules, len(false) - len(dropped(*best))
+        witnesses += lost[:_WITNESSES_A_ROUND]
+
+
+def _first(values: list[float], holds: Callable[[float], bool]) -> float:
+    """The first value for which it holds, given that it does for the last and for all after any that it does."""
+    return values[bisect_left(values[:-1], True, key=holds)]
+
+
+def _staircase(
+    sizes: list[float], durations: list[float], allowed: Callable[[float, float], bool]
+) -> list[tuple[float, float]]:
+    """The allowed limits of which neither can be raised."""
+    largest = {}
+    remaining = list(sizes)
+    for duration in durations:
+        while remaining and not allowed(remaining[-1], duration):
+            remaining.pop()
+        if remaining:
+            largest[remaining[-1]] = duration
+    return list(largest.items())

@@ -1,0 +1,87 @@
+"""Whether other rules would have kept a logged event.
+
+`makes_event` decides. It reads a sighting in a microsecond or so, which is too slow for a log of millions, so this
+module spares it most of them. That rests on two facts, which tests hold: a sighting that does not count changes
+nothing, and whatever some of an event's sightings make, all of them make too.
+"""
+
+from functools import lru_cache
+from itertools import pairwise, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillwatch.events import Sighting
+from stillwatch.rules import Lookout, footholds, makes_event
+from stillwatch.settings.rules import Rules, Zone
+from stillwatch_host.store.tracks import Tracks
+
+_ROW = np.dtype(list(zip(Sighting._fields, ["<i8"] * 2 + ["<f8"] * 5 + ["?"], strict=True)))
+_CELLS = 64
+
+
+class LoggedEvent:
+    """An event's sightings as columns, with the bounds that settle many trials at a glance."""
+
+    __slots__ = ("length_ms", "rows", "size", "tracks")
+
+    def __init__(self, tracks: Tracks) -> None:
+        self.tracks = tracks
+        self.rows = np.frombuffer(b"".join(tracks.pieces), _ROW)
+        self.size = float(self.rows["size"].max(initial=0))
+        self.length_ms = int(self.rows["ms"][-1] - self.rows["ms"][0]) if len(self.rows) else 0
+
+    def footholds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each sighting's x, and two rows of y: the points by which zones judge it."""
+        x, heights = footholds(self.rows["left"], self.rows["top"], self.rows["right"], self.rows["bottom"])
+        return x, np.array(heights)
+
+
+class Trial:
+    """One set of rules, ready to judge many events."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        own_sizes = [zone.least_size for zone in rules.zones if zone.least_size is not None]
+        self._least_size = min([rules.least_size, *own_sizes])
+        self._least_ms = int(rules.least_duration * 1000)
+        self._hopeful = _hopeful_cells(rules.zones) if rules.zones else None
+
+    def keeps(self, event: LoggedEvent) -> bool:
+        if event.size < self._least_size or event.length_ms < self._least_ms:
+            return False
+        hopeful = event.rows["size"] >= self._least_size
+        if self._hopeful is not None:
+            x, heights = event.footholds()
+            hopeful &= self._hopeful[_cell(heights), _cell(x)].any(axis=0)
+        picks = hopeful.nonzero()[0]
+        if not len(picks):
+            return False
+        sample = picks[event.rows["ms"][picks] % 500 < 100]
+        return self._makes_event(event, sample) or self._makes_event(event, picks)
+
+    def _makes_event(self, event: LoggedEvent, picks: NDArray[np.intp]) -> bool:
+        sightings = map(Sighting._make, map(event.rows.item, picks.tolist()))
+        return makes_event(sightings, self.rules, continues_at=event.tracks.continues_at)
+
+
+def _cell(places: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Cells have a margin as wide as the frame, since a camera may report places up to that far outside it."""
+    return (places * _CELLS + _CELLS).astype(np.intp)
+
+
+@lru_cache(maxsize=8)
+def _hopeful_cells(zones: tuple[Zone, ...]) -> NDArray[np.bool_]:
+    """False where the zones count nothing: the rules say so of the cell's middle, and no outline comes near it."""
+    lookout = Lookout(Rules(zones=zones, least_duration=0))
+    hopeful = np.ones((3 * _CELLS + 1, 3 * _CELLS + 1), bool)
+    for row, column in product(range(_CELLS), repeat=2):
+        x, y = (column + 0.5) / _CELLS, (row + 0.5) / _CELLS
+        counts = lookout.motion_in(Sighting(0, 0, x, y, x, y, 1.0, True)) is not None
+        hopeful[_CELLS + row, _CELLS + column] = counts
+    for zone in zones:
+        for start, end in pairwise([*zone.points, zone.points[0]]):
+            columns, rows = _cell(np.linspace(start, end, 2 * _CELLS)).T
+            for down, across in product((-1, 0, 1), repeat=2):
+                hopeful[rows + down, columns + across] = True
+    return hopeful

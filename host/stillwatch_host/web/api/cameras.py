@@ -1,0 +1,68 @@
+"""The cameras, and telling them things."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, HTTPException
+from pydantic import JsonValue
+
+from stillwatch.protocol.commands import CHANGEABLE, Plain, Set
+from stillwatch_host.recorder import CameraState, Recorder
+from stillwatch_host.web.api.parameters import TheCamera, TheRecorder
+from stillwatch_host.web.api.shapes import Camera, Shape
+
+router = APIRouter(prefix="/cameras", tags=["cameras"])
+
+
+class Confirmation(Shape):
+    """The camera's own answer. Both are null unless the command concerns settings."""
+
+    settings: dict[str, JsonValue] | None
+    overridden: dict[str, JsonValue] | None
+
+
+def require(camera: CameraState, ability: str) -> None:
+    if camera.status and ability not in camera.status.can:
+        raise HTTPException(409, f"{camera.name} does not offer `{ability}`.")
+    if not camera.online:
+        raise HTTPException(409, f"{camera.name} is offline.")
+
+
+def _ask(recorder: Recorder, camera: CameraState, command: Plain | Set) -> Confirmation:
+    require(camera, command.command)
+    reply = recorder.commands.ask(camera.name, command)
+    if not reply.ok:
+        raise HTTPException(422, f"{camera.name} refused: {reply.error}")
+    return Confirmation.model_validate(reply)
+
+
+@router.get("")
+async def list_cameras(recorder: TheRecorder) -> list[Camera]:
+    return [Camera.of(camera) for camera in recorder.cameras()]
+
+
+@router.get("/{name}")
+async def get_camera(camera: TheCamera) -> Camera:
+    return Camera.of(camera)
+
+
+@router.delete("/{name}", status_code=204)
+def forget_camera(recorder: TheRecorder, camera: TheCamera) -> None:
+    """Take a camera that is gone off the list. Its events stay."""
+    if camera.online:
+        raise HTTPException(409, f"{camera.name} is online, and would come straight back.")
+    recorder.forget(camera.name)
+
+
+@router.patch("/{name}/settings", description=f"Any of {', '.join(CHANGEABLE)}. Null gives one back to the file.")
+def change_settings(
+    recorder: TheRecorder, camera: TheCamera, settings: Annotated[dict[str, JsonValue], Body(max_length=32)]
+) -> Confirmation:
+    return _ask(recorder, camera, Set(settings=settings))
+
+
+@router.post("/{name}/commands/{command}")
+def send_command(
+    recorder: TheRecorder, camera: TheCamera, command: Literal["arm", "disarm", "relearn", "snapshot", "reset"]
+) -> Confirmation:
+    """Answers once the camera has."""
+    return _ask(recorder, camera, Plain(command=command))

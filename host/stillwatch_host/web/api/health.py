@@ -1,0 +1,79 @@
+"""What has gone wrong, and what has been lost, refused or deleted."""
+
+import shutil
+from collections.abc import Sequence
+from datetime import datetime
+
+from fastapi import APIRouter, Request
+
+from stillwatch.errors import StorageError
+from stillwatch_host.web.api.parameters import TheRecorder
+from stillwatch_host.web.api.shapes import Shape
+
+router = APIRouter(tags=["health"])
+
+
+class Storage(Shape):
+    used: int
+    """Bytes, as are `free` and `keep_size`."""
+    free: int
+    keep_size: int | None
+    keep_age: float | None
+    """Seconds."""
+
+
+class Loss(Shape):
+    """Records that a camera made, and no longer had when the recorder asked."""
+
+    camera: str
+    lane: str
+    records: int
+    time: datetime
+
+
+class Refusal(Shape):
+    camera: str
+    reason: str
+    messages: int
+    """Since the recorder started."""
+    latest: str
+    time: datetime
+
+
+class Deletion(Shape):
+    """One day's deletions for one reason."""
+
+    reason: str
+    events: int
+    bytes: int
+    time: datetime
+
+
+class Health(Shape):
+    broker_connected: bool
+    troubles: list[str]
+    refusals: list[Refusal]
+    storage: Storage | None = None
+    """Null if the recordings cannot be read; `troubles` then says why."""
+    losses: Sequence[Loss] = ()
+    deletions: Sequence[Deletion] = ()
+
+
+@router.get("/health")
+def get_health(recorder: TheRecorder) -> Health:
+    store, limits = recorder.store, recorder.retention.limits
+    refusals = [Refusal.model_validate(refusal) for refusal in recorder.refusals.all()]
+    health = Health(broker_connected=recorder.link.connected, troubles=recorder.troubles, refusals=refusals)
+    try:
+        free = shutil.disk_usage(store.folder).free
+        health.storage = Storage(used=store.used_bytes(), free=free, keep_size=limits.size, keep_age=limits.age)
+        health.losses = [Loss.model_validate(loss) for loss in store.cameras.losses()]
+        health.deletions = [Deletion.model_validate(deletion) for deletion in store.deletions.recent()]
+    except (StorageError, OSError) as error:  # this is the page that must work when nothing else does
+        health.troubles.append(str(error))
+    return health
+
+
+@router.get("/session", include_in_schema=False)
+async def get_session(request: Request) -> dict[str, bool]:
+    return {"login": request.app.state.has_login}

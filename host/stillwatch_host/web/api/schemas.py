@@ -1,0 +1,28 @@
+"""JSON Schemas of the MQTT messages, made from the models that read and write them."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from stillwatch.protocol.catalogue import JSON_TOPICS
+from stillwatch.protocol.records import AnyHeader
+from stillwatch.protocol.topics import Leaf
+
+_MODELS: dict[str, Any] = {str(leaf): model for leaf, model in JSON_TOPICS.items()} | {Leaf.RECORD.value: AnyHeader}
+
+router = APIRouter(prefix="/schemas", tags=["schemas"])
+
+
+@router.get("")
+async def list_schemas() -> dict[str, str]:
+    """The address of each topic's schema. That of `record` describes its first line, and fits `backlog` too."""
+    return {topic: f"/api/schemas/{topic}.json" for topic in _MODELS}
+
+
+@router.get("/{topic}.json")
+def get_schema(topic: str) -> dict[str, Any]:
+    if topic not in _MODELS:
+        raise HTTPException(404, f"The topics that carry JSON are: {', '.join(_MODELS)}.")
+    return {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(_MODELS[topic]).json_schema()}

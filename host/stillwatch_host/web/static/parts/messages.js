@@ -1,0 +1,46 @@
+// The ways in which the dashboard tells people things.
+
+import { ApiError } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+
+const TOAST_MS = 4000;
+const NOTE_ICONS = { good: "check", warn: "alert", bad: "alert", "": "info" };
+
+/** `tone` is "good", "warn", "bad" or "". */
+export const note = (tone, ...words) => h(`p.note.${tone}`, icon(NOTE_ICONS[tone]), h("span", words));
+
+export const empty = (symbol, title, explanation, ...rest) =>
+  h(".empty.card", icon(symbol), h("h2", title), h("p.muted", explanation), rest);
+
+/** A list of names and values, without those whose value is missing. */
+export const facts = (values, style = "") =>
+  h(`dl.facts.${style}`, Object.entries(values).map(([name, value]) => value && h("div", h("dt", name), h("dd", value))));
+
+export function toast(text, tone = "") {
+  const message = h(`p.${tone}`, text);
+  fill(document.getElementById("toasts"), message);
+  setTimeout(() => message.remove(), TOAST_MS);
+}
+
+export function confirmed(question, explanation, verb) {
+  const dialog = h("dialog.card.padded", { "aria-label": question },
+    h("form.stack", { method: "dialog" },
+      h("h2", question),
+      h("p.muted", explanation),
+      h(".row", h("button.push", "Cancel"), h("button.danger", { value: "yes" }, verb))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue === "yes");
+  }));
+}
+
+/** Shows whatever the host refuses, so that no button fails silently and none needs code of its own for that. */
+export function reportFailures() {
+  addEventListener("unhandledrejection", (event) => {
+    if (event.reason instanceof ApiError) toast(event.reason.message, "bad");
+    if (event.reason instanceof ApiError || event.reason?.name === "AbortError") event.preventDefault();
+  });
+}

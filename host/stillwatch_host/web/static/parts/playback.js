@@ -1,0 +1,58 @@
+// The two things that can keep an event's time: its clip, or without one a stopwatch. Times count from its start.
+
+import { h } from "../lib/dom.js";
+
+export class ClipPlayback {
+  constructor(event) {
+    this.video = h("video", { src: `/api/events/${event.id}/clip.mp4`, playsinline: true, preload: "auto" });
+    this.video.muted = true;
+    this.start = event.clip_start;
+  }
+
+  get length() { return this.video.duration || 0; }
+  get playing() { return !this.video.paused && !this.video.ended; }
+  get time() { return this.start + this.video.currentTime; }
+  set time(seconds) { this.video.currentTime = seconds - this.start; }
+  set speed(factor) { this.video.playbackRate = factor; }
+  play() { this.video.play().catch(() => {}); } // a browser may refuse; the button then still offers to play
+  pause() { this.video.pause(); }
+}
+
+export class TimedPlayback {
+  #speed = 1;
+  #from;
+  #since = null;
+
+  constructor(start, end) {
+    this.start = this.#from = start;
+    this.length = end - start;
+  }
+
+  get playing() { return this.#since !== null && this.time < this.start + this.length; }
+
+  get time() {
+    const elapsed = this.#since === null ? 0 : (performance.now() - this.#since) / 1000;
+    return Math.min(this.#from + elapsed * this.#speed, this.start + this.length);
+  }
+
+  set time(seconds) {
+    if (!this.playing) this.#since = null;
+    this.#from = Math.max(seconds, this.start);
+    if (this.#since !== null) this.#since = performance.now();
+  }
+
+  set speed(factor) {
+    this.time = this.time;
+    this.#speed = factor;
+  }
+
+  play() {
+    this.#from = this.time < this.start + this.length ? this.time : this.start;
+    this.#since = performance.now();
+  }
+
+  pause() {
+    this.#from = this.time;
+    this.#since = null;
+  }
+}

@@ -1,0 +1,59 @@
+// A slider for each detection setting, stepping through round values.
+
+import { h } from "../lib/dom.js";
+import { duration, percent } from "../lib/format.js";
+
+const MANTISSAS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
+
+export const SETTINGS = {
+  least_size: {
+    label: "Least size",
+    meaning: "How much of the picture an object must cover.",
+    write: percent,
+    values: [0, ...[-4, -3, -2].flatMap((power) => MANTISSAS.map((each) => Number(`${each}e${power}`))), 0.1, 0.15, 0.2, 0.25],
+  },
+  least_duration: {
+    label: "Least duration",
+    meaning: "How long it must be seen.",
+    write: duration,
+    values: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20, 30],
+  },
+  sensitivity: {
+    label: "Sensitivity",
+    meaning: "Higher finds fainter objects.",
+    write: percent,
+    values: Array.from({ length: 21 }, (_, step) => step / 20),
+  },
+  quiet_time: {
+    label: "Quiet time",
+    meaning: "How long without motion ends an event.",
+    write: duration,
+    values: [0.5, 1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60, 90, 120],
+  },
+  settle_time: {
+    label: "Settle time",
+    meaning: "When something that stays put becomes background.",
+    write: duration,
+    values: [5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1200, 1800, 3600],
+  },
+};
+
+/** Changes `draft[key]`. `saved` is the camera's value, which stays within reach even if it is not a round one. */
+export function slider(key, draft, saved, changed) {
+  const { label, meaning, write, values: round } = SETTINGS[key];
+  const values = [...new Set([...round, saved, draft[key]])].sort((one, other) => one - other);
+  const reading = h("output");
+  const was = h("s.muted.small");
+  const input = h("input", { id: key, type: "range", max: values.length - 1, value: values.indexOf(draft[key]), "aria-describedby": `${key}-meaning` });
+  const show = () => {
+    input.ariaValueText = reading.textContent = write(draft[key]);
+    was.textContent = draft[key] === saved ? "" : write(saved);
+  };
+  input.addEventListener("input", () => {
+    draft[key] = values[input.valueAsNumber];
+    show();
+    changed();
+  });
+  show();
+  return h(".slider", h(".row", h("label", { for: key }, label), h("span.push"), was, reading), input, h("p.muted.small", { id: `${key}-meaning` }, meaning));
+}

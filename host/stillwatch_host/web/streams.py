@@ -1,0 +1,109 @@
+"""From the recorder's feed to those who are watching now. A camera previews only while someone is."""
+
+import asyncio
+import threading
+import time
+from collections import Counter
+from collections.abc import AsyncGenerator, Callable, Collection, Hashable
+
+from stillwatch.protocol.commands import Preview
+from stillwatch_host.recorder import CameraState, EventChange, LivePicture, Recorder, Update
+
+MOST_STREAMS = 64
+MOST_WAITING = 1000
+PREVIEW_SECONDS = 15  # how long a camera goes on if this host dies
+RENEWAL_SECONDS = 5
+PULSE_SECONDS = 1.0
+
+
+class _Mailbox:
+    """Keeps only the newest update about each thing, so a slow viewer skips frames and holds nobody up."""
+
+    def __init__(self, cameras: Collection[str]) -> None:
+        self.overflowed = False
+        self._cameras = cameras
+        self._loop = asyncio.get_running_loop()
+        self._filled = asyncio.Event()
+        self._lock = threading.Lock()
+        self._waiting: dict[Hashable, Update] = {}
+
+    def put(self, update: Update) -> None:
+        if (subject := self._subject(update)) is None:
+            return
+        with self._lock:
+            if not self._waiting:
+                self.wake()
+            if len(self._waiting) < MOST_WAITING:
+                self._waiting[subject] = update
+            else:
+                self.overflowed = True
+
+    def wake(self) -> None:
+        self._loop.call_soon_threadsafe(self._filled.set)
+
+    async def take(self) -> list[Update]:
+        pulse = self._loop.call_later(PULSE_SECONDS, self._filled.set)
+        await self._filled.wait()
+        pulse.cancel()
+        with self._lock:
+            self._filled.clear()
+            updates, self._waiting = list(self._waiting.values()), {}
+        return updates
+
+    def _subject(self, update: Update) -> Hashable | None:
+        if isinstance(update, LivePicture):
+            return (update.camera, update.kind) if update.camera in self._cameras else None
+        return ("event", update.event.id) if isinstance(update, EventChange) else ("camera", update.name)
+
+
+class Streams:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._mailboxes: list[_Mailbox] = []
+        self._viewers: Counter[str] = Counter()
+        self._asked: dict[str, tuple[str, float]] = {}  # camera: which epoch was asked to preview, and when
+        self._closed = False
+
+    def __len__(self) -> int:
+        return len(self._mailboxes)
+
+    async def follow(
+        self, cameras: Collection[str], admitted: Callable[[], bool]
+    ) -> AsyncGenerator[list[Update], None]:
+        """Batches of updates, with these cameras' live pictures. A batch comes every second, even if it is empty.
+
+        It starts with the state of every camera, and ends if the viewer falls too far behind to be told everything.
+        """
+        mailbox = _Mailbox(cameras)
+        stop_listening = self._recorder.feed.listen(mailbox.put)
+        self._mailboxes.append(mailbox)
+        self._viewers.update(cameras)
+        try:
+            updates: list[Update] = [*self._recorder.cameras()]
+            while not self._closed and not mailbox.overflowed and admitted():
+                for camera in filter(None, map(self._recorder.camera, cameras)):
+                    self._keep_previewing(camera)
+                yield updates
+                updates = await mailbox.take()
+        finally:
+            stop_listening()
+            self._mailboxes.remove(mailbox)
+            self._viewers -= Counter(cameras)
+            for name in cameras:
+                if not self._viewers[name] and name in self._asked:
+                    del self._asked[name]
+                    self._recorder.commands.send(name, Preview(seconds=0))
+
+    def close(self) -> None:
+        """End every stream. Safe in any thread."""
+        self._closed = True
+        for mailbox in self._mailboxes.copy():
+            mailbox.wake()
+
+    def _keep_previewing(self, camera: CameraState) -> None:
+        if not (camera.online and camera.status and "preview" in camera.status.can):
+            return
+        epoch, when = self._asked.get(camera.name, ("", 0.0))
+        if epoch != camera.status.epoch or time.monotonic() - when >= RENEWAL_SECONDS:
+            self._asked[camera.name] = camera.status.epoch, time.monotonic()
+            self._recorder.commands.send(camera.name, Preview(seconds=PREVIEW_SECONDS))

@@ -1,0 +1,47 @@
+"""Small pictures for the event grid, moved in on whatever moved."""
+
+from collections.abc import Sequence
+from io import BytesIO
+
+from PIL import Image, ImageDraw, ImageOps
+
+WIDTH, HEIGHT = 480, 300
+_GREATEST_ZOOM = 2.0  # any closer, and the place is no longer recognisable
+_ROOM = 1.5
+_DARK, _MOTION = "#0b1214", "#ffc24b"
+
+Boxes = Sequence[Sequence[float]]
+
+
+def of_snapshot(jpeg: bytes, boxes: Boxes) -> bytes:
+    picture = Image.open(BytesIO(jpeg), formats=["JPEG"])
+    picture.draft("RGB", (int(WIDTH * _GREATEST_ZOOM), HEIGHT))  # a large JPEG decodes faster at a smaller size
+    return _frame(picture.convert("RGB"), boxes)
+
+
+def of_mask(png: bytes, boxes: Boxes) -> bytes:
+    return _frame(ImageOps.colorize(Image.open(BytesIO(png), formats=["PNG"]).convert("L"), _DARK, _MOTION), boxes)
+
+
+def _frame(picture: Image.Image, boxes: Boxes) -> bytes:
+    across, down = picture.size
+    places = [(box[0] * across, box[1] * down, box[2] * across, box[3] * down) for box in boxes]
+    places = [place for place in places if place[0] <= place[2] and place[1] <= place[3]]
+    lefts, tops, rights, bottoms = zip(*places or [(0, 0, across, down)], strict=True)
+    left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
+
+    widest = min(across / WIDTH, down / HEIGHT)  # these scales are pixels of the picture to one of the thumbnail
+    closest = max(widest / _GREATEST_ZOOM, 0.5)
+    scale = min(widest, max(closest, _ROOM * (right - left) / WIDTH, _ROOM * (bottom - top) / HEIGHT))
+    x = max(min((left + right - WIDTH * scale) / 2, across - WIDTH * scale), 0)
+    y = max(min((top + bottom - HEIGHT * scale) / 2, down - HEIGHT * scale), 0)
+    window = x, y, min(x + WIDTH * scale, across), min(y + HEIGHT * scale, down)
+    thumbnail = picture.resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR, window)
+
+    pen = ImageDraw.Draw(thumbnail)
+    for place in places:
+        corners = [(edge - origin) / scale for edge, origin in zip(place, (x, y, x, y), strict=True)]
+        pen.rectangle(corners, outline=_MOTION, width=3)
+    buffer = BytesIO()
+    thumbnail.save(buffer, "JPEG", quality=82)
+    return buffer.getvalue()
