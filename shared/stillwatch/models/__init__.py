@@ -1,5 +1,6 @@
 """Background models: a mixture of Gaussians for every pixel, and the batch fit that gives one a start."""
 
-from stillwatch.models.mixture import Mixture
+from stillwatch.models.em import GaussianFit, Gaussians, fit_gaussians
+from stillwatch.models.mixture import Mixture, PixelGaussians
 
-__all__ = ["Mixture"]
+__all__ = ["GaussianFit", "Gaussians", "Mixture", "PixelGaussians", "fit_gaussians"]

@@ -7,13 +7,12 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
 
 from stillwatch.models.layout import LANES, MEAN
 from stillwatch.models.vectors import FLOATS, WIDTH, Vector, as_vector, lane_numbers, primitive, vector
 
 # The state of WIDTH neighbouring pixels. `group[slot, field]` is a vector, and `len(group)` the number of slots.
-Group: TypeAlias = NDArray[Any]
+Group: TypeAlias = Any
 # What those pixels show: a vector for each channel.
 Sample: TypeAlias = tuple[Vector, ...]
 

@@ -37,3 +37,13 @@ def by_pixel(state: State, height: int, width: int) -> NDArray[np.float32]:
     """A copy of some part of a state, `(blocks, ..., LANES)`, rearranged as `(height, width, ...)`."""
     inner = state.shape[1:-1]
     return np.moveaxis(state, -1, 1).reshape(-1, *inner)[: height * width].reshape(height, width, *inner).copy()
+
+
+def by_block(values: NDArray[np.float32]) -> State:
+    """The inverse of `by_pixel`, for a whole state."""
+    height, width, slots, fields = values.shape
+    state = empty_state(height * width, slots, fields - MEAN, variance=1.0)
+    state[:, 0, WEIGHT] = 1  # The lanes past the last pixel see black, and have learnt it.
+    blocks, lanes = np.divmod(np.arange(height * width), LANES)
+    state[blocks, :, :, lanes] = values.reshape(-1, slots, fields)
+    return state

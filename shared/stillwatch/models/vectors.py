@@ -13,13 +13,12 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
 
 WIDTH = 16
 
 # For annotations. In a kernel they support arithmetic and comparison, with each other and with plain numbers.
-Vector: TypeAlias = NDArray[Any]
-Flags: TypeAlias = NDArray[Any]
+Vector: TypeAlias = Any
+Flags: TypeAlias = Any
 
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 BITS = ir.VectorType(ir.IntType(1), WIDTH)
@@ -78,10 +77,16 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, left, right: builder.fcmp_ordered(symbol, left, right, flags=["fast"])
 
 
+def _divide(builder: Any, left: Any, right: Any) -> Any:
+    # Short of full fast-math, under which x86 refines an estimate: more instructions for a worse result.
+    return builder.fdiv(left, right, flags=["nnan"])
+
+
 _define_operator([operator.add, operator.iadd], vector, vector, ir.IRBuilder.fadd)
 _define_operator([operator.sub, operator.isub], vector, vector, ir.IRBuilder.fsub)
 _define_operator([operator.mul, operator.imul], vector, vector, ir.IRBuilder.fmul)
-_define_operator([operator.truediv, operator.itruediv], vector, vector, ir.IRBuilder.fdiv)
+_define_operator([operator.truediv, operator.itruediv], vector, vector, _divide)
+_define_operator([operator.eq], vector, flags, _comparison("=="))
 _define_operator([operator.lt], vector, flags, _comparison("<"))
 _define_operator([operator.le], vector, flags, _comparison("<="))
 _define_operator([operator.gt], vector, flags, _comparison(">"))

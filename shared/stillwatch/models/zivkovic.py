@@ -8,8 +8,10 @@ from typing import NamedTuple
 from stillwatch.jit import inlined
 from stillwatch.models.access import Group, Sample
 from stillwatch.models.layout import VARIANCE, WEIGHT
-from stillwatch.models.steps import adapt, promote, replace, squared_distance
-from stillwatch.models.vectors import Flags, Vector, any_of, filled, minimum, nowhere, where
+from stillwatch.models.steps import adapt, by_weight, replace, sort, squared_distance
+from stillwatch.models.vectors import Flags, Vector, any_of, filled, maximum, nowhere, where
+
+_TINY = 1e-30
 
 
 class Zivkovic(NamedTuple):
@@ -18,48 +20,103 @@ class Zivkovic(NamedTuple):
     most_variance: float
     ownership_threshold: float
     background_threshold: float
-    background_share: float
+    foreground_share: float
     prune: float
-    least_weight: float  # In learning rates. The paper prunes at zero, OpenCV a little above.
+    # In learning rates. The paper prunes at zero; stopping just short of it keeps slow subnormal numbers away.
+    least_weight: float = 1e-6
+    # 1 picks the background by the updated weights, as OpenCV does, which absorbs a change one frame sooner.
+    hasty: float = 0.0
 
 
 @inlined
 def update(group: Group, sample: Sample, rate: Vector, rule: Zivkovic) -> Flags:
     """Learn from a sample, and say where it was background beforehand."""
+    distance = squared_distance(group, 0, sample)
+    reach = min(rule.ownership_threshold, rule.background_threshold) * group[0, VARIANCE]
+    if any_of((distance >= reach) | (group[0, WEIGHT] <= 0.0) | (rate >= 1.0)):
+        return _update_any(group, sample, rate, rule)
+    _update_dominant(group, sample, distance, rate, rule)
+    return ~nowhere()
+
+
+@inlined
+def _update_dominant(group: Group, sample: Sample, distance: Vector, rate: Vector, rule: Zivkovic) -> None:
+    """The common case, in which the first component owns every sample: no other mean is read, and no rank changes."""
+    weight = _decayed(group[0, WEIGHT], rate, rule) + rate
+    adapt(group, 0, sample, distance, _step(rate, weight), rule.least_variance, rule.most_variance)
+    if len(group) == 1 or not any_of(group[1, WEIGHT] > 0.0):
+        group[0, WEIGHT] = 1.0
+        return
+    total = group[0, WEIGHT] = weight
+    for slot in range(1, len(group)):
+        weight = group[slot, WEIGHT] = _pruned(_decayed(group[slot, WEIGHT], rate, rule), rate, rule)
+        total += weight
+    _rescale(group, len(group), total, rate)
+
+
+@inlined
+def _update_any(group: Group, sample: Sample, rate: Vector, rule: Zivkovic) -> Flags:
     background, owned = nowhere(), nowhere()
     heavier, total = filled(0.0), filled(0.0)
+    ownership = where(rate < 1.0, rule.ownership_threshold, 0.0)  # At rate 1 nothing old survives.
     used = 0
     for slot in range(len(group)):
         weight = group[slot, WEIGHT]
         live = weight > 0.0
-        if not any_of(live):
+        if slot > 0 and not any_of(live):
             break
         used += 1
-        updated = weight - rate * (weight + rule.prune)
-        if any_of(live & ~(owned & background)):
-            distance, variance = squared_distance(group, slot, sample), group[slot, VARIANCE]
-            background |= live & (heavier <= rule.background_share) & (distance < rule.background_threshold * variance)
-            owner = live & ~owned & (distance < rule.ownership_threshold * variance) & (rate < 1.0)
+        updated = _decayed(weight, rate, rule)
+        if slot == 0 or any_of(live & ~(owned & background)):
+            distance, variance = squared_distance(group, slot, sample), where(live, group[slot, VARIANCE], 0.0)
+            background |= (distance < rule.background_threshold * variance) & (heavier <= 1.0 - rule.foreground_share)
+            owner = ~owned & (distance < ownership * variance)
             owned |= owner
-            updated += where(owner, rate, 0.0)
-            step = where(owner, minimum(rate / updated, 1.0), 0.0)
-            adapt(group, slot, sample, distance, step, rule.least_variance, rule.most_variance)
-        updated = where(updated > rate * rule.least_weight, updated, 0.0)
-        group[slot, WEIGHT] = updated
-        heavier += weight
+            gain = where(owner, rate, 0.0)
+            updated += gain
+            adapt(group, slot, sample, distance, _step(gain, updated), rule.least_variance, rule.most_variance)
+        updated = group[slot, WEIGHT] = _pruned(updated, rate, rule)
+        heavier += updated if rule.hasty else weight
         total += updated
-
-    novel = ~owned & ((rate > 0.0) | (total <= 0.0))
-    if any_of(novel):
-        spare = min(used, len(group) - 1)
-        used = spare + 1
-        total -= where(novel, group[spare, WEIGHT], 0.0)
-        weight = where(total > 0.0, total * rate / (1.0 - rate), 1.0)
-        replace(group, spare, novel, weight, filled(rule.initial_variance), sample)
-        total += where(novel, weight, 0.0)
-    scale = where(rate > 0.0, 1.0 / total, 1.0)
-    for slot in range(used):
-        group[slot, WEIGHT] *= scale
-    for slot in range(used - 1, 0, -1):
-        promote(group, slot, group[slot, WEIGHT] > group[slot - 1, WEIGHT], len(sample))
+    if any_of(~owned):
+        used = min(used + 1, len(group))
+        total = _add_component(group, used - 1, ~owned, total, sample, rate, rule)
+    _rescale(group, used, total, rate)
+    sort(group, by_weight, len(sample))
     return background
+
+
+@inlined
+def _add_component(
+    group: Group, slot: int, unowned: Flags, total: Vector, sample: Sample, rate: Vector, rule: Zivkovic
+) -> Vector:
+    """Fill a slot, dead or the lightest, with what becomes a weight of `rate` on rescaling. Returns the new total."""
+    chosen = unowned & ((rate > 0.0) | (total <= 0.0))  # Even a frozen pixel needs a first component.
+    others = total - where(chosen, group[slot, WEIGHT], 0.0)
+    weight = where(others > 0.0, others * (rate / (1.0 - rate)), 1.0)
+    replace(group, slot, chosen, weight, filled(rule.initial_variance), sample)
+    return others + where(chosen, weight, 0.0)
+
+
+@inlined
+def _decayed(weight: Vector, rate: Vector, rule: Zivkovic) -> Vector:
+    return weight * (1.0 - rate) - rate * rule.prune
+
+
+@inlined
+def _pruned(weight: Vector, rate: Vector, rule: Zivkovic) -> Vector:
+    return where(weight > rate * rule.least_weight, weight, 0.0)
+
+
+@inlined
+def _step(gain: Vector, weight: Vector) -> Vector:
+    """The share of a component's weight that it has just gained, which is how far it moves: 1 at most."""
+    return gain / maximum(weight, maximum(gain, _TINY))
+
+
+@inlined
+def _rescale(group: Group, used: int, total: Vector, rate: Vector) -> None:
+    scale = where(rate > 0.0, 1.0 / total, 1.0)
+    for slot in range(len(group)):  # Not `range(used)`, which would not unroll.
+        if slot < used:
+            group[slot, WEIGHT] *= scale

@@ -1,0 +1,45 @@
+"""The kinds of model. Each is a rule, which holds its parameters, and the steps that follow that rule."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from stillwatch.models import single_gaussian, stauffer_grimson, zivkovic
+from stillwatch.models.single_gaussian import SingleGaussian
+from stillwatch.models.stauffer_grimson import BestMatch, PerChannel
+from stillwatch.models.steps import Rank, by_weight
+from stillwatch.models.vectors import Flags
+from stillwatch.models.zivkovic import Zivkovic
+
+Rule = Zivkovic | BestMatch | PerChannel | SingleGaussian
+
+MOST_COMPONENTS = 16
+
+
+class Kind(NamedTuple):
+    rule: type[Rule]
+    update: Callable[..., Flags]
+    rank: Rank
+    components: range
+
+
+# The names are written to saved models.
+KINDS = {
+    "Zivkovic": Kind(Zivkovic, zivkovic.update, by_weight, range(1, MOST_COMPONENTS + 1)),
+    "BestMatch": Kind(
+        BestMatch,
+        stauffer_grimson.update_best_match,
+        stauffer_grimson.by_weight_over_deviation,
+        range(2, MOST_COMPONENTS + 1),
+    ),
+    "PerChannel": Kind(
+        PerChannel,
+        stauffer_grimson.update_per_channel,
+        stauffer_grimson.by_weight_over_variance,
+        range(2, MOST_COMPONENTS + 1),
+    ),
+    "SingleGaussian": Kind(SingleGaussian, single_gaussian.update, by_weight, range(1, 2)),
+}
+
+
+def kind_of(rule: Rule) -> str:
+    return type(rule).__name__

@@ -1,0 +1,39 @@
+"""Shadows as OpenCV's MOG2 finds them: a background colour, only darker.
+
+A. Prati, I. Mikic, M. Trivedi and R. Cucchiara, "Detecting moving shadows: algorithms and evaluation", 2003.
+"""
+
+from stillwatch.jit import inlined
+from stillwatch.models.access import Group, Sample
+from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT
+from stillwatch.models.vectors import Flags, any_of, filled, maximum, nowhere
+from stillwatch.models.zivkovic import Zivkovic
+
+DARKEST = 0.5  # A shadow leaves at least this share of the light.
+
+
+@inlined
+def find_shadows(group: Group, sample: Sample, foreground: Flags, rule: Zivkovic) -> Flags:
+    shadow, heavier = nowhere(), filled(0.0)
+    for slot in range(len(group)):
+        candidate = foreground & ~shadow & (group[slot, WEIGHT] > 0.0) & (heavier <= 1.0 - rule.foreground_share)
+        if not any_of(candidate):
+            break
+        shadow |= candidate & _is_dimmed(group, slot, sample, rule.background_threshold)
+        heavier += group[slot, WEIGHT]
+    return shadow
+
+
+@inlined
+def _is_dimmed(group: Group, slot: int, sample: Sample, threshold: float) -> Flags:
+    """Whether the sample would match this component in some dimmer light."""
+    along, length, distance = filled(0.0), filled(0.0), filled(0.0)
+    for channel in range(len(sample)):
+        mean = group[slot, MEAN + channel]
+        along += sample[channel] * mean
+        length += mean * mean
+    light = along / maximum(length, 1e-6)
+    for channel in range(len(sample)):
+        difference = sample[channel] - light * group[slot, MEAN + channel]
+        distance += difference * difference
+    return (light >= DARKEST) & (light <= 1.0) & (distance < threshold * group[slot, VARIANCE] * light * light)
