@@ -52,7 +52,7 @@ class Clip:
         self._spool.close()
 
     def _new_spool(self) -> BinaryIO:
-        return cast(BinaryIO, SpooledTemporaryFile(IN_MEMORY, dir=self._folder))
+        return cast(BinaryIO, SpooledTemporaryFile(IN_MEMORY, dir=str(self._folder)))
 
 
 def _copy_stream(container: Any, template: Any) -> Any:
