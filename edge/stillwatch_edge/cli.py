@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stillwatch import command_line
+from stillwatch import command_line, installing
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 
@@ -53,6 +53,38 @@ def run(
     daemon = Daemon(settings, camera)
     on_termination(daemon.stop)
     daemon.run()
+
+
+@app.command()
+def doctor(
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Check these settings, not the service.")] = None,
+    source: Annotated[str | None, typer.Option(help="As for run.")] = None,
+    broker: Annotated[str | None, typer.Option(metavar="URL", help="As for run.")] = None,
+) -> None:
+    """Check the system, clock, settings, camera, broker, disk and speed, and name the cure for what fails."""
+    from stillwatch_edge.doctor import examine
+
+    raise typer.Exit(0 if examine(config, source=source, broker=broker) else 1)
+
+
+@app.command()
+def install(
+    name: Annotated[str | None, typer.Option(help="The camera's name.", show_default="the host name")] = None,
+    broker: installing.Broker = None,
+    source: Annotated[str | None, typer.Option(help="As for run.", show_default="picamera")] = None,
+) -> None:
+    """Run as a systemd service, now and at each boot. Existing settings are kept. install.sh ends with this."""
+    from stillwatch_edge.service.installing import install
+
+    install(name=name, broker=broker, source=source)
+
+
+@app.command()
+def uninstall(purge: installing.Purge = False) -> None:
+    """Remove the service, and what install.sh put in place for it. The settings and the journal are kept."""
+    from stillwatch.service import EDGE
+
+    EDGE.remove(purge=purge)
 
 
 def main() -> None:

@@ -22,6 +22,8 @@ COMMANDS = {
     "compare": "Compare the background models on a video.",
     "password": "Reset the dashboard's password.",
     "token": "Make and revoke tokens for the HTTP API.",
+    "install": "Run `serve` as a systemd service.",
+    "uninstall": "Remove that service.",
 }
 _HOST_EXTRA = {
     "alembic",

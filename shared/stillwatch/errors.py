@@ -43,3 +43,7 @@ class NoReplyError(StillwatchError):
 
 class PictureError(MessageError):
     """What was sent as a picture is not one, or is too large to decode safely."""
+
+
+class ServiceError(StillwatchError):
+    """A systemd service cannot be installed, started or removed."""

@@ -1,0 +1,142 @@
+"""Each check returns what it found, or raises an error that names the cure."""
+
+import os
+import platform
+import shutil
+import subprocess
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import ByteSize
+
+from stillwatch.errors import BrokerError, ServiceError, SourceError, StillwatchError, StorageError
+from stillwatch.link import Link
+from stillwatch.protocol.wire import MIB
+from stillwatch.service import EDGE, has_systemd
+from stillwatch.settings.schema import Settings
+from stillwatch.simulation import Scene
+from stillwatch_edge import vitals
+from stillwatch_edge.cameras import open_camera
+from stillwatch_edge.journal.journal import DISK_RESERVE
+from stillwatch_edge.service.watchdog import WATCHING
+from stillwatch_edge.warm_up import ready_detector
+
+SENSORS = Path("/sys/class/hwmon")
+LEAST_MEMORY, LEAST_DISK = 300 * MIB, DISK_RESERVE
+HOT = 80.0  # where a Pi begins to slow itself down
+EARLIEST_YEAR = 2026
+BROKER_TIMEOUT, CAMERA_TIMEOUT, WATCHING_TIME = 8.0, 20.0, 1.5
+
+
+class CautionError(StillwatchError):
+    """It will work, but the user should know."""
+
+
+def system() -> str:
+    model = Path("/proc/device-tree/model")
+    board = model.read_text().strip("\0") if model.exists() else platform.machine()
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    found = f"{board}, {_size(memory)} of memory, Python {platform.python_version()}"
+    for alarm in SENSORS.glob("*/in0_lcrit_alarm"):
+        if alarm.with_name("name").read_text().strip() == "rpi_volt" and int(alarm.read_text()):
+            raise StillwatchError(f"{found}: the voltage is too low; use a better power supply or a shorter cable")
+    if (degrees := vitals.temperature() or 0) >= HOT:
+        raise CautionError(f"{found}: at {degrees:.0f} °C it slows down; give it shade, air or a heat sink")
+    if memory < LEAST_MEMORY:
+        raise CautionError(f"{found}: that is tight; lower gpu_mem in config.txt, or set `clips: off`")
+    return found
+
+
+def clock() -> str:
+    now = datetime.now(UTC)
+    found, cure = f"{now:%Y-%m-%d %H:%M} UTC", "connect the network and run `sudo timedatectl set-ntp true`"
+    if now.year < EARLIEST_YEAR:
+        raise StillwatchError(f"{found} is in the past, so TLS cannot work; {cure}")
+    ask = ["timedatectl", "show", "--value", "--property=NTPSynchronized"]
+    if has_systemd() and subprocess.run(ask, capture_output=True).stdout.strip() == b"no":
+        raise CautionError(f"{found}, not set from the network; if that is wrong, {cure}")
+    return found
+
+
+def service() -> str:
+    state = EDGE.show("SubState")
+    if state == "running":
+        return state
+    if state == "start":
+        raise ServiceError("it is still starting, which takes minutes the first time; ask again later")
+    if state == "dead":
+        raise ServiceError(f"it is stopped; run `sudo systemctl start {EDGE.name}`")
+    raise EDGE.failure()
+
+
+def camera_of_service(status: str) -> str:
+    """The service has the camera, and nobody else can open it."""
+    if not status.startswith(WATCHING):
+        raise SourceError(status)
+    return f"the service says: {status}"
+
+
+def camera(settings: Settings) -> str:
+    with open_camera(settings) as source:
+        if not (first := source.read(CAMERA_TIMEOUT)):
+            raise SourceError(f"no frame came in {CAMERA_TIMEOUT:g} s; check the cable or the address")
+        picture, last, count = first.picture(), first, 0
+        while last.frame.time - first.frame.time < WATCHING_TIME and (capture := source.read(CAMERA_TIMEOUT / 4)):
+            last, count = capture, count + 1
+        if source.trouble:
+            raise SourceError(source.trouble)
+    rate = count / (last.frame.time - first.frame.time) if count else 0
+    found = f"{picture.width}x{picture.height} at {rate:.0f} frames a second"
+    if last.frame.in_full_range().luma.max() < 16:
+        raise CautionError(f"{found}, but all black; take the cover off the lens, or add light")
+    return found
+
+
+def broker(settings: Settings) -> str:
+    deadline = time.monotonic() + BROKER_TIMEOUT
+    with Link(settings.broker) as link:
+        while not link.wait_until_connected(0.1):
+            if link.trouble or time.monotonic() > deadline:
+                raise BrokerError(link.trouble or f"{settings.broker.url} does not answer; check the address and port")
+    return f"{settings.broker.url} lets us in"
+
+
+def disk(settings: Settings) -> str:
+    state = settings.state_folder.absolute()
+    nearest = next(folder for folder in (state, *state.parents) if folder.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        cure = "check its owner, and that the disk is not read-only"
+        raise StorageError(f"cannot write in {nearest}: {error.strerror}; {cure}") from None
+    free = shutil.disk_usage(nearest).free
+    found = f"{_size(free)} free for {state}"
+    if free < LEAST_DISK:
+        raise StorageError(f"only {found}; delete something, or pictures and clips cannot be kept")
+    used = sum(file.stat().st_size for file in state.rglob("*") if file.is_file())
+    if free + used < (budget := sum(size for _, size in settings.journal)):
+        raise CautionError(f"{found}, but the journal may take {_size(budget)}; make room, or lower journal.clips")
+    return found
+
+
+def speed(settings: Settings) -> str:
+    """The detector alone, over the simulated scene's first visitor."""
+    detector = ready_detector(settings.detector)
+    seconds, count = 0.0, 0
+    for frame in Scene().frames(10, rate=15):
+        began = time.perf_counter()
+        detector.process(frame)
+        seconds, count = seconds + time.perf_counter() - began, count + 1
+    rate = count / seconds
+    found = f"this board analyses {rate:.0f} frames a second, and {settings.rate:g} are needed"
+    if rate < settings.rate:
+        raise StillwatchError(f"{found}; lower rate, or stop other programs")
+    if rate < 2 * settings.rate:
+        raise CautionError(f"{found}, which leaves little to spare; lower rate if frames are dropped")
+    return found
+
+
+def _size(count: int) -> str:
+    return ByteSize(count).human_readable(decimal=True, separator=" ")

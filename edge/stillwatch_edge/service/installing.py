@@ -1,0 +1,49 @@
+"""`stillwatch-edge install`"""
+
+from pathlib import Path
+
+from stillwatch.errors import SettingsError
+from stillwatch.installing import ask_password
+from stillwatch.service import EDGE
+from stillwatch.settings.loading import load_settings
+from stillwatch.settings.schema import Settings
+from stillwatch_edge.doctor import examine
+from stillwatch_edge.service.settings_file import commented_settings
+
+
+def install(**flags: str | None) -> None:
+    EDGE.check_installable()
+    EDGE.add_user()
+    if EDGE.settings.exists():
+        _check_unchanged(flags)
+        print(f"Keeping the settings in {EDGE.settings}.")
+    else:
+        EDGE.write_settings(commented_settings(_chosen(load_settings(None, **flags))))
+        print(f"Wrote the settings to {EDGE.settings}.")
+    print("Compiling the detector and starting the service. On a small Pi this takes a few minutes...", flush=True)
+    EDGE.start()
+    if examine():
+        print("\nStillwatch is running, and starts at each boot.")
+    else:
+        print(f"\nStillwatch is installed, but see above. After editing {EDGE.settings}, run:")
+        print("  sudo systemctl restart stillwatch-edge && sudo stillwatch-edge doctor")
+
+
+def _check_unchanged(flags: dict[str, str | None]) -> None:
+    """The same command upgrades, but a flag that would be ignored is a mistake."""
+    kept, asked = load_settings(EDGE.settings), load_settings(EDGE.settings, **flags)
+    for name in flags:
+        if getattr(asked, name) != getattr(kept, name):
+            raise SettingsError(f"--{name} differs from {EDGE.settings}, which is kept; edit that file instead")
+
+
+def _chosen(settings: Settings) -> dict[str, object]:
+    chosen = settings.model_dump(include=settings.model_fields_set - {"broker"})
+    if "source" in chosen and Path(settings.source).exists():
+        chosen["source"] = str(Path(settings.source).absolute())
+    if "broker" in settings.model_fields_set:
+        broker = settings.broker
+        password = (broker.read_password() or b"").decode() or ask_password(broker.username)
+        login = {"username": broker.username, "password": password} if broker.username else {}
+        chosen["broker"] = {"url": broker.url} | {name: value for name, value in login.items() if value}
+    return chosen

@@ -1,0 +1,97 @@
+"""`stillwatch install`"""
+
+import shlex
+import time
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from stillwatch import installing
+from stillwatch.errors import SettingsError
+from stillwatch.service import HOST
+from stillwatch.settings.broker import PASSWORD_VARIABLE, BrokerSettings
+from stillwatch_host import serving
+from stillwatch_host.addresses import Address
+from stillwatch_host.web.access import Access
+
+START_TIMEOUT = 120.0
+
+_HEADING = """\
+# Stillwatch's recorder and dashboard. After a change: sudo systemctl restart stillwatch-host
+# OPTIONS are those of `stillwatch serve --help`. Without a broker, it runs a private one.
+"""
+_LAUNCHER = f"""\
+#!/bin/sh
+# With sudo, commands act on the service's recordings and broker, as the service's user.
+case "$(id -u) ${{1:-}}" in
+"0 install" | "0 uninstall" | "0 demo" | "0 scan" | "0 compare") ;;
+"0 "*)
+    set -a
+    . {HOST.settings}
+    STILLWATCH_DATA={HOST.state}
+    umask 077
+    exec runuser -u {HOST.name} -- {HOST.executable} "$@"
+    ;;
+esac
+exec {HOST.executable} "$@"
+"""
+
+
+def install(
+    broker: installing.Broker = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="For the dashboard. 0.0.0.0:8480 opens it to the network.")
+    ] = None,
+) -> None:
+    """Run `serve` as a systemd service, now and at each boot. Existing settings are kept."""
+    HOST.check_installable()
+    chosen = _variables(broker, listen)
+    HOST.add_user()
+    if HOST.settings.exists():
+        kept = shlex.split(HOST.settings.read_text(), comments=True)
+        for name, value in chosen.items():
+            if not any(line.startswith(f"{name}=") and value in line for line in kept):
+                raise SettingsError(f"the flags differ from {HOST.settings}, which is kept; edit that file instead")
+        print(f"Keeping the settings in {HOST.settings}.")
+    else:
+        HOST.write_settings(_settings_text(chosen, broker))
+        print(f"Wrote the settings to {HOST.settings}.")
+    if not HOST.state.exists():
+        # Made here, or `serve` would print it into the system's log. systemd hands the folder to the service.
+        HOST.state.mkdir(0o700)
+        print(f"Password: {Access(HOST.state).first_password()}  (`sudo stillwatch password` makes another)")
+    HOST.start(_LAUNCHER)
+    print(_wait_for_dashboard())
+    if "STILLWATCH_BROKER=" not in "".join(shlex.split(HOST.settings.read_text(), comments=True)):
+        print("To add a camera: sudo stillwatch pair NAME")
+
+
+def _variables(broker: str | None, listen: str | None) -> dict[str, str]:
+    variables = {}
+    if listen:
+        variables["OPTIONS"] = f"--listen {Address.parse(listen, serving.DEFAULT_ADDRESS)}"
+    if broker:
+        settings = BrokerSettings.from_url(broker)
+        login = f"{quote(settings.username, safe='')}@" if settings.username else ""
+        variables["STILLWATCH_BROKER"] = settings.url.replace("://", f"://{login}")
+    return variables
+
+
+def _settings_text(chosen: dict[str, str], broker: str | None) -> str:
+    variables = {"OPTIONS": f"--listen {serving.DEFAULT_ADDRESS}"} | chosen
+    if broker:
+        settings = BrokerSettings.from_url(broker)
+        if password := (settings.read_password() or b"").decode() or installing.ask_password(settings.username):
+            variables[PASSWORD_VARIABLE] = password
+    text = _HEADING + "".join(f"{name}={shlex.quote(value)}\n" for name, value in variables.items())
+    return text if broker else f"{text}#STILLWATCH_BROKER='mqtt://user@host:1883'\n#{PASSWORD_VARIABLE}='...'\n"
+
+
+def _wait_for_dashboard() -> str:
+    deadline = time.monotonic() + START_TIMEOUT
+    while HOST.show("ActiveState") == "active" and time.monotonic() < deadline:
+        if ready := next((line for line in HOST.log() if line.startswith("Dashboard: ")), None):
+            return ready
+        time.sleep(0.2)
+    raise HOST.failure()
