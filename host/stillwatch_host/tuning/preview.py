@@ -37,7 +37,7 @@ def preview(store: Store, where: EventFilter, current: Rules, proposed: Rules) -
     """Judge the newest events that match, and those marked real however old they are."""
     trial, result = Trial(proposed), Preview(looser=list(loosenings(current, proposed)))
     for tracks in _evidence(store, where):
-        if not can_be_judged(tracks):
+        if not tracks.whole:
             result.unknown += 1
             continue
         result.judged += 1
@@ -47,10 +47,6 @@ def preview(store: Store, where: EventFilter, current: Rules, proposed: Rules) -
             result.dropped.append(Dropped(tracks.id, tracks.started, tracks.mark))
     result.dropped.sort(key=lambda event: -event.started)
     return result
-
-
-def can_be_judged(tracks: Tracks) -> bool:
-    return tracks.whole and any(tracks.pieces)
 
 
 def _evidence(store: Store, where: EventFilter) -> Iterator[Tracks]:

@@ -8,7 +8,7 @@ from stillwatch.settings.rules import Rules
 from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.tuning.haunts import ignore_haunts
 from stillwatch_host.tuning.limits import tighten
-from stillwatch_host.tuning.preview import MOST_EVENTS, Preview, can_be_judged, preview
+from stillwatch_host.tuning.preview import MOST_EVENTS, Preview, preview
 from stillwatch_host.tuning.trial import LoggedEvent, Trial
 
 
@@ -47,7 +47,7 @@ def best_rules(current: Rules, real: list[LoggedEvent], false: list[LoggedEvent]
 
 
 def _load(store: Store, where: EventFilter, limit: int | None) -> list[LoggedEvent]:
-    return [LoggedEvent(tracks) for tracks in islice(store.tracks.each(where), limit) if can_be_judged(tracks)]
+    return [LoggedEvent(tracks) for tracks in islice(store.tracks.each(where), limit) if tracks.whole]
 
 
 def _changes(current: Rules, rules: Rules) -> list[str]:

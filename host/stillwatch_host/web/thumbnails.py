@@ -41,6 +41,7 @@ def _frame(picture: Image.Image, boxes: Boxes) -> bytes:
     pen = ImageDraw.Draw(thumbnail)
     for place in places:
         corners = [(edge - origin) / scale for edge, origin in zip(place, (x, y, x, y), strict=True)]
+        pen.rectangle(corners, outline=_DARK, width=4)  # so that it shows on snow too
         pen.rectangle(corners, outline=_MOTION, width=3)
     buffer = BytesIO()
     thumbnail.save(buffer, "JPEG", quality=82)

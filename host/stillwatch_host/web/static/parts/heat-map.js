@@ -31,7 +31,7 @@ export async function heatMap(filter, signal) {
   const pixels = Uint8ClampedArray.from(cells.flat().flatMap((number) => colour(Math.sqrt(number / (most || 1)))));
   canvas.getContext("2d").putImageData(new ImageData(pixels, canvas.width), 0, 0);
   stage.picture.after(canvas);
-  stage.element.classList.add("muted-picture");
+  stage.element.classList.add("backdrop");
   return h("section.card.heat-map",
     h(".screen", stage.element),
     h(".row.padded",

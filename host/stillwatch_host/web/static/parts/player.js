@@ -19,7 +19,9 @@ export async function player(event, signal) {
     ? new TimedPlayback(0, Math.max(event.duration, masks.at(-1)?.offset ?? 0, 0.5))
     : new ClipPlayback(event);
   const stage = new Stage(cameras.get(event.camera), playback.video);
-  const caption = h("span.caption", { hidden: Boolean(playback.video) }, event.has_snapshot ? "No clip · masks over a still" : "Masks only");
+  const absence = event.ending ? "No clip" : "No clip yet";
+  const caption = h("span.caption", { hidden: Boolean(playback.video) }, event.has_snapshot ? `${absence} · masks over a still` : "Masks only");
+  stage.element.classList.toggle("backdrop", !playback.video);
   stage.element.append(caption);
   if (event.has_snapshot) stage.picture[playback.video ? "poster" : "src"] = `/api/events/${event.id}/snapshot.jpg?ending=${event.ending}`;
   playback.video?.addEventListener("error", () => Object.assign(caption, { hidden: false, textContent: "This browser cannot play the clip" }));
@@ -47,6 +49,7 @@ export async function player(event, signal) {
     stage.setTracks(objects.map(({ path }) => path));
     stage.setZones(preferred.Zones ? rules?.zones : []);
     Object.assign(seek, { max: length, value: time - start });
+    seek.style.setProperty("--filled", (time - start) / (length || 1));
     seek.ariaValueText = position.textContent = `${stopwatch(time - start)} / ${stopwatch(length)}`;
     const action = playing ? "Pause" : "Play";
     if (playButton.ariaLabel !== action) fill(playButton, icon(action.toLowerCase())).ariaLabel = action;

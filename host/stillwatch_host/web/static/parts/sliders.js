@@ -32,7 +32,7 @@ export const SETTINGS = {
   },
   settle_time: {
     label: "Settle time",
-    meaning: "When something that stays put becomes background.",
+    meaning: "When a still object becomes background.",
     write: duration,
     values: [5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1200, 1800, 3600],
   },
@@ -47,6 +47,7 @@ export function slider(key, draft, saved, changed) {
   const input = h("input", { id: key, type: "range", max: values.length - 1, value: values.indexOf(draft[key]), "aria-describedby": `${key}-meaning` });
   const show = () => {
     input.ariaValueText = reading.textContent = write(draft[key]);
+    input.style.setProperty("--filled", input.value / input.max);
     was.textContent = draft[key] === saved ? "" : write(saved);
   };
   input.addEventListener("input", () => {
@@ -55,5 +56,8 @@ export function slider(key, draft, saved, changed) {
     changed();
   });
   show();
-  return h(".slider", h(".row", h("label", { for: key }, label), h("span.push"), was, reading), input, h("p.muted.small", { id: `${key}-meaning` }, meaning));
+  return h(".slider",
+    h(".row", h("label", { for: key }, label), h("span.push"), was, reading),
+    h("p.muted.small", { id: `${key}-meaning` }, meaning),
+    input);
 }

@@ -3,7 +3,7 @@
 import { fill, h, svg } from "../lib/dom.js";
 
 const MASK_COLOUR = [255, 194, 75];
-const WIDEST_MASK = 640;
+const MASK_SIDE = 640;
 
 export const layer = (name) => svg("svg", { class: name, viewBox: "0 0 1 1", preserveAspectRatio: "none" });
 export const outline = (zone, attributes) =>
@@ -62,20 +62,21 @@ export class Stage {
   }
 }
 
-/** A light wash with a firm edge, so that the object shows through its mask. */
+// For each grey of a smoothed mask, a colour: clear outside, firm on the edge, and a wash that the object shows through.
+const TINTS = new Uint32Array(Uint8Array.from({ length: 256 * 4 }, (_, at) => {
+  const grey = at >> 2;
+  return MASK_COLOUR[at % 4] ?? Math.max(230 - 2.4 * Math.abs(grey - 128), grey > 128 ? 56 : 0);
+}).buffer);
+
 function paint(canvas, image) {
-  const width = (canvas.width = Math.min(WIDEST_MASK, image.width * 2));
-  const height = (canvas.height = Math.min(WIDEST_MASK, image.height * 2));
+  const scale = MASK_SIDE / Math.max(image.width, image.height);
+  const width = (canvas.width = Math.ceil(image.width * scale));
+  const height = (canvas.height = Math.ceil(image.height * scale));
   const context = canvas.getContext("2d", { willReadFrequently: true });
+  context.imageSmoothingQuality = "high";
   context.drawImage(image, 0, 0, width, height);
-  const grey = context.getImageData(0, 0, width, height).data;
-  const tinted = context.createImageData(width, height);
-  const off = (at) => grey[at] < 128;
-  for (let at = 0; at < grey.length; at += 4) {
-    if (off(at)) continue;
-    const edge = off(at - 4) || off(at + 4) || off(at - 4 * width) || off(at + 4 * width);
-    tinted.data.set(MASK_COLOUR, at);
-    tinted.data[at + 3] = edge ? 210 : 60;
-  }
-  context.putImageData(tinted, 0, 0);
+  const picture = context.getImageData(0, 0, width, height);
+  const pixels = new Uint32Array(picture.data.buffer);
+  for (let at = 0; at < pixels.length; at++) pixels[at] = TINTS[picture.data[at * 4]];
+  context.putImageData(picture, 0, 0);
 }
