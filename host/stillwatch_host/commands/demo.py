@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from stillwatch.errors import SettingsError
+from stillwatch.urls import is_url
 from stillwatch_host import serving
 from stillwatch_host.addresses import LOOPBACK, Address
 from stillwatch_host.broker.loopback import start_loopback_broker
@@ -27,6 +28,7 @@ def demo(
 ) -> None:
     """Run a broker, a camera and the dashboard on this machine alone, with no login. Nothing is kept."""
     stopping = serving.stop_signal()
+    _check_source(source)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(port))
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="stillwatch-demo-")))
@@ -51,6 +53,14 @@ def demo(
         while not stopping.wait(0.1):
             if camera.poll() is not None:  # it has said why
                 raise typer.Exit(1 if camera.returncode else 0)
+
+
+def _check_source(source: str) -> None:
+    """The camera would find a wrong file too, but only after we had printed an address."""
+    if not is_url(source) and not source.lower().startswith(("simulated", "picamera")):
+        from stillwatch.video import open_video
+
+        open_video(source).close()
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -1,0 +1,206 @@
+"""Records into the store: once each, in any order, at the right time."""
+
+import shutil
+import time
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from stillwatch.errors import StorageError
+from stillwatch.protocol.records import EventHeader, MaskHeader, SnapshotHeader
+from stillwatch_host.store import EventFilter, Store
+from stillwatch_host.store.receipts import MOST_GAPS, MOST_STREAMS
+from tests.host.cameras import MASK, SNAPSHOT, Filer, Journal, picture
+
+VIDEO = b"\0\0\0\x18ftypisom" + Random(0).randbytes(200_000)
+
+
+def contents(store):
+    return {
+        event.id: (
+            replace(event, key=0),
+            store.pictures.masks(event),
+            store.pictures.snapshot(event),
+            (clip := store.pictures.clip(event)) and clip.read_bytes(),
+            list(store.tracks.of(event) or ()),
+            [other.id for other in store.events.each(EventFilter(zone="gate"))],
+        )
+        for event in store.events.each()
+    }
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_order_repeats_and_restarts_make_no_difference(store, filer, journal, tmp_path, empty_data, seed):
+    now = time.time()
+    records = journal.event(now - 90, seconds=4, zones=["gate"], snapshot=True, clip=VIDEO)[1] + journal.notice("light")
+    records += journal.event(now - 60, seconds=3, ended=False)[1]
+    filer.file(records)
+    random = Random(seed)
+    jumbled = random.sample(records * 2, len(records) * 2)
+    with Store(shutil.copytree(empty_data, tmp_path / "other")) as other:
+        for start in range(0, len(jumbled), 5):
+            Filer(other).file(jumbled[start : start + 5])
+        assert len(contents(store)) == 3
+        assert contents(other) == contents(store)
+
+
+def test_a_deleted_event_stays_deleted(store, filer, journal):
+    id, records = journal.event(seconds=3, snapshot=True, clip=VIDEO)
+    filer.file(records[:3])
+    assert store.deletions.delete(id)
+    Filer(store).file(records)
+    assert list(store.events.each()) == []
+    assert list(store.folder.rglob("*.mp4")) == []
+    assert Filer(store).archive.receipts.gaps("porch") == {}
+    assert [(deletion.reason, deletion.events) for deletion in store.deletions.recent()] == [("user", 1)]
+
+
+def test_a_mark_and_a_star_outlast_later_records(store, filer, journal):
+    id, records = journal.event()
+    filer.file(records[:1])
+    store.events.mark(id, "real")
+    store.events.star(id, True)
+    filer.file(records)
+    event = store.events.get(id)
+    assert (event.ending, event.mark, event.starred) == ("quiet", "real", True)
+
+
+def test_the_real_end_replaces_a_presumed_one(store, filer, journal):
+    id, records = journal.event(seconds=3)
+    filer.file(records[:3])
+    filer.archive.interrupt(lambda event: True)
+    filer.file(records[:4])
+    assert store.events.get(id).ending == "interrupted"
+    filer.file(records)
+    assert (store.events.get(id).ending, store.events.get(id).duration) == ("quiet", 3)
+
+
+def test_a_camera_that_lost_its_tail_does_not_shorten_the_event(store, filer, journal):
+    id, records = journal.event(seconds=4, ended=False)
+    journal.restart()
+    end = records[0].header.event.model_copy(update={"phase": "end", "ending": "interrupted"})
+    filer.file([*records, journal.add(EventHeader, time.time() - 4, event=end)])
+    assert (store.events.get(id).ending, store.events.get(id).duration) == ("interrupted", 3)
+
+
+def test_one_camera_cannot_write_to_anothers_event(store, filer, journal):
+    id, intruder = filer.add(journal), Journal("yard")
+    before = contents(store)
+    filer.file([intruder.add(SnapshotHeader, time.time(), SNAPSHOT, event=id, offset=0, role="best")], "yard")
+    filer.file(journal.event()[1][:1], "yard")
+    assert contents(store) == before
+    assert [(refusal.camera, refusal.messages) for refusal in filer.refusals.all()] == [("yard", 2)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [MASK[:8] + b"<script>", MASK[:-20], MASK[:60] + b"?" + MASK[61:], picture("PNG", (5000, 5000))],
+    ids=["signature only", "cut short", "damaged", "a bomb"],
+)
+def test_a_false_picture_is_counted_and_reported_lost(store, filer, journal, body):
+    id = filer.add(journal)
+    filer.file([journal.add(MaskHeader, time.time(), body, event=id, offset=1)])
+    assert [mask.data for mask in store.pictures.masks(store.events.get(id))] == [MASK, MASK]
+    assert [refusal.reason for refusal in filer.refusals.all()] == ["picture"]
+    assert [loss.records for loss in store.cameras.losses()] == [1]
+
+
+@pytest.mark.parametrize(
+    ("video", "sha256"), [(VIDEO, "0" * 64), (b"#EXTM3U\n" * 10, None)], ids=["checksum", "not MP4"]
+)
+def test_a_false_clip_leaves_nothing_behind(store, filer, journal, video, sha256):
+    id, size = filer.add(journal), store.used_bytes()
+    filer.file(journal.clip(id, video, sha256=sha256))
+    assert store.events.get(id).clip_start is None
+    assert not [path for path in (store.folder / "clips").rglob("*") if path.is_file()]
+    assert store.used_bytes() < size + 20_000
+    assert [loss.lane for loss in store.cameras.losses()] == ["clips"]
+
+
+def test_a_failed_write_takes_its_receipts_with_it(store, filer, journal):
+    id, records = journal.event(clip=VIDEO)
+    (store.folder / "clips").write_text("in the way")
+    with pytest.raises(StorageError, match="cannot write"):
+        filer.file(records)
+    assert store.events.get(id) is None
+    assert sorted(filer.archive.receipts.gaps("porch").values()) == [((1, 4),), ((1, 5),)]
+    (store.folder / "clips").unlink()
+    filer.file(records)
+    assert store.pictures.clip(store.events.get(id)).read_bytes() == VIDEO
+
+
+def test_gaps_are_bounded_and_can_still_be_filled(filer, journal):
+    records = [record for _ in range(2 * MOST_GAPS + 10) for record in journal.notice("light")]
+    filer.file(records[::2])
+    assert filer.archive.recorded == MOST_GAPS
+    filer.file(records)
+    assert filer.archive.recorded == len(records)
+
+
+def test_incomplete_epochs_are_bounded(filer, journal):
+    records = []
+    for _ in range(MOST_STREAMS + 5):
+        journal.restart()
+        records += (journal.notice("light") + journal.notice("light"))[1:]
+    filer.file(records)
+    assert len(filer.archive.receipts.gaps("porch")) == MOST_STREAMS
+    assert [refusal.messages for refusal in filer.refusals.all()] == [5]
+
+
+class TestClocks:
+    WRONG = pytest.mark.parametrize(
+        "error", [-time.time() + 5000, -3600, 45, 86_400 * 400], ids=["1970", "slow", "fast", "2028"]
+    )
+
+    @staticmethod
+    def hear(filer, journal, *sent_and_heard):
+        for sent, heard in sent_and_heard:
+            filer.archive.clocks.hear(journal.name, journal.status(sent), heard)
+        filer.archive.correct_times()
+
+    @WRONG
+    @pytest.mark.parametrize("status_first", [True, False])
+    def test_an_event_is_filed_by_our_clock(self, store, filer, error, status_first):
+        journal, now = Journal(clock_error=error), time.time()
+        if status_first:
+            self.hear(filer, journal, (now, now))
+        id = filer.add(journal, now - 500, zones=["gate"])
+        self.hear(filer, journal, (now + 5, now + 5))
+        [event] = store.events.each(EventFilter(zone="gate", since=now - 500.1, until=now - 499.9))
+        assert (event.id, event.started) == (id, pytest.approx(now - 500, abs=0.1))
+
+    def test_a_clock_that_is_nearly_right_is_believed(self, store, filer):
+        journal, now = Journal(clock_error=1), time.time()
+        self.hear(filer, journal, (now - 5, now - 5), (now, now))
+        assert store.events.get(filer.add(journal, now - 9)).started == pytest.approx(now - 8, abs=0.001)
+
+    def test_statuses_that_were_held_up_do_no_lasting_harm(self, store, filer, journal):
+        now = time.time()
+        self.hear(filer, journal, (now - 20, now), (now - 19.9, now), (now - 15, now))
+        id = filer.add(journal, now - 30)
+        self.hear(filer, journal, (now, now))
+        assert store.events.get(id).started == pytest.approx(now - 30, abs=0.001)
+        self.hear(filer, journal, (now + 5, now + 5), (now + 10, now + 25))
+        assert store.events.get(filer.add(journal, now)).started == pytest.approx(now, abs=0.001)
+
+    def test_what_was_learnt_of_a_boot_outlasts_the_recorder(self, store, filer):
+        journal, now = Journal(clock_error=-7200), time.time()
+        self.hear(filer, journal, (now - 600, now - 600))
+        assert store.events.get(Filer(store).add(journal, now - 500)).started == pytest.approx(now - 500, abs=0.1)
+
+    def test_a_boot_that_we_never_heard_is_dated_by_its_clock_once_set(self, store, filer):
+        journal, now = Journal(clock_error=5000 - time.time()), time.time()
+        early = filer.add(journal, now - 900)
+        journal.clock_error = 0
+        filer.add(journal, now - 300)
+        filer.archive.correct_times()
+        assert store.events.get(early).started == pytest.approx(now - 900, abs=0.1)
+
+    def test_with_no_evidence_at_all_events_keep_their_spacing_and_escape_1970(self, store, filer):
+        journal, now = Journal(clock_error=5000 - time.time()), time.time()
+        ids = [filer.add(journal, now - 900), filer.add(journal, now - 600)]
+        filer.archive.correct_times()
+        first, second = (store.events.get(id).started for id in ids)
+        assert second - first == pytest.approx(300, abs=0.01)
+        assert now <= second <= time.time()
