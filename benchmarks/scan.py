@@ -19,9 +19,11 @@ from pathlib import Path
 import av
 
 from stillwatch.simulation import Scene
-from stillwatch.video import VideoWriter
+from stillwatch.video.planes import to_picture
 
 RATE = 30
+BIT_RATES = {720: 2_000_000, 1080: 4_000_000}
+"""As network cameras are usually set, by height."""
 FILMED = 15
 """Seconds: one visit and some quiet. They are repeated to make up the length."""
 DECODE = """
@@ -33,12 +35,22 @@ with av.open(sys.argv[1]) as container:
 """
 
 
+def encode(scene: Scene, bit_rate: int, path: Path) -> None:
+    """As a camera does: at a set bit rate, with no B-frames and a keyframe every two seconds."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", RATE, options={"preset": "veryfast", "bf": "0", "g": str(2 * RATE)})
+        stream.width, stream.height, stream.bit_rate, stream.thread_type = scene.width, scene.height, bit_rate, "FRAME"
+        for index, frame in enumerate(scene.frames(FILMED, RATE)):
+            picture = to_picture(frame)
+            picture.pts = index
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode(None))
+
+
 def film(folder: Path, height: int, seconds: int) -> Path:
     once, repeated = folder / f"{height}p-once.mp4", folder / f"{height}p-{seconds}s.mp4"
     if not once.exists():
-        with VideoWriter(once, RATE) as writer:
-            for frame in Scene(width=height * 16 // 9, height=height, noise=3).frames(FILMED, RATE):
-                writer.write(frame)
+        encode(Scene(width=height * 16 // 9, height=height), BIT_RATES[height], once)
     with av.open(str(once)) as original, av.open(str(repeated), "w") as copy:
         source = original.streams.video[0]
         stream = copy.add_stream_from_template(source)
@@ -94,7 +106,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for video in options.videos or (film(folder, height, options.seconds) for height in (720, 1080)):
+        for video in options.videos or (film(folder, height, options.seconds) for height in BIT_RATES):
             compare(video, options.dvr_scan, options.runs)
 
 

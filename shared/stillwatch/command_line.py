@@ -1,6 +1,9 @@
 """What both programs do around a command: log to standard error, and turn a known failure into one line."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
 
 import typer
@@ -12,11 +15,19 @@ def run(app: typer.Typer) -> None:
     """Run the command that the arguments name. A StillwatchError or a refusal by the system exits with status 1."""
     app.pretty_exceptions_enable = False  # they can print local variables, passwords among them
     log_to_stderr()
+    _trim_overheads()
     try:
         app()
     except (StillwatchError, OSError) as error:
         report(error)
         sys.exit(1)
+
+
+def _trim_overheads() -> None:
+    """Together these would cost a command that detects as much again as all the rest of its start and exit."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy starts a spinning thread a core, for sums we never do
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]  # Numba imports it if it can; no kernel needs it
+    atexit.register(gc.freeze)  # spares a last search for cycles among objects that are all about to go
 
 
 def report(error: Exception) -> None:

@@ -1,7 +1,9 @@
 """Scanning one source."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from stillwatch.errors import ImageError, SettingsError
@@ -64,11 +66,10 @@ class Job:
         tell(f"{video.name}: {self.tally}" + (f"; files are in {outputs.folder}" if outputs.folder else ""))
 
     def _find(self, video: Video, outputs: Outputs) -> Iterator[Finding]:
-        from stillwatch.compiling import compiling_announced  # Numba, now that the source is known to be good
+        _load_detector(self.settings)  # only now, so that a bad source is refused without the wait for Numba
+        from stillwatch.scanning import scan_frames
 
-        with compiling_announced(tell), progress_bar(video, "Scanning") as frames:
-            from stillwatch.scanning import scan_frames
-
+        with progress_bar(video, "Scanning") as frames:
             try:
                 for frame, result in scan_frames(self.interruption.until(frames), self.settings):
                     self.tally.add(result)
@@ -85,6 +86,22 @@ class Job:
         with open_video(self.source, rate=self.rate) as video, progress_bar(video, "Cutting clips from") as frames:
             paths = cut_clips(self.interruption.until(frames), video.rate, blackout, events, folder)
         return (replace(finding, clip=paths.get(finding.event.number)) for finding in findings)
+
+
+@cache
+def _load_detector(settings: DetectorSettings) -> None:
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # loading makes many objects and little garbage, so searching for it is wasted
+    try:
+        from stillwatch.compiling import compiling_announced
+
+        with compiling_announced(tell):
+            from stillwatch.detection.detector import prepare
+
+            prepare(settings)
+        gc.freeze()
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _counted(count: int, noun: str) -> str:
