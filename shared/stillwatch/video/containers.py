@@ -29,7 +29,7 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
     address = source if isinstance(source, str) else str(source.absolute())
     deadline = time.monotonic() + (timeout or math.inf)
     try:
-        container = av.open(address, "r", options=dict(_OPTIONS), timeout=timeout, metadata_errors="replace")
+        container = av.open(address, "r", options=dict(_OPTIONS), timeout=timeout)
     except av.FFmpegError as error:
         late = time.monotonic() >= deadline  # RTSP reports silence as invalid data
         problem = _stream_problem(name, error, late) if isinstance(source, str) else _file_problem(source, error)
