@@ -5,6 +5,7 @@ text, and the schema decides what it means.
 """
 
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -26,6 +27,7 @@ class Document:
         self.path = path
         self._lines: dict[Place, int] = {}
         self._count = 0
+        self._content = b""
         root = self._compose()
         values = None if root is None else self._convert(root, ())
         if not isinstance(values, dict | None):
@@ -37,13 +39,24 @@ class Document:
             place = place[:-1]
         return self._error_at(self._lines.get(place, 1), problem)
 
+    def remove(self, place: Place) -> None:
+        section: Any = self.values
+        for step in place[:-1]:
+            section = section[step]
+        del section[place[-1]]
+
     def _error_at(self, line: int, problem: str) -> SettingsError:
+        text = b"".join(self._content.splitlines()[line - 1 : line])
+        if "\N{NO-BREAK SPACE}".encode() in text:
+            problem = "it holds a no-break space, as text from a web page can; type its spaces again"
+        elif text.startswith(b"```"):
+            problem = "``` is not part of the settings; remove it"
         return SettingsError(f"{self.path}, line {line}: {printable(problem)}")
 
     def _compose(self) -> yaml.Node | None:
         try:
             with self.path.open("rb") as file:
-                content = file.read(LARGEST_FILE + 1)
+                self._content = content = file.read(LARGEST_FILE + 1)
         except OSError as error:
             raise SettingsError(
                 f"cannot read {self.path}: {error.strerror}; check the path given to --config"
@@ -51,33 +64,34 @@ class Document:
         if len(content) > LARGEST_FILE:
             raise SettingsError(f"{self.path} is larger than {LARGEST_FILE // KIB} KiB; is it the settings file?")
         try:
-            self._check_depth(content)
+            self._screen()
             node: yaml.Node | None = yaml.compose(content, yaml.BaseLoader)
         except yaml.reader.ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1
             raise self._error_at(line, "this is not plain text in UTF-8; save the file as that") from None
         except yaml.MarkedYAMLError as error:
-            mark = error.problem_mark if isinstance(error, yaml.parser.ParserError) else None
+            mark = error.problem_mark if not isinstance(error, yaml.scanner.ScannerError) else None
             mark = mark or error.context_mark or error.problem_mark
             raise self._error_at(mark.line + 1 if mark else 1, _explain(error)) from None
         return node
 
-    def _check_depth(self, content: bytes) -> None:
-        depth = 0
-        for event in yaml.parse(content, yaml.BaseLoader):
+    def _screen(self) -> None:
+        """Refuse what would exhaust the parser, and what it would silently cut from a password."""
+        depth, previous = 0, None
+        for event in yaml.parse(self._content, yaml.BaseLoader):
+            line = event.start_mark.line + 1  # type: ignore[union-attr]
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > DEEPEST:
-                raise self._error_at(
-                    event.end_mark.line + 1 if event.end_mark else 1, f"values are nested more than {DEEPEST} deep"
-                )
+                raise self._error_at(line, f"values are nested more than {DEEPEST} deep")
+            if getattr(event, "tag", None) or (previous == "password" and getattr(event, "anchor", None)):
+                raise self._error_at(line, _QUOTE_IT)
+            previous = getattr(event, "value", "").lower()
 
     def _convert(self, node: yaml.Node, place: Place) -> object:
         self._lines.setdefault(place, node.start_mark.line + 1)
         self._count += 1
         if self._count > MOST_VALUES or len(place) > DEEPEST:  # aliases can multiply, or hold themselves
             raise self.error(place, f"there are more than {MOST_VALUES} values, or an alias holds itself")
-        if not node.tag.startswith("tag:yaml.org,2002:"):
-            raise self.error(place, _QUOTE_IT)
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -99,7 +113,7 @@ class Document:
                 raise self._error_at(line, f"{name} is already set on line {earlier}; keep one of the two")
             self._lines[*place, name] = line
             values[name] = self._convert(value, (*place, name))
-        return {name: value for name, value in values.items() if value is not None}
+        return values
 
 
 def _explain(error: yaml.MarkedYAMLError) -> str:

@@ -1,8 +1,10 @@
 """Reading the settings file, with flags on top."""
 
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from stillwatch.errors import SettingsError
 from stillwatch.settings.broker import BrokerSettings
@@ -33,7 +35,21 @@ def _read(path: Path) -> Settings:
     version = document.values.get("version")
     if isinstance(version, str) and version.isdecimal() and float(version) > FORMAT_VERSION:
         raise document.error(("version",), "these settings are for a newer Stillwatch; upgrade this one")
+    validate = partial(Settings.model_validate, document.values, context={"folder": path.absolute().parent})
     try:
-        return Settings.model_validate(document.values, context={"folder": path.absolute().parent})
+        return validate()
+    except ValidationError as error:
+        for problem in error.errors():
+            if _takes_default(problem):
+                document.remove(problem["loc"])
+    try:
+        return validate()
     except ValidationError as error:
         raise document.error(*describe(error, Settings)) from None
+
+
+def _takes_default(problem: ErrorDetails) -> bool:
+    """A setting with no value counts as left out, unless it is a switch: `pictures:` might mean either."""
+    *section, name = problem["loc"]
+    named = isinstance(name, str) and "controls" not in section
+    return named and problem["input"] is None and problem["type"] not in ("extra_forbidden", "bool_type")

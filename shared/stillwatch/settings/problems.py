@@ -14,6 +14,7 @@ _NAME_RULE = "use up to 40 letters a to z, digits, - and _, beginning with a let
 _CURES = {
     "string_pattern_mismatch": _NAME_RULE,
     "bool_parsing": "write on or off",
+    "bool_type": "write on or off",
     "float_parsing": "write a plain number with a decimal point and no unit, such as 0.5",
     "int_parsing": "write a whole number with no unit",
     "byte_size": "write a size such as 200 MB",
@@ -42,6 +43,8 @@ def describe(error: ValidationError, schema: type[BaseModel]) -> tuple[Place, st
 def _cure(problem: ErrorDetails) -> str:
     if "could not convert" in problem["msg"]:
         return _CURES["float_parsing"]
+    if problem["type"] == "less_than_equal" and {"points", "privacy"} & set(problem["loc"]):
+        return "corners are fractions of the frame from 0 to 1, not pixels"
     message = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
     for subject in ("Input", "Tuple", "String", "Value", "Dictionary"):
         message = message.replace(f"{subject} should", "it should")
