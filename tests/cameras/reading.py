@@ -2,6 +2,12 @@ import time
 
 from tests.rigs.waiting import PATIENCE
 
+TOP_LEFT = ((0, 0), (0.45, 0), (0.45, 0.45), (0, 0.45))
+
+
+def corners(frame):
+    return frame.luma[[0, 0, -1, -1], [0, -1, 0, -1]].tolist()
+
 
 def read(camera, count=None):
     """The next captures; with no count, all of them."""

@@ -10,17 +10,11 @@ from stillwatch.frame import Frame
 from stillwatch.settings.camera import CameraSettings
 from stillwatch.video import VideoWriter
 from stillwatch_edge.cameras import open_camera
-from tests.cameras.reading import read
-
-TOP_LEFT = ((0, 0), (0.45, 0), (0.45, 0.45), (0, 0.45))
+from tests.cameras.reading import TOP_LEFT, corners, read
 
 
 def quarters():
     return np.kron(np.array([[50, 100], [150, 200]], np.uint8), np.ones((24, 32), np.uint8))
-
-
-def corners(frame):
-    return frame.luma[[0, 0, -1, -1], [0, -1, 0, -1]].tolist()
 
 
 @pytest.fixture

@@ -43,9 +43,7 @@ class Layout(NamedTuple):
         """A frame that outlives the buffer. A damaged JPEG raises OSError."""
         if self.format == "MJPEG":
             return _decode_jpeg(buffer.tobytes(), seconds)
-        frame = self.view(buffer, seconds)
-        assert frame.chroma
-        return Frame(seconds, frame.luma.copy(), (frame.chroma[0].copy(), frame.chroma[1].copy()))
+        return self.view(buffer, seconds).copy()
 
 
 def _decode_jpeg(jpeg: bytes, seconds: float) -> Frame:

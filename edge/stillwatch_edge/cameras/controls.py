@@ -12,21 +12,35 @@ from stillwatch.settings.camera import CameraSettings
 Limits = tuple[Any, Any, Any]
 """Least, greatest and default value, as in `Picamera2.camera_controls`."""
 
+LONGEST_NORMAL_EXPOSURE = 66_667  # microseconds; in the Pi's tuning files, only the long mode goes further
+_ANY_LENGTH = 2**64 - 1
 
-def choose_controls(settings: CameraSettings, offered: Mapping[str, Limits], enums: object) -> dict[str, Any]:
-    """Controls in the types that libcamera insists on. `enums` is the module `libcamera.controls`."""
-    controls: dict[str, Any] = {}
-    if limits := offered.get("FrameDurationLimits"):
-        # A range lets exposures grow in the dark, where picamera2's default pins 30 frames a second.
-        rates = settings.rate, min(settings.rate, settings.night_rate)
-        controls["FrameDurationLimits"] = tuple(min(max(round(1e6 / rate), limits[0]), limits[1]) for rate in rates)
+
+def choose_controls(settings: CameraSettings, camera: Any, enums: object) -> dict[str, Any]:
+    """Controls for a configured Picamera2, in the types that libcamera insists on. `enums` is `libcamera.controls`."""
+    offered = camera.camera_controls
+    controls = _timing(settings, offered, enums)
     for given, value in settings.controls.items():
         name = _offered_name(given, offered)
         choices = _choices(name, enums)
-        if isinstance(value, tuple):
-            controls[name] = tuple(_convert(name, each, offered[name], choices) for each in value)
-        else:
-            controls[name] = _convert(name, value, offered[name], choices)
+        values = value if isinstance(value, tuple) else (value,)
+        converted = tuple(_convert(name, each, offered[name], choices) for each in values)
+        controls[name] = _shape(name, converted, camera.camera_ctrl_info[name][0])
+    if "ScalerCrop" in controls and "ScalerCrops" in offered:
+        # picamera2 sets a crop for each stream, and those would silently win over the user's.
+        controls["ScalerCrops"] = [controls["ScalerCrop"]] * 2
+    return controls
+
+
+def _timing(settings: CameraSettings, offered: Mapping[str, Limits], enums: object) -> dict[str, Any]:
+    """A range of frame durations lets exposures grow in the dark, where picamera2 would pin 30 frames a second."""
+    if not (limits := offered.get("FrameDurationLimits")):
+        return {}
+    rates = settings.rate, min(settings.rate, settings.night_rate)
+    by_day, by_night = (min(max(round(1e6 / rate), limits[0]), limits[1]) for rate in rates)
+    controls: dict[str, Any] = {"FrameDurationLimits": (by_day, by_night)}
+    if by_night > LONGEST_NORMAL_EXPOSURE and "AeExposureMode" in offered:
+        controls["AeExposureMode"] = _choices("AeExposureMode", enums)["long"]
     return controls
 
 
@@ -56,6 +70,19 @@ def _convert(name: str, value: object, limits: Limits, choices: Mapping[str, int
     if isinstance(least, int | float) and not (automatic or least <= converted <= greatest):
         raise SettingsError(f"the control {name} goes from {least:g} to {greatest:g} on this camera, not to {value}")
     return converted
+
+
+def _shape(name: str, values: tuple[Any, ...], control: Any) -> Any:
+    """libcamera aborts the whole process on a list where it wants one value, or the reverse."""
+    if control.type.name == "Rectangle":
+        if len(values) != 4:
+            raise SettingsError(f"the control {name} takes [x, y, width, height], in the sensor's pixels")
+        return [values] if control.isArray else values
+    count = control.size if control.isArray else 1
+    if len(values) != count and count != _ANY_LENGTH:
+        wanted = f"{count} values, in square brackets" if control.isArray else "one value"
+        raise SettingsError(f"the control {name} takes {wanted}")
+    return values if control.isArray else values[0]
 
 
 def _plain(name: str) -> str:

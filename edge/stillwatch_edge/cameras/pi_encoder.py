@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -25,17 +26,22 @@ class PiEncoder:
         if on_packet is None or not self.works:
             return
         try:
-            self._encoder = self._encoder or self._start(on_packet)
+            if self._encoder is None:
+                self._encoder = self._prepare(on_packet)
+                self._encoder.start()
             self._encoder.encode("main", request)
         except Exception as error:  # whatever the driver or FFmpeg raises, detection must go on
             log.warning("picamera2's encoder failed (%s); clips are encoded in software instead", error)
             self.works = False
+            self.close()  # even after a failed start, it has a thread that polls and may hold the camera's buffers
 
     def close(self) -> None:
-        if self._encoder:
-            self._encoder.stop()
+        encoder, self._encoder = self._encoder, None
+        if encoder:
+            with suppress(Exception):  # one that has failed also fails to stop, but only after ending its thread
+                encoder.stop()
 
-    def _start(self, on_packet: Callable[[Packet], None]) -> Any:
+    def _prepare(self, on_packet: Callable[[Packet], None]) -> Any:
         pixel_format, width, height, stride = self._layout
         encoder = import_module("picamera2.encoders").H264Encoder(
             bitrate=bit_rate(width, height, self._rate),
@@ -52,5 +58,4 @@ class PiEncoder:
         encoder.output, encoder.name = output, "main"
         encoder.size, encoder.format, encoder.stride = (width, height), pixel_format, stride
         encoder.threads = 1  # in software, each further thread holds frames of its own
-        encoder.start()
         return encoder

@@ -85,7 +85,7 @@ class PiCamera(Source):
         mode = sensor.choose_mode(camera.sensor_modes, settings.width, settings.rate) if is_module else None
         size = sensor.picture_size(mode["size"] if mode else camera.sensor_resolution, settings.width)
         streams: dict[str, Any] = {"main": {"size": size, "format": "MJPEG"}}
-        if camera.sensor_format not in ("MJPEG", "YUYV", "NV12") or mode:
+        if len(camera.camera.streams) > 1:  # a webcam has one, and libcamera picks its format if it has no MJPEG
             streams = {
                 "main": {"size": size, "format": "YUV420"},
                 "lores": {"size": sensor.picture_size(size, sensor.ANALYSIS_WIDTH), "format": "YUV420"},
@@ -103,7 +103,7 @@ class PiCamera(Source):
                 display=None,
             )
         )
-        camera.set_controls(choose_controls(settings, camera.camera_controls, self._libcamera.controls))
+        camera.set_controls(choose_controls(settings, camera, self._libcamera.controls))
         config: dict[str, Any] = camera.camera_configuration()
         model = camera.camera_properties.get("Model", "unknown")
         log.info("Camera %s: %dx%d %s", model, *config["main"]["size"], config["main"]["format"])
