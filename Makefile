@@ -35,3 +35,10 @@ $(VENV)/host-installed: pyproject.toml | $(BIN)/pip
 $(VENV)/test-installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[host,notify,test]'
 	@touch $@ $(VENV)/host-installed
+
+# Real picamera2, systemd and 64-bit Arm, in Debian trees that are kept in ~/.cache/stillwatch-tests.
+.PHONY: test-system
+test-system: $(VENV)/test-installed
+	@command -v mmdebstrap >/dev/null && command -v qemu-aarch64-static >/dev/null || \
+		$(call apt-install,mmdebstrap qemu-user-static)
+	$(if $(filter 0,$(shell id -u)),,sudo) $(BIN)/python -B -m pytest -p no:cacheprovider --timeout 1800 tests/system
