@@ -46,7 +46,7 @@ class Service:
         return Path("/usr/local/bin", self.program)
 
     def check_installable(self) -> None:
-        if any(map(self.executable.is_relative_to, _HIDDEN_FROM_SERVICES)):
+        if is_hidden(self.executable):
             raise ServiceError(f"a sandboxed service cannot reach {self.executable}; run `sudo ./install.sh` instead")
         _check_authority()
 
@@ -141,6 +141,11 @@ HOST = Service("stillwatch-host", "stillwatch", Path("/etc/stillwatch/host.env")
 
 def has_systemd() -> bool:
     return Path("/run/systemd/system").is_dir()
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether the units' sandbox keeps a service from this absolute path."""
+    return any(map(path.is_relative_to, _HIDDEN_FROM_SERVICES))
 
 
 def _check_authority() -> None:

@@ -94,5 +94,10 @@ def test_uninstalling_keeps_the_data_unless_it_is_purged(machine):
     assert machine.path(f"/var/lib/{HOST}").exists()
     machine.run(f"{EDGE} --help && /opt/stillwatch/bin/stillwatch uninstall --purge")
     machine.run(f"rm -r /etc/systemd/system/{EDGE}.service.d && {EDGE} uninstall --purge")
-    assert machine.run("find /etc /opt /var/lib /var/cache /usr/local -maxdepth 4 -name 'stillwatch*' ! -path '/opt/clone/*'") == ""
+    assert (
+        machine.run(
+            "find /etc /opt /var/lib /var/cache /usr/local -maxdepth 4 -name 'stillwatch*' ! -path '/opt/clone/*'"
+        )
+        == ""
+    )
     assert "stillwatch" not in machine.run("cat /etc/passwd /etc/group; systemctl list-units --state=active")

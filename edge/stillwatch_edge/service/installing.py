@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stillwatch.errors import SettingsError
 from stillwatch.installing import ask_password
-from stillwatch.service import EDGE
+from stillwatch.service import EDGE, is_hidden
 from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.doctor import examine
@@ -13,13 +13,13 @@ from stillwatch_edge.service.settings_file import commented_settings
 
 def install(**flags: str | None) -> None:
     EDGE.check_installable()
-    EDGE.add_user()
     if EDGE.settings.exists():
         _check_unchanged(flags)
         print(f"Keeping the settings in {EDGE.settings}.")
     else:
         EDGE.write_settings(commented_settings(_chosen(load_settings(None, **flags))))
         print(f"Wrote the settings to {EDGE.settings}.")
+    EDGE.add_user()
     print("Compiling the detector and starting the service. On a small Pi this takes a few minutes...", flush=True)
     EDGE.start()
     if examine():
@@ -40,7 +40,9 @@ def _check_unchanged(flags: dict[str, str | None]) -> None:
 def _chosen(settings: Settings) -> dict[str, object]:
     chosen = settings.model_dump(include=settings.model_fields_set - {"broker"})
     if "source" in chosen and Path(settings.source).exists():
-        chosen["source"] = str(Path(settings.source).absolute())
+        chosen["source"] = str(source := Path(settings.source).resolve())
+        if is_hidden(source):
+            raise SettingsError(f"a sandboxed service cannot reach {source}; move it to /srv")
     if "broker" in settings.model_fields_set:
         broker = settings.broker
         password = (broker.read_password() or b"").decode() or ask_password(broker.username)

@@ -1,5 +1,6 @@
 """`stillwatch install`"""
 
+import re
 import shlex
 import time
 from typing import Annotated
@@ -19,7 +20,7 @@ START_TIMEOUT = 120.0
 
 _HEADING = """\
 # Stillwatch's recorder and dashboard. After a change: sudo systemctl restart stillwatch-host
-# OPTIONS are those of `stillwatch serve --help`. Without a broker, it runs a private one.
+# OPTIONS are those of `stillwatch serve --help`. Without a broker, it runs a private one. Keep values in 'quotes'.
 """
 _LAUNCHER = f"""\
 #!/bin/sh
@@ -28,7 +29,7 @@ case "$(id -u) ${{1:-}}" in
 "0 install" | "0 uninstall" | "0 demo" | "0 scan" | "0 compare") ;;
 "0 "*)
     set -a
-    . {HOST.settings}
+    eval "$(grep ^STILLWATCH_BROKER {HOST.settings})"
     STILLWATCH_DATA={HOST.state}
     umask 077
     exec runuser -u {HOST.name} -- {HOST.executable} "$@"
@@ -47,23 +48,20 @@ def install(
     """Run `serve` as a systemd service, now and at each boot. Existing settings are kept."""
     HOST.check_installable()
     chosen = _variables(broker, listen)
-    HOST.add_user()
     if HOST.settings.exists():
-        kept = shlex.split(HOST.settings.read_text(), comments=True)
-        for name, value in chosen.items():
-            if not any(line.startswith(f"{name}=") and value in line for line in kept):
-                raise SettingsError(f"the flags differ from {HOST.settings}, which is kept; edit that file instead")
+        _check_unchanged(chosen)
         print(f"Keeping the settings in {HOST.settings}.")
     else:
         HOST.write_settings(_settings_text(chosen, broker))
         print(f"Wrote the settings to {HOST.settings}.")
+    HOST.add_user()
     if not HOST.state.exists():
         # Made here, or `serve` would print it into the system's log. systemd hands the folder to the service.
         HOST.state.mkdir(0o700)
         print(f"Password: {Access(HOST.state).first_password()}  (`sudo stillwatch password` makes another)")
     HOST.start(_LAUNCHER)
     print(_wait_for_dashboard())
-    if "STILLWATCH_BROKER=" not in "".join(shlex.split(HOST.settings.read_text(), comments=True)):
+    if "STILLWATCH_BROKER" not in _read_settings():
         print("To add a camera: sudo stillwatch pair NAME")
 
 
@@ -75,15 +73,31 @@ def _variables(broker: str | None, listen: str | None) -> dict[str, str]:
         settings = BrokerSettings.from_url(broker)
         login = f"{quote(settings.username, safe='')}@" if settings.username else ""
         variables["STILLWATCH_BROKER"] = settings.url.replace("://", f"://{login}")
+        if password := settings.read_password():
+            variables[PASSWORD_VARIABLE] = password.decode()
     return variables
+
+
+def _check_unchanged(chosen: dict[str, str]) -> None:
+    """The same command upgrades, but a flag that would be ignored is a mistake."""
+    kept = _read_settings()
+    if not all(f" {value} " in f" {kept.get(name)} " for name, value in chosen.items()):
+        raise SettingsError(f"the flags differ from {HOST.settings}, which is kept; edit that file instead")
+
+
+def _read_settings() -> dict[str, str]:
+    lines = re.findall(r"^\s*(\w+)=(.*)", HOST.settings.read_text("utf-8"), re.MULTILINE)
+    try:
+        return {name: " ".join(shlex.split(value)) for name, value in lines}
+    except ValueError:
+        raise SettingsError(f"a quote in {HOST.settings} is not closed; close it") from None
 
 
 def _settings_text(chosen: dict[str, str], broker: str | None) -> str:
     variables = {"OPTIONS": f"--listen {serving.DEFAULT_ADDRESS}"} | chosen
-    if broker:
-        settings = BrokerSettings.from_url(broker)
-        if password := (settings.read_password() or b"").decode() or installing.ask_password(settings.username):
-            variables[PASSWORD_VARIABLE] = password
+    username = BrokerSettings.from_url(broker).username if broker else None
+    if PASSWORD_VARIABLE not in variables and (password := installing.ask_password(username)):
+        variables[PASSWORD_VARIABLE] = password
     text = _HEADING + "".join(f"{name}={shlex.quote(value)}\n" for name, value in variables.items())
     return text if broker else f"{text}#STILLWATCH_BROKER='mqtt://user@host:1883'\n#{PASSWORD_VARIABLE}='...'\n"
 
