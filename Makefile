@@ -19,7 +19,7 @@ lint: $(VENV)/test-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-programs:
+test-programs: $(BIN)/micropython
 	@for program in mosquitto mosquitto_sub chromium; do \
 		command -v $$program >/dev/null || $(call apt-install,mosquitto mosquitto-clients chromium) || exit 1; \
 	done
@@ -42,3 +42,14 @@ test-system: $(VENV)/test-installed
 	@command -v mmdebstrap >/dev/null && command -v qemu-aarch64-static >/dev/null || \
 		$(call apt-install,mmdebstrap qemu-user-static)
 	$(if $(filter 0,$(shell id -u)),,sudo) $(BIN)/python -B -m pytest -p no:cacheprovider --timeout 1800 tests/system
+
+$(BIN)/micropython: tests/micro/unpack.sh | $(BIN)/pip
+	@command -v mmdebstrap >/dev/null || $(call apt-install,mmdebstrap)
+	sh tests/micro/unpack.sh $(VENV)
+
+# The node's tests again, on 32-bit Arm.
+.PHONY: test-micro-arm
+test-micro-arm: $(VENV)/test-installed test-programs
+	@command -v qemu-arm-static >/dev/null || $(call apt-install,qemu-user-static)
+	@test -x $(BIN)/micropython-armhf || sh tests/micro/unpack.sh $(VENV) armhf
+	MICROPYTHON=$(abspath $(BIN))/micropython-armhf $(BIN)/pytest tests/micro
