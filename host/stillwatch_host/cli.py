@@ -1,5 +1,6 @@
 """The `stillwatch` program. Only the command that is run is imported, so each pays for its own libraries alone."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -40,7 +41,11 @@ _HOST_EXTRA = {
 
 def main() -> None:
     try:
-        command_line.run(build(next(iter(sys.argv[1:]), None)))
+        gc.disable()  # imports make many objects and no garbage; searching them would slow every start
+        app = build(next(iter(sys.argv[1:]), None))
+        gc.freeze()
+        gc.enable()
+        command_line.run(app)
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _HOST_EXTRA:
             raise

@@ -1,7 +1,6 @@
 """Telling people of events through Apprise, which knows a hundred services."""
 
 import logging
-import os
 import queue
 import threading
 import time
@@ -16,17 +15,13 @@ from stillwatch_host.store import Store, StoredEvent
 
 log = logging.getLogger(__name__)
 
-NOTIFY_VARIABLE = "STILLWATCH_NOTIFY"
 SNAPSHOT_SECONDS = 2.0  # how long a notification waits for its picture
 STALE_SECONDS = 120.0
 _MOST_WAITING = 100
 _TITLES = {"motion": "Motion at {}", "covered": "{} is covered", "blinded": "{} is blinded", "turned": "{} was turned"}
 
 
-def notification_urls(file: Path | None) -> list[str]:
-    """They hold secrets, so they never come from the command line, which every user can read."""
-    if file is None:
-        return os.environ.get(NOTIFY_VARIABLE, "").split()
+def read_urls(file: Path) -> list[str]:
     try:
         lines = [line.strip() for line in file.read_text("utf-8-sig").splitlines()]
     except UnicodeError:
@@ -70,6 +65,8 @@ class Notifier:
             return
         event, now = update.event, time.monotonic()
         if event.kind not in _TITLES or event.part > 1 or self._waiting.qsize() >= _MOST_WAITING:
+            return
+        if time.time() - event.started - event.duration > STALE_SECONDS:  # held up in a broker that was frozen
             return
         # Whoever covers a camera has just been its motion, so tampering has a cool-down of its own.
         topic = event.camera, event.kind == "motion"

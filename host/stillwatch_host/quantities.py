@@ -24,6 +24,10 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 def parse_duration(text: str) -> float:
     """Seconds in `90s`, `1h30m` or `2 weeks`."""
     parts = re.findall(_AMOUNT, typed := text.strip().lower())
+    if typed == "0":
+        return 0
+    if re.fullmatch(r"[\d.\s]+M", text.strip()):
+        raise SettingsError(f"{text!r} may mean minutes or months; write one such as 6min or 180d")
     if not re.fullmatch(f"(?:{_AMOUNT})+", typed) or any(unit not in _SECONDS for _, unit in parts):
         raise SettingsError(f"{text!r} is not a duration; write one such as 90s, 2h or 30d")
     return sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
@@ -39,10 +43,10 @@ def parse_size(text: str) -> int:
 
 
 def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:
-    """Seconds since 1970 at `2h` (ago), `yesterday 18:00`, `7:30` (today), or an ISO 8601 date or time.
+    """Seconds since 1970 at `2h` (ago), `yesterday 18:00`, `7:30`, or an ISO 8601 date or time.
 
     `now` is naive, and so local, as is any time typed without a zone. A day alone means its start, or with
-    `whole_day` its end.
+    `whole_day` its end. A time alone is today's; but as a start, one that is still to come is last night's.
     """
     typed = re.sub(r"(?<![\d:])(\d:\d\d)", r"0\1", " ".join(text.lower().split()))
     word, _, rest = typed.partition(" ")
@@ -52,9 +56,10 @@ def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:
         if word in _DAYS_AGO:
             typed = f"{now.date() - timedelta(days=_DAYS_AGO[word])} {rest}".strip()
         elif re.match(r"\d\d:", typed):
-            typed = f"{now.date()} {typed}"
+            to_come = time.fromisoformat(typed.upper()).replace(tzinfo=None) > now.time() and not whole_day
+            typed = f"{now.date() - timedelta(days=to_come)} {typed}"
         if not re.match(r"\d{4}-", typed):
-            return now.timestamp() - parse_duration(typed.removesuffix(" ago"))
+            return now.timestamp() - parse_duration(re.sub(r"(?i) ago\s*$", "", text))
         moment = datetime.fromisoformat(typed.upper())
         if whole_day and len(typed) == len("2000-01-01"):
             moment = datetime.combine(moment.date() + timedelta(days=1), time())

@@ -2,6 +2,7 @@
 
 import heapq
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -81,7 +82,12 @@ def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Leaf, b
 
     def report(phase: str, offset: float) -> bytes:
         boxes = tidy_boxes(playback.boxes_at(offset))
-        so_far = {"phase": phase, "duration": offset, "peak": min(event.peak, offset), "ending": None}
+        so_far = {
+            "phase": phase,
+            "duration": min(offset, event.duration),
+            "peak": min(event.peak, offset),
+            "ending": None,
+        }
         return EventMessage.model_validate(end | so_far | {"boxes": boxes or event.boxes}).encode()
 
     start = min(playback.first_motion, event.duration)
@@ -91,7 +97,7 @@ def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Leaf, b
         yield start, Leaf.SNAPSHOT, snapshot.data
     for mask in playback.masks:
         yield max(mask.offset, start), Leaf.MASK, mask.data
-    for second in range(1, min(int(event.duration - start), 3600) + 1):
+    for second in range(1, min(math.ceil(playback.length - start), 3600)):
         offset = round(start + second, 3)
         yield offset, Leaf.EVENT, report("update", offset)
     yield playback.length, Leaf.EVENT, EventMessage.model_validate(end).encode()

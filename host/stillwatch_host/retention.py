@@ -1,6 +1,7 @@
 """Deleting the oldest events, to stay within an age and a size and never to fill the disk. Stars are spared."""
 
 import logging
+import math
 import shutil
 import threading
 import time
@@ -18,9 +19,10 @@ log = logging.getLogger(__name__)
 
 DAY = 86_400
 PASS_SECONDS = 15
+DOUBT_SECONDS = 3600  # for which nothing counts as old after the clock has leapt: it may be wrong, or have been
 LEAST_ROOM = 50 * 10**6  # what we may use even on a disk that others have nearly filled
 _MOST_AT_ONCE = 256  # so that the recorder never waits long for its turn to write
-_WORDS = {"age": "past their age", "size": "to stay within the size limit", "disk": "as the disk is nearly full"}
+_WORDS = {"age": "past the age limit", "size": "to stay within the size limit", "disk": "as the disk is nearly full"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,8 @@ class Retention:
         self.trouble: str | None = None
         self._store = store
         self._frozen_at: int | None = None
+        self._clock_offset: float | None = None
+        self._doubted_until = -math.inf
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="retention", daemon=True)
 
@@ -51,12 +55,9 @@ class Retention:
 
     def apply(self, now: float) -> None:
         """One pass. Raises StorageError."""
-        hidden, trouble = events.c.started.is_(None), None
-        # Headstones, and pictures whose event never came.
-        self._delete("age", hidden & (events.c.received < now - 366 * DAY))
-        self._delete("age", hidden & (events.c.deleted == false()) & (events.c.received < now - 7 * DAY))
-        if self.limits.age is not None:
-            self._delete("age", events.c.started < now - self.limits.age)
+        trouble = None
+        if self._is_believable(now):
+            self._delete_old(now)
         if self.limits.size is not None and not self._fit("size", self.limits.size):
             trouble = f"starred events alone exceed {decimal(self.limits.size)}; unstar some, or raise --keep-size"
         self._store.database.shrink()
@@ -87,6 +88,21 @@ class Retention:
             log.warning("Retention: %s.", trouble)
         self.trouble = trouble
 
+    def _is_believable(self, now: float) -> bool:
+        uptime = time.monotonic()
+        previous, self._clock_offset = self._clock_offset, now - uptime
+        if previous is not None and self._clock_offset - previous > DAY:
+            log.warning("The clock has leapt ahead, so for an hour no event is deleted for its age.")
+            self._doubted_until = uptime + DOUBT_SECONDS
+        return uptime >= self._doubted_until
+
+    def _delete_old(self, now: float) -> None:
+        hidden = events.c.started.is_(None)  # headstones, and pictures whose event never came
+        self._delete("age", hidden & (events.c.received < now - 366 * DAY))
+        self._delete("age", hidden & (events.c.deleted == false()) & (events.c.received < now - 7 * DAY))
+        if self.limits.age is not None:
+            self._delete("age", events.c.started < now - self.limits.age)
+
     def _fit(self, reason: Reason, size: int) -> bool:
         """False if there is nothing left to delete, and it is still too much."""
         excess = self._store.used_bytes() - size
@@ -96,7 +112,7 @@ class Retention:
             excess -= self._delete(reason, events.c.started.is_(None) & (events.c.deleted == false()), enough=excess)
         return excess <= 0
 
-    def _delete(self, reason: Reason, which: ColumnElement[bool], enough: float = float("inf")) -> int:
+    def _delete(self, reason: Reason, which: ColumnElement[bool], enough: float = math.inf) -> int:
         """Oldest first, until enough bytes are free. Returns how many are."""
         oldest = select(events.c.key).where(which, events.c.starred != true()).order_by(events.c.started)
         deleted = freed = 0
@@ -114,5 +130,5 @@ class Retention:
             at_once = int(max(1, min(fitting, at_once * 2, _MOST_AT_ONCE)))
             self._stopping.wait(time.monotonic() - began)  # SQLite's writers do not queue, so leave gaps for them
         if deleted:
-            log.info("Deleted %d events (%s) %s.", deleted, decimal(freed), _WORDS[reason])
+            log.info("Deleted %d event%s (%s) %s.", deleted, "s" * (deleted > 1), decimal(freed), _WORDS[reason])
         return freed

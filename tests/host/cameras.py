@@ -116,11 +116,12 @@ class Journal:
 class Camera(Journal):
     """A journal on a real broker. It sends nothing unless told to, or asked to resend."""
 
-    def __init__(self, broker_url, name="porch", **options):
+    def __init__(self, broker, name="porch", **options):
+        """`broker` is a URL or its settings."""
         super().__init__(name, **options)
-        self.asked, self.confirmed = [], []
+        self.asked, self.confirmed, self.deaf = [], [], False
         self.topics = Topics(PREFIX, name)
-        self.link = Link(BrokerSettings.from_url(broker_url), will=(self.topics[Leaf.AVAILABILITY], OFFLINE))
+        self.link = Link(BrokerSettings.model_validate(broker), will=(self.topics[Leaf.AVAILABILITY], OFFLINE))
         self.link.subscribe(self.topics[Leaf.COMMAND], self._obey)
         self.link.on_connect(self._greet)
 
@@ -152,6 +153,8 @@ class Camera(Journal):
             self.confirmed.append(command.held)
         elif isinstance(command, Resend):
             self.asked.append(command)
+            if self.deaf:
+                return
             held = self.held.get((command.epoch, command.lane), {})
             numbers = range(command.first, min(command.last + 1, command.first + RESEND_BATCH))
             for number in filter(held.__contains__, numbers):

@@ -9,7 +9,7 @@ import pytest
 
 from stillwatch.errors import StorageError
 from stillwatch.protocol.records import EventHeader, MaskHeader, SnapshotHeader
-from stillwatch_host.store import EventFilter, Store
+from stillwatch_host.store import EventFilter, Store, clocks
 from stillwatch_host.store.receipts import MOST_GAPS, MOST_STREAMS
 from tests.host.cameras import MASK, SNAPSHOT, Filer, Journal, picture
 
@@ -183,6 +183,35 @@ class TestClocks:
         assert store.events.get(id).started == pytest.approx(now - 30, abs=0.001)
         self.hear(filer, journal, (now + 5, now + 5), (now + 10, now + 25))
         assert store.events.get(filer.add(journal, now)).started == pytest.approx(now, abs=0.001)
+
+    @pytest.mark.parametrize("our_error", [-time.time() + 5000, -7200], ids=["1970", "as at shutdown"])
+    def test_our_own_clock_may_be_set_after_we_start(self, store, filer, journal, monkeypatch, our_error):
+        now = time.time()
+        with monkeypatch.context() as unset:
+            unset.setattr(time, "time", lambda: now + our_error)
+            self.hear(filer, journal, *((now - ago, now - ago + our_error) for ago in (20, 15)))
+            id = filer.add(journal, now - 30)
+            filer.archive.correct_times()
+        self.hear(filer, journal, (now - 5, now - 5), (now, now))
+        assert store.events.get(id).started == pytest.approx(now - 30, abs=0.001)
+
+    def test_once_our_clock_has_settled_a_camera_that_sleeps_moves_no_past_event(
+        self, store, filer, journal, monkeypatch
+    ):
+        monkeypatch.setattr(clocks, "SETTLING", 0)
+        now = time.time()
+        before = filer.add(journal, now - 900)
+        self.hear(filer, journal, (now - 800, now - 800), (now - 795, now - 795))
+        journal.booted += 600  # its monotonic clock stood still for so long
+        self.hear(filer, journal, (now - 15, now - 15), (now - 10, now - 10))
+        after = filer.add(journal, now - 5)
+        assert [store.events.get(id).started - now for id in (before, after)] == pytest.approx([-900, -5], abs=0.001)
+
+    @pytest.mark.parametrize("offset", [-3e9, 3e9])
+    def test_an_absurd_uptime_puts_no_event_in_the_future_or_before_1970(self, store, filer, journal, offset):
+        self.hear(filer, journal, (time.time(), time.time()))
+        journal.booted -= offset
+        assert 0 <= store.events.get(filer.add(journal)).started < time.time() + 5
 
     def test_what_was_learnt_of_a_boot_outlasts_the_recorder(self, store, filer):
         journal, now = Journal(clock_error=-7200), time.time()

@@ -66,7 +66,8 @@ def test_scattered_gaps_are_filled(store, recorder, camera, catch_up):
     assert store.cameras.losses() == []
 
 
-def test_many_cameras_with_a_backlog_do_not_overrun_the_broker(store, broker, start_recorder, cleanup):
+def test_many_cameras_with_a_backlog_do_not_overrun_the_broker(store, broker, start_recorder, cleanup, monkeypatch):
+    monkeypatch.setattr(repair, "PATIENCE", 60)  # a busy machine must not look like silent cameras
     cameras = [cleanup.enter_context(Camera(broker.url, f"camera-{number}")) for number in range(10)]
     ids = [camera.event()[0] for camera in cameras for _ in range(40)]
     for camera in cameras:
@@ -107,12 +108,21 @@ def test_a_record_that_never_parses_is_given_up(store, recorder, camera, catch_u
 def test_an_unanswered_request_is_made_again(store, recorder, camera, monkeypatch):
     monkeypatch.setattr(repair, "PATIENCE", 0.2)
     id, _ = camera.event()
+    camera.deaf = True
     camera.report()
-    camera.publish = lambda *_: None
     wait_until(lambda: camera.asked)
-    del camera.publish
+    camera.deaf = False
     wait_until(lambda: camera.confirmed)
     assert recorded(store) == whole([id])
+
+
+def test_a_camera_whose_greeting_was_dropped_is_still_asked(store, camera, start_recorder, catch_up):
+    camera.publish(Leaf.AVAILABILITY, b"", retain=True)
+    camera.link.flush()
+    recorder, (id, _) = start_recorder(), camera.event()
+    catch_up()
+    assert recorded(store) == whole([id])
+    assert recorder.camera("porch").online
 
 
 def test_a_tail_lost_in_a_power_cut_is_reported_even_across_our_restart(
@@ -121,15 +131,15 @@ def test_a_tail_lost_in_a_power_cut_is_reported_even_across_our_restart(
     id, records = camera.event(seconds=3, ended=False)
     with Recorder(store, BrokerSettings.from_url(broker.url)) as recorder:
         recorder.link.wait_until_connected()
-        camera.publish(Leaf.AVAILABILITY, b"offline", retain=True)
         camera.send(records[:4])
+        camera.deaf = True
         camera.report()
         wait_until(lambda: (state := recorder.camera("porch")) and state.lacking == 2)
     camera.drop(records[4:])
     camera.last[camera.epoch, "events"] = 4
     camera.restart()
+    camera.deaf = False
     start_recorder()
-    camera.publish(Leaf.AVAILABILITY, b"online", retain=True)
     catch_up()
     wait_until(lambda: recorded(store) == [(id, "interrupted", 2)])
     assert store.cameras.losses()[0].ranges == [[5, 6]]

@@ -48,6 +48,17 @@ def test_old_events_go_but_stars_stay(store, add):
     assert Filer(store).archive.receipts.gaps("porch") == {}
 
 
+def test_a_clock_that_leaps_ahead_deletes_nothing_at_first(store, add, monkeypatch):
+    keeper, ids, later = Retention(store, Limits()), add(1), time.time() + 3650 * DAY
+    keeper.apply(time.time())
+    keeper.apply(later)
+    assert remaining(store) == ids
+    uptime = time.monotonic() + retention.DOUBT_SECONDS
+    monkeypatch.setattr(retention, "time", SimpleNamespace(monotonic=lambda: uptime))
+    keeper.apply(later + retention.DOUBT_SECONDS)
+    assert remaining(store) == []
+
+
 def test_the_size_limit_deletes_no_more_than_it_must_and_frees_the_disk(store, add):
     ids = add(*range(29, 0, -1))
     Retention(store, Limits(size=2_000_000)).apply(time.time())
@@ -83,9 +94,9 @@ def test_on_a_nearly_full_disk_new_events_replace_old_ones_and_no_more(store, ad
 
 
 def test_pictures_whose_event_never_came_are_swept_up(store, filer, journal):
-    empty, keeper = store.used_bytes(), Retention(store, Limits())
+    empty = store.used_bytes()
     filer.file([journal.add(SnapshotHeader, 0, LARGE_SNAPSHOT, event="nobody-1", offset=0, role="best")])
-    keeper.apply(time.time() + DAY)
+    Retention(store, Limits()).apply(time.time() + DAY)
     assert store.used_bytes() > empty + 90_000
-    keeper.apply(time.time() + 8 * DAY)
+    Retention(store, Limits()).apply(time.time() + 8 * DAY)
     assert store.used_bytes() == empty

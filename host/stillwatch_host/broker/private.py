@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 from typing import Self
 
-from stillwatch.errors import BrokerError
+from stillwatch.errors import BrokerError, StorageError
 from stillwatch.protocol.records import RECORD_LIMIT
 from stillwatch.protocol.wire import KIB, MIB, printable
 from stillwatch_host.addresses import Address
@@ -59,6 +59,7 @@ class PrivateBroker:
         self.address = setup.address
         self.settings = setup.host_settings()
         self._applied: tuple[Setup, list[str]] | None = None
+        self._trouble: str | None = None
 
     def __enter__(self) -> Self:
         user = pwd.getpwuid(os.geteuid()).pw_name
@@ -73,10 +74,11 @@ class PrivateBroker:
     def tend(self) -> None:
         """Take up new logins and addresses, and start Mosquitto again if it has died."""
         try:
-            changed = self._refresh_files()
-        except OSError as error:
-            changed = False
-            log.warning("Cannot update the private broker's files in %s: %s.", self._file.folder, error.strerror)
+            changed, self._trouble = self._refresh_files(), None
+        except (OSError, StorageError) as error:
+            if str(error) != self._trouble:
+                log.warning("The private broker keeps its present logins: %s.", error)
+            changed, self._trouble = False, str(error)
         if self._child.poll() is not None:
             log.warning("The private broker stopped; starting it again.")
             self._start()
@@ -87,7 +89,6 @@ class PrivateBroker:
         setup, names = self._file.read(), own_names()
         if (setup, names) == self._applied:
             return False
-        self._applied = setup, names
         hosts = dict.fromkeys([*names, *setup.hosts, self.address.from_here.host])
         certificate, key = make_server(setup.authority, setup.authority_key, hosts)
         self._file.write("ca.crt", setup.authority)
@@ -95,6 +96,7 @@ class PrivateBroker:
         self._file.write("server.key", key)
         self._file.write("passwords", access.password_file(setup))
         self._file.write("access", access.access_list(setup))
+        self._applied = setup, names
         return True
 
     def _start(self) -> None:

@@ -16,7 +16,7 @@ def _check_prefix(prefix: str) -> str:
     try:
         return TypeAdapter[str](broker_section.Prefix).validate_python(prefix)
     except ValidationError as error:
-        raise SettingsError(f"--prefix: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+        raise typer.BadParameter(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 _PANEL = "Broker"

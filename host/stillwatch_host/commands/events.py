@@ -1,4 +1,4 @@
-"""`stillwatch events`. It starts quickly because it imports neither pydantic nor numpy."""
+"""`stillwatch events`. To start quickly, it imports neither the protocol's models nor NumPy."""
 
 import json
 import sys

@@ -4,13 +4,15 @@ import os
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stillwatch.errors import SettingsError
 from stillwatch_host.quantities import parse_time
-from stillwatch_host.store import EventFilter, Store
+
+if TYPE_CHECKING:
+    from stillwatch_host.store import EventFilter, Store
 
 DEFAULT_DATA = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "stillwatch").expanduser()
 Data = Annotated[
@@ -59,7 +61,9 @@ Starred = Annotated[bool, typer.Option("--starred", help="With a star.", rich_he
 
 def event_filter(
     camera: Camera, zone: Zone, id: Id, since: Since, until: Until, kind: Kind, mark: Mark, starred: Starred
-) -> EventFilter:
+) -> "EventFilter":
+    from stillwatch_host.store import EventFilter
+
     now = datetime.now()
     start = None if since is None else parse_time(since, now)
     end = None if until is None else parse_time(until, now, whole_day=True)
@@ -77,7 +81,7 @@ def event_filter(
     )
 
 
-def explain_no_match(store: Store, where: EventFilter) -> str:
+def explain_no_match(store: "Store", where: "EventFilter") -> str:
     names = [camera.name for camera in store.cameras.all()]
     if names and where.camera not in (None, *names):
         return f"No events match. The cameras are: {', '.join(names)}."

@@ -9,6 +9,7 @@ import typer
 
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.topics import PREFIX
+from stillwatch.service import EDGE
 from stillwatch.settings.fields import NAME_PATTERN
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker.names import own_names
@@ -53,7 +54,9 @@ def pair(
         setup.logins[name] = Login(role=role, password_hash=hash_password(password))
 
     if role == "camera":
-        print("Paste this at the end of /etc/stillwatch/edge.yaml on the camera:\n", file=sys.stderr)
+        print(
+            f"Paste this into {EDGE.settings} on the camera, in place of any name and broker there:\n", file=sys.stderr
+        )
         print(f'name: "{name}"' + ("" if setup.prefix == PREFIX else f"\nprefix: {setup.prefix!r}"))
         print(f'broker:\n  url: mqtts://{address}\n  username: "{name}"\n  password: {password}\n  ca: |')
         print(textwrap.indent(setup.authority, "    "), end="")

@@ -1,6 +1,7 @@
 """`stillwatch replay`"""
 
 import math
+import signal
 import sys
 from dataclasses import replace
 from typing import Annotated
@@ -68,7 +69,11 @@ def replay(
             if not link.wait_until_connected(CONNECT_SECONDS):
                 raise BrokerError(link.trouble or f"the broker at {settings.url} gives no answer; check the address")
             print(f"Replaying under {prefix}/", file=sys.stderr)
-            publish(link, prefix, cues(store, store.events.each(where)), factor, longest)
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that motion is switched off
+            try:
+                publish(link, prefix, cues(store, store.events.each(where)), factor, longest)
+            finally:
+                signal.signal(signal.SIGTERM, previous)
 
 
 def _parse_speed(text: str) -> float:

@@ -1,9 +1,10 @@
 """`stillwatch serve`"""
 
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -14,12 +15,13 @@ from stillwatch_host.addresses import Address
 from stillwatch_host.broker import setup
 from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, named_broker
 from stillwatch_host.commands.options import DEFAULT_DATA, Data
-from stillwatch_host.notifications import NOTIFY_VARIABLE, Notifier, notification_urls
 from stillwatch_host.quantities import parse_duration, parse_size
-from stillwatch_host.recorder import Recorder
-from stillwatch_host.retention import Limits
-from stillwatch_host.store import Store
 
+if TYPE_CHECKING:
+    from stillwatch.link import Link
+
+NOTIFY_VARIABLE = "STILLWATCH_NOTIFY"
+ANSWER_SECONDS = 2
 TEND_SECONDS = 0.25
 _Limit = TypeVar("_Limit", int, float)
 
@@ -53,11 +55,20 @@ def serve(
 ) -> None:
     """Record the cameras and serve the dashboard. Without --broker, also run a private Mosquitto."""
     stopping = serving.stop_signal()
+
+    from stillwatch_host.notifications import Notifier, read_urls
+    from stillwatch_host.recorder import Recorder
+    from stillwatch_host.retention import Limits
+    from stillwatch_host.store import Store
+
     settings = named_broker(broker, password_file, ca, certificate, key)
     if settings and broker_listen:
         raise SettingsError("--broker-listen is for the private broker; leave out either it or --broker")
+    if public_url and not public_url.lower().startswith(("http://", "https://")):
+        raise SettingsError(f"--public-url {public_url} would make no link; begin it with http:// or https://")
     limits = Limits(_limit("--keep", keep, parse_duration), _limit("--keep-size", keep_size, parse_size))
-    urls = notification_urls(notify_file)
+    # They hold secrets, so they never come from the command line, which every user can read.
+    urls = read_urls(notify_file) if notify_file else os.environ.get(NOTIFY_VARIABLE, "").split()
     notifier = Notifier(urls, parse_duration(cool_down), public_url) if urls else None
 
     with ExitStack() as stack:
@@ -80,7 +91,7 @@ def serve(
 
         access = Access(data)
         url = stack.enter_context(serving.dashboard(listener, recorder, access, allow_host or ()))
-        recorder.link.check()
+        _await_first_answer(recorder.link)
         print(f"Recording in {data}", flush=True)
         if private:
             print(f"Private broker on {private.address}. To add a camera: stillwatch pair NAME", flush=True)
@@ -91,6 +102,13 @@ def serve(
             recorder.link.check()
             if private:
                 private.tend()
+
+
+def _await_first_answer(link: "Link") -> None:
+    """So that a refused login is reported before we claim to be recording. An absent broker is no obstacle."""
+    if not link.trouble:
+        link.wait_until_connected(ANSWER_SECONDS)
+    link.check()
 
 
 def _limit(option: str, text: str, parse: Callable[[str], _Limit]) -> _Limit | None:

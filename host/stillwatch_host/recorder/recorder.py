@@ -110,6 +110,11 @@ class Recorder:
 
     def _turn(self, arrivals: list[Arrival]) -> None:
         try:
+            if self._reconnected.is_set():  # before anything is asked on the new connection, or it is asked twice
+                self._reconnected.clear()
+                self._connected_at = time.monotonic()
+                for state in self._roster.all():
+                    self._repair.start_over(state.name)
             records = [record for arrival in arrivals if (record := self._read_record(arrival))]
             self._file(records)
             for arrival in arrivals:  # after the records, which a status or a reply may be about
@@ -195,17 +200,14 @@ class Recorder:
         else:
             self._heard[camera] = time.monotonic()
             self._archive.clocks.hear(camera, status, arrival.time)
-            self._roster.change(camera, status=status, last_seen=arrival.time)
+            # Its `online` is said only once, and a broker with a full queue may have dropped that.
+            self._roster.change(camera, status=status, last_seen=arrival.time, online=True)
 
     def _make_round(self, now: float) -> None:
         """What is done by the clock, not in answer to a message."""
-        reconnected, connected = self._reconnected.is_set(), self.link.connected
-        self._reconnected.clear()
-        if reconnected or not connected:
+        if not (connected := self.link.connected):
             self._connected_at = now
         for state in self._roster.all():
-            if reconnected:
-                self._repair.start_over(state.name)
             lacking = sum(map(ranges.count, self._archive.receipts.gaps(state.name).values()))
             self._roster.change(state.name, lacking=lacking, **{} if connected else {"online": False, "motion": False})
             self._queue[state.name] = None

@@ -111,7 +111,7 @@ class Filing:
         self.created.add(event.key)
         clock, claimed = self._clocks.read(event.camera, header, self._now), header.time.timestamp()
         return {
-            "started": clock.place(claimed, header.uptime),
+            "started": clock.place(claimed, header.uptime, self._now),
             "boot": None if clock.evidence == Evidence.STEADY else header.boot,
             "uptime": header.uptime,
             "claimed": claimed,

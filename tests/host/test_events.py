@@ -1,0 +1,107 @@
+"""`stillwatch events`, and the filters that it shares with `replay` and `export`."""
+
+import json
+import subprocess
+import time
+from datetime import date, datetime, timedelta
+
+import pytest
+from typer.testing import CliRunner
+
+from stillwatch.errors import SettingsError
+from stillwatch_host import cli
+from tests.host.cameras import BOX, Journal
+from tests.rigs.processes import program
+
+TODAY = date.today()
+
+
+def noon(days_ago):
+    return datetime.fromisoformat(f"{TODAY - timedelta(days_ago)} 12:00").timestamp()
+
+
+@pytest.fixture
+def ids(store, filer, journal):
+    yard = Journal("yard")
+    ids = {
+        "old": filer.add(journal, noon(9), zones=["gate"]),
+        "marked": filer.add(yard, noon(5), zones=["gate", "path"]),
+        "starred": filer.add(journal, noon(3)),
+        "open": filer.add(yard, time.time() - 60, ended=False),
+    }
+    filer.file(journal.notice("covered", noon(4)))
+    store.events.mark(ids["marked"], "false")
+    store.events.star(ids["starred"], True)
+    return ids | {"covered": f"{journal.epoch}-n11"}
+
+
+def listed(result):
+    return [json.loads(line)["id"] for line in result.stdout.splitlines()]
+
+
+def test_events_and_export_choose_alike(run, ids):
+    for options, names in {
+        (): "old marked starred open",
+        ("--camera", "Yard"): "marked open",
+        ("--zone", "gate"): "old marked",
+        ("--zone", "gate", "--camera", "porch"): "old",
+        ("--id", ids["covered"]): "covered",
+        ("--since", "2h"): "open",
+        ("--since", "yesterday"): "open",
+        ("--since", TODAY - timedelta(5), "--until", TODAY - timedelta(3)): "marked starred",
+        ("--kind", "ALL", "--until", "2d"): "old marked covered starred",
+        ("--mark", "false"): "marked",
+        ("--starred",): "starred",
+        ("--camera", "' OR 1=1 --"): "",
+    }.items():
+        expected = [ids[name] for name in names.split()]
+        assert listed(run("events", "--json", *options)) == expected, options
+        assert listed(run("export", "--format", "jsonl", *options)) == expected, options
+
+
+def test_json_gives_the_time_in_utc_and_the_boxes(run, filer, journal):
+    id = filer.add(journal, 1_780_000_000.25, zones=["gate"])
+    expected = {"id": id, "camera": "porch", "started": "2026-05-28T20:26:40.250Z", "duration": 2, "ending": "quiet"}
+    assert json.loads(run("events", "--json").stdout).items() >= (expected | {"boxes": [list(BOX)]}).items()
+
+
+def test_the_table_shows_the_newest_and_says_that_there_are_more(run, ids):
+    result = run("events", "--limit", 3)
+    heading, marked, starred, still_open = (" ".join(line.split()) for line in result.stdout.splitlines())
+    assert heading == "Started Camera Kind Length Size Zones Notes Id"
+    assert marked == f"{TODAY - timedelta(5)} 12:00:00 yard motion 2.0 s 10.0% gate, path false {ids['marked']}"
+    assert starred.endswith(f"starred {ids['starred']}")
+    assert still_open.endswith(f"open {ids['open']}")
+    assert "--limit 0" in result.stderr
+
+
+def test_times_in_the_wrong_order_are_named(run):
+    with pytest.raises(SettingsError, match="swap them"):
+        run("events", "--since", "1h", "--until", "2h")
+
+
+def test_a_reader_that_leaves_early_causes_no_complaint(data, filer, journal):
+    filer.file([record for _ in range(400) for record in journal.notice("light")])
+    command = [program("stillwatch"), "events", "--data", data, "--json", "--kind", "all"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"{")
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("command", "spared"),
+    [("--help", {"sqlalchemy", "pydantic"}), ("events", {"alembic", "PIL"}), ("replay", {"av"}), ("export", {"av"})],
+)
+def test_commands_that_detect_nothing_import_little(launch, data, broker, command, spared):
+    options = {"--help": [], "replay": ["--broker", broker.url]}.get(command, [])
+    process = launch("stillwatch", command, *options, env={"PYTHONPROFILEIMPORTTIME": "1", "STILLWATCH_DATA": data})
+    assert process.wait() == 0
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in process.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numba", "numpy", "fastapi", *spared}
+
+
+@pytest.mark.parametrize("command", cli.COMMANDS)
+def test_every_command_explains_itself(command):
+    assert f"stillwatch {command}" in CliRunner().invoke(cli.build(command), [command, "--help"]).stdout

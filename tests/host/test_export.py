@@ -1,0 +1,94 @@
+import csv
+import io
+import time
+from dataclasses import replace
+
+import av
+import numpy as np
+import pytest
+
+from stillwatch.errors import StillwatchError
+from stillwatch.frame import Frame
+from stillwatch.video import VideoWriter
+from stillwatch_host.export.tables import write_csv
+
+
+def frames(path):
+    with av.open(str(path)) as container:
+        assert container.streams.video[0].codec_context.name == "h264"
+        return [frame.to_ndarray(format="rgb24").astype(int) for frame in container.decode(video=0)]
+
+
+def is_drawn_on(frame):
+    """Whether the middle of the test cameras' box has colour, which nothing in their pictures has."""
+    return np.ptp(frame[len(frame) // 2, frame.shape[1] * 3 // 8]) > 30
+
+
+@pytest.fixture
+def clip(tmp_path):
+    """Four seconds of plain grey."""
+    with VideoWriter(tmp_path / "clip.mp4", 10) as writer:
+        for index in range(40):
+            writer.write(Frame.from_grey(np.full((96, 128), 120, np.uint8), index / 10))
+    return (tmp_path / "clip.mp4").read_bytes()
+
+
+def test_csv_has_a_row_for_each_event(run, filer, journal, tmp_path):
+    id = filer.add(journal, 1_780_000_000, zones=["gate", "path"])
+    run("export", tmp_path / "my events é.CSV")
+    [row] = csv.DictReader((tmp_path / "my events é.CSV").read_text().splitlines())
+    assert row.items() >= {"id": id, "started": "2026-05-28T20:26:40.000Z", "zones": "gate path", "mark": ""}.items()
+    assert [row] == list(csv.DictReader(run("export").stdout.splitlines()))
+
+
+def test_a_spreadsheet_finds_no_formula(store, filer, journal):
+    event, file = store.events.get(filer.add(journal)), io.StringIO()
+    write_csv([replace(event, camera="-a1", zones=["=1+1"])], file)
+    [row] = csv.DictReader(file.getvalue().splitlines())
+    assert (row["camera"], row["zones"]) == ("'-a1", "'=1+1")
+
+
+def test_the_overlay_keeps_step_with_the_clip(run, filer, journal, clip, tmp_path):
+    filer.add(journal, clip=clip)  # it starts a second before the event, whose masks come at 0 and 1 s
+    run("export", tmp_path / "out.mp4")
+    video = frames(tmp_path / "out.mp4")
+    assert (len(video), video[0].shape) == (40, (96, 128, 3))
+    assert [index for index, frame in enumerate(video) if is_drawn_on(frame)] == [*range(10, 16), *range(20, 26)]
+
+
+def test_without_a_usable_clip_the_masks_play_alone(run, filer, journal, tmp_path):
+    filer.add(journal, time.time() - 30, snapshot=True)
+    filer.add(journal, time.time() - 20)
+    filer.add(journal, time.time() - 10, clip=b"\0\0\0\x18ftypisom and no more")
+    run("export", tmp_path / "out.mp4")
+    video = frames(tmp_path / "out.mp4")
+    assert (len(video), video[0].shape) == (63, (240, 320, 3))
+    assert all(map(is_drawn_on, video[::21]))
+
+
+def test_a_folder_gets_only_the_events_that_it_lacks(run, filer, journal, tmp_path):
+    first, folder = filer.add(journal, time.time() - 30, seconds=1), tmp_path / "videos"
+    run("export", f"{folder}/")
+    second = filer.add(journal, seconds=1)
+    assert first not in run("export", folder).stderr
+    assert [path.stem.rpartition("_")[2] for path in sorted(folder.iterdir())] == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["kept.csv"], "add --overwrite"),
+        (["events.xlsx"], "cannot tell a format"),
+        (["nowhere/events.csv"], "there is no folder"),
+        (["--format", "mp4"], "cannot go to standard output"),
+        ([".", "--format", "csv"], "is a folder"),
+    ],
+)
+def test_a_wrong_output_is_named_and_nothing_is_touched(run, filer, journal, tmp_path, monkeypatch, arguments, cause):
+    filer.add(journal)
+    (folder := tmp_path / "here").mkdir()
+    (folder / "kept.csv").write_text("precious")
+    monkeypatch.chdir(folder)
+    with pytest.raises(StillwatchError, match=cause):
+        run("export", *arguments)
+    assert [path.read_text() for path in folder.iterdir()] == ["precious"]

@@ -1,0 +1,117 @@
+"""Notifications through the real Apprise, to a web hook on loopback."""
+
+import base64
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from stillwatch.errors import SettingsError
+from stillwatch_host import notifications
+from stillwatch_host.notifications import Notifier, read_urls
+from tests.host.cameras import SNAPSHOT, Journal
+from tests.rigs.waiting import wait_until
+
+
+class Hook(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"json://me:sesame@127.0.0.1:{self.server_port}/sesame?rto=60"
+        self.status, self.received = 200, []
+
+    def titles(self, count):
+        wait_until(lambda: len(self.received) >= count, "notifications")
+        return [notification["title"] for notification in self.received]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.send_response(self.server.status)
+        self.server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hook(cleanup):
+    hook = cleanup.enter_context(Hook())
+    threading.Thread(target=hook.serve_forever, args=(0.01,), daemon=True).start()
+    cleanup.callback(hook.shutdown)
+    return hook
+
+
+@pytest.fixture
+def notify(hook, filer, store, cleanup, monkeypatch):
+    def notify(cool_down=0, urls=None, snapshot_seconds=0):
+        monkeypatch.setattr(notifications, "SNAPSHOT_SECONDS", snapshot_seconds)
+        cleanup.enter_context(Notifier(urls or [hook.url], cool_down).following(filer.feed, store))
+
+    return notify
+
+
+def test_serve_tells_of_an_event_with_a_link(serve, broker, camera, catch_up, hook, tmp_path):
+    (file := tmp_path / "notify.txt").write_bytes(f"\ufeff# phone\r\n\r\n {hook.url}\r\n".encode())
+    process = serve("--broker", broker.url, "--notify-file", file, "--public-url", "https://watch.example/")
+    catch_up()
+    id, records = camera.event(zones=["gate"], snapshot=True)
+    camera.send(records)
+    assert hook.titles(1) == ["Motion at porch"]
+    assert hook.received[0]["message"].endswith(f" in gate.\nhttps://watch.example/events/{id}")
+    assert process.stop() == 0
+    assert "sesame" not in process.output
+
+
+def test_every_service_gets_the_snapshot_that_follows_the_start(notify, hook, filer, journal):
+    notify(urls=[hook.url, hook.url.replace("/sesame", "/other")], snapshot_seconds=60)
+    *records, snapshot = journal.event(snapshot=True)[1]
+    filer.file(records)
+    filer.file([snapshot])
+    hook.titles(2)
+    assert [base64.b64decode(each["attachments"][0]["base64"]) for each in hook.received] == [SNAPSHOT] * 2
+
+
+def test_each_camera_cools_down_alone_and_tampering_is_told_regardless(notify, hook, filer, journal):
+    notify(cool_down=3600)
+    filer.add(journal), filer.add(journal), filer.add(Journal("yard"))
+    filer.file(journal.notice("covered"))
+    assert hook.titles(3) == ["Motion at porch", "Motion at yard", "porch is covered"]
+
+
+def test_only_fresh_news_is_told(notify, hook, filer, journal):
+    notify()
+    filer.file(journal.event()[1], late=True)
+    filer.add(journal, time.time() - 600)
+    filer.add(journal, part=2)
+    filer.file(journal.notice("light"))
+    for record in Journal("yard").event()[1]:
+        filer.file([record], "yard")
+    filer.add(Journal("last"))
+    assert hook.titles(2) == ["Motion at yard", "Motion at last"]
+
+
+def test_a_failing_service_is_logged_without_its_secret_and_tried_next_time(notify, hook, filer, journal, caplog):
+    notify()
+    hook.status = 500
+    filer.add(journal)
+    wait_until(lambda: "was not delivered" in caplog.text)
+    hook.status = 200
+    filer.add(Journal("yard"))
+    assert hook.titles(2)[-1] == "Motion at yard"
+    assert "sesame" not in caplog.text
+
+
+def test_a_wrong_url_is_named_by_its_number_alone(hook):
+    with pytest.raises(SettingsError, match="URL 2") as refusal:
+        Notifier([hook.url, "nonsense://sesame"], 0)
+    assert "sesame" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"# none\n", "is empty"), ("json://a".encode("utf-16"), "not UTF-8")])
+def test_a_useless_file_is_named(tmp_path, content, cause):
+    (file := tmp_path / "notify.txt").write_bytes(content)
+    with pytest.raises(SettingsError, match=cause):
+        read_urls(file)

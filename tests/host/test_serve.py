@@ -1,0 +1,64 @@
+"""`stillwatch serve` as a process: its start, its refusals and its end."""
+
+import re
+import signal
+import socket
+import time
+
+import httpx
+import psutil
+import pytest
+
+from stillwatch.errors import StillwatchError
+from stillwatch_host import serving
+from stillwatch_host.retention import DAY
+from tests.rigs.waiting import wait_until
+
+
+@pytest.fixture(autouse=True)
+def _leave_our_signals_alone(monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+
+def test_it_outwaits_an_absent_broker_behind_a_login_on_loopback(serve, broker, store, filer, journal):
+    filer.add(journal, time.time() - 3 * DAY)
+    kept = filer.add(journal)
+    broker.stop()
+    process = serve("--broker", broker.url, "--keep", "2d")
+    url = re.search(r"Dashboard: (\S+)", process.stdout)[1]
+    assert [httpx.get(url + path, trust_env=False).status_code for path in ("/healthz", "/api/events")] == [200, 401]
+    assert {each.laddr.ip for each in psutil.Process(process.pid).net_connections() if not each.raddr} == {"127.0.0.1"}
+    assert "Password: " in process.stdout
+    process.wait_for_output("cannot reach the broker")
+    broker.start()
+    process.wait_for_output("Connected to")
+    wait_until(lambda: [event.id for event in store.events.each()] == [kept], "retention")
+    process.signal(signal.SIGINT)
+    assert process.wait() == 0
+    assert "Deleted 1 event" in process.stderr
+
+
+def test_a_wrong_password_gets_one_line_that_does_not_repeat_it(serve, start_broker):
+    broker = start_broker(passwords={"me": "right"})
+    process = serve("--broker", broker.url.replace("//", "//me:sesame@"), wait=False)
+    assert process.wait() == 1
+    [line] = process.stderr.splitlines()
+    assert "check the username and password" in line
+    assert "sesame" not in process.output
+    assert process.stdout == ""
+
+
+def test_mistakes_are_named_with_their_cure(run, data, broker, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken, serving.sole_recorder(data):
+        for options, cause in {
+            ("--listen", taken.getsockname()[1]): "another program is using that port",
+            (): "another Stillwatch is recording",
+            ("--keep", "30"): "is not a duration",
+            ("--keep", "0d"): "would delete everything",
+            ("--keep-size", "lots"): "is not a size",
+            ("--broker-listen", "0"): "leave out either",
+            ("--public-url", "watch.example"): "begin it with http",
+            ("--data", data / "stillwatch.db"): "name another folder",
+        }.items():
+            with pytest.raises(StillwatchError, match=cause):
+                run("serve", "--listen", 0, "--broker", broker.url, *options)
