@@ -13,11 +13,6 @@ def fail():
     {}
 command_line.run(app)
 """
-COMPILING = """
-from stillwatch.compiling import compiling_announced
-with compiling_announced(print):
-    import stillwatch.colour
-"""
 
 
 def python(code):
@@ -40,8 +35,3 @@ def test_a_bug_gives_a_traceback_without_local_variables():
     finished = python(FAILING.format("1 / 0"))
     assert "ZeroDivisionError" in finished.stderr
     assert "hunter2" not in finished.stderr
-
-
-def test_compiling_is_announced_once_and_only_on_a_first_run(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    assert [python(COMPILING).stdout.count("Compiling") for _ in range(2)] == [1, 0]

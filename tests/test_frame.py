@@ -27,6 +27,16 @@ def test_colours_survive_the_trip_through_video_range():
     np.testing.assert_allclose(frame.to_rgb().astype(int), CORNERS, atol=3)
 
 
+def test_padded_rows_are_cropped_to_the_given_width():
+    planes = [np.full((4, 8), 10), np.full((2, 4), 20), np.full((2, 4), 30)]
+    padded = [np.pad(plane, ((0, 0), (0, plane.shape[1]))).ravel() for plane in planes]
+    array = np.concatenate(padded).astype(np.uint8).reshape(6, 16)
+    frame = Frame.from_yuv420(array, 0, width=8)
+    assert [plane.tolist() for plane in (frame.luma, *frame.chroma)] == [plane.tolist() for plane in planes]
+    with pytest.raises(ImageError, match="width of 18"):
+        Frame.from_yuv420(array, 0, width=18)
+
+
 def test_yuv420_is_wrapped_without_a_copy():
     array = np.arange(24, dtype=np.uint8).reshape(6, 4)
     frame = Frame.from_yuv420(array, 0)

@@ -19,8 +19,8 @@ def rgb_to_yuv420(rgb: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     rgb = rgb[..., ::order]
     if height % 2 or width % 2:
         rgb = np.pad(rgb, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
-    luma = np.empty(rgb.shape[:2], np.uint8)
-    u, v = np.empty((2, luma.shape[0] // 2, luma.shape[1] // 2), np.uint8)
+    luma = np.empty((height + height % 2, width + width % 2), np.uint8)
+    u, v = np.empty((2, (height + 1) // 2, (width + 1) // 2), np.uint8)
     rows = np.ascontiguousarray(rgb).reshape(len(rgb), -1)
     _convert(rows, _LUMA[::order], _U[::order], _V[::order], luma, u, v)  # type: ignore[arg-type]
     return luma[:height, :width], u, v
@@ -37,7 +37,7 @@ def _weighed(pixel: Weights, weights: Weights) -> float:
 
 
 @inlined
-def _byte(value: np.float32) -> np.uint8:
+def _byte(value: float | np.float32) -> np.uint8:
     return np.uint8(np.int32(value + np.float32(0.499)))  # just under a half, so that 255.5 stays in range
 
 

@@ -32,15 +32,17 @@ class Frame:
     """Black is 0 and white 255, as in JPEG; otherwise 16 and 235, as in video."""
 
     @classmethod
-    def from_yuv420(cls, array: Pixels, seconds: float, *, full_range: bool = False) -> Self:
-        """Wrap an I420 array of shape (height * 3 / 2, width)."""
+    def from_yuv420(cls, array: Pixels, seconds: float, *, width: int | None = None, full_range: bool = False) -> Self:
+        """Wrap an I420 array of shape (height * 3 / 2, width). If its rows are padded, give the picture's `width`."""
         _check_bytes(array, "(height * 3 / 2, width)", dimensions=2)
-        rows, width = array.shape
-        if rows % 3 or width % 2:
+        rows, stride = array.shape
+        if rows % 3 or stride % 2:
             raise ImageError(f"YUV420 needs shape (height * 3 / 2, width) with even sides, not {array.shape}")
-        height = rows * 2 // 3
-        chroma = array[height:].reshape(2, height // 2, width // 2)
-        return cls(seconds, array[:height], (chroma[0], chroma[1]), full_range)
+        height, width = rows * 2 // 3, stride if width is None else width
+        if not 0 < width <= stride:
+            raise ImageError(f"a width of {width} does not fit YUV420 of shape {array.shape}")
+        u, v = array[height:].reshape(2, height // 2, stride // 2)[..., : (width + 1) // 2]
+        return cls(seconds, array[:height, :width], (u, v), full_range)
 
     @classmethod
     def from_rgb(cls, array: Pixels, seconds: float) -> Self:

@@ -13,11 +13,14 @@ from stillwatch.settings.detector import DetectorSettings
 log = logging.getLogger(__name__)
 
 
-def scan(source: str | Path | Iterable[Frame], settings: DetectorSettings | None = None) -> Iterator[Result]:
+def scan(
+    source: str | Path | Iterable[Frame], settings: DetectorSettings | None = None, *, rate: float | None = None
+) -> Iterator[Result]:
     """Give one Result for every frame of a video, a folder of pictures, a URL or any iterable of frames.
 
     The last result also carries the end of an event that is still open.
     A damaged video gives what can be read, and logs a warning.
+    `rate` is the frames a second of a source that has no timestamps, such as pictures.
     """
     if not isinstance(source, str | Path):
         yield from (result for _, result in scan_frames(source, settings))
@@ -25,7 +28,7 @@ def scan(source: str | Path | Iterable[Frame], settings: DetectorSettings | None
 
     from stillwatch.video import open_video
 
-    with open_video(source) as video:
+    with open_video(source, rate=rate) as video:
         yield from scan(video, settings)
     if video.damage:
         log.warning("%s", video.damage)

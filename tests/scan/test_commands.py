@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from stillwatch.errors import SettingsError, StorageError
-from stillwatch.video import open_video
+from stillwatch.errors import SettingsError, SourceError, StorageError
+from stillwatch.simulation import Scene, Walker, crossing
+from stillwatch.video import VideoWriter, open_video
 from stillwatch_host.cli import build
 from stillwatch_host.scanning.progress import clock
 from tests.rigs.processes import program
@@ -53,6 +55,36 @@ def test_a_bad_file_among_several_is_reported_and_the_rest_are_listed(run, drive
     assert "error: there is no file or folder 'absent.mp4'" in finished.stderr
     assert "error: tiny.mp4: " in finished.stderr
     assert [row.split()[:2] for row in finished.stdout.splitlines()[2:]] == [["[red]é.mp4", "1"], ["[red]é.mp4", "2"]]
+
+
+def test_a_folder_of_videos_stands_for_each_in_counting_order(run, tmp_path):
+    for name in ("10.MP4", "9.mkv", ".hidden.mp4"):
+        record(tmp_path / name, count=2)
+    assert [line.split(":")[0] for line in run("scan", ".").stderr.splitlines()] == ["9.mkv", "10.MP4"]
+    Image.new("L", (96, 64)).save("1.png")
+    assert "warning: scanning only the pictures in ." in run("scan", ".").stderr
+
+
+def test_pictures_named_one_by_one_are_sent_to_their_folder(run):
+    with pytest.raises(SourceError, match="name their folder"):
+        run("scan", "1.jpg", "2.jpg")
+
+
+def test_a_rate_applies_to_pictures_and_not_to_timestamps(run, tmp_path):
+    (tmp_path / "été 1").mkdir()
+    for number, frame in enumerate(Scene([Walker(crossing(5, 6))], wind=0).frames(12, rate=4), 1):
+        Image.fromarray(frame.to_rgb()).save(f"été 1/{number}.jpg")
+    finished = run("scan", "été 1", record(tmp_path / "a.mp4"), "--rate", 4, "--json")
+    assert [event["started"] for event in events(finished.stdout)] == pytest.approx([5.6], abs=0.8)
+    assert finished.stderr.count("--rate does not apply") == 1
+
+
+def test_narrow_pixels_stay_narrow_in_what_is_written(run, tmp_path):
+    with VideoWriter("recorder.mp4", pixel_shape=Fraction(2)) as writer:
+        writer.write(Scene().frame(0))
+    run("scan", "recorder.mp4", "--annotated")
+    with open_video("recorder-scan/annotated.mp4") as video:
+        assert (len(list(video)), video.pixel_shape) == (1, 2)
 
 
 def test_a_cut_file_gives_its_events_and_a_warning(run, drive, tmp_path):
@@ -127,18 +159,18 @@ def test_a_terminal_gets_a_progress_bar_while_a_pipe_gets_clean_json(drive):
     command, shown = [program("stillwatch"), "scan", drive, "--json"], b""
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as scan:
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as output, suppress(OSError):  # a terminal's end is an error
+        with os.fdopen(screen, "rb", buffering=0) as output, suppress(OSError):  # a terminal's end is an error
             while piece := output.read(4096):
                 shown += piece
         assert len(events(scan.stdout.read())) == 2
     assert b"Scanning" in shown
 
 
-def test_scanning_needs_nothing_from_the_host_extra(drive):
+def test_a_pipe_is_scanned_with_nothing_from_the_host_extra(drive):
     code = "import sys; from stillwatch_host import cli; sys.modules.update(dict.fromkeys(cli._HOST_EXTRA)); cli.main()"
-    finished = subprocess.run([sys.executable, "-c", code, "scan", drive], capture_output=True, text=True)
+    finished = subprocess.run([sys.executable, "-c", code, "scan", "-"], input=drive.read_bytes(), capture_output=True)
     assert finished.returncode == 0, finished.stderr
-    assert "2 events" in finished.stderr
+    assert b"2 events" in finished.stderr
 
 
 def test_compare_shows_the_visitor_in_every_models_tile(run, drive):

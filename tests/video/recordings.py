@@ -46,10 +46,11 @@ def record(
     """`stamps` are milliseconds, `sound` is seconds of silence, and `tuning` holds options for the encoder."""
     with av.open(str(path.absolute()), "w", options=muxer) as container:
         stream = container.add_stream(codec, rate, options=OPTIONS.get(codec, {}) | dict(tuning))
-        stream.width, stream.height, stream.pix_fmt = *size, pixels
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = *size, pixels
         audio = container.add_stream("aac", 8000) if sound else None
         if stamps:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         for index, stamp in enumerate(stamps or range(count)):
             picture = av.VideoFrame.from_ndarray(card(*size, index), "rgb24")
             picture.pts = stamp

@@ -34,6 +34,8 @@ def times(frames):
         ("odd.avi", "mjpeg", "yuvj420p", (97, 63)),
         ("odd-444.mp4", "libx264", "yuv444p", (97, 63)),
         ("webcam.avi", "rawvideo", "yuyv422", (96, 64)),
+        ("upside-down.avi", "rawvideo", "bgr24", (96, 64)),
+        ("late-streams.flv", "libx264", "yuv420p", (96, 64)),
         ("screen.mov", "png", "rgb24", (96, 64)),
     ],
     ids=lambda value: value if "." in value else "",
@@ -62,6 +64,23 @@ def test_phone_video_stands_upright(tmp_path, clockwise, width, red):
     assert [(frame.width, red_quarter(frame)) for frame in frames] == [(width, red)] * 3
 
 
+def test_ten_bit_phone_video_is_converted_and_turned(tmp_path):
+    mark_as_turned(record(tmp_path / "phone.mov", "libx265", "yuv420p10le", count=2), 90)
+    assert [(frame.width, red_quarter(frame)) for frame in read(tmp_path / "phone.mov")[0]] == [(64, "top right")] * 2
+
+
+def test_a_title_in_an_old_encoding_does_no_harm(tmp_path):
+    path = record(tmp_path / "a.avi", count=2)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "café".encode("latin-1")))
+    assert len(read(path)[0]) == 2
+
+
+def test_a_transport_streams_clock_may_wrap_round(tmp_path):
+    frames, video = read(record(tmp_path / "a.ts", count=50, output_ts_offset=str(2**33 / 90_000 - 3)))
+    assert times(frames) == pytest.approx(np.arange(50) / 10)
+    assert video.damage is None
+
+
 def test_a_variable_rate_keeps_its_times(tmp_path):
     frames, video = read(record(tmp_path / "a.mp4", stamps=[500, 533, 566, 1500, 1510, 4500]))
     assert times(frames) == pytest.approx([0, 0.033, 0.066, 1, 1.01, 4])
@@ -71,7 +90,8 @@ def test_a_variable_rate_keeps_its_times(tmp_path):
 def test_joined_recordings_may_change_size_and_restart_their_clock(tmp_path):
     parts = [record(tmp_path / f"{width}.ts", size=(width, 64)).read_bytes() for width in (96, 128)]
     (tmp_path / "joined.ts").write_bytes(b"".join(parts))
-    frames, _ = read(tmp_path / "joined.ts")
+    frames, video = read(tmp_path / "joined.ts")
+    assert video.damage is None
     assert [frame.width for frame in frames] == [96] * 20 + [128] * 20
     assert times(frames) == pytest.approx(np.arange(40) / 10)
 
@@ -118,20 +138,22 @@ def test_sound_that_outlasts_the_picture_is_not_damage(tmp_path):
     [("a.mp4", "libx264", "yuv420p"), ("a.mkv", "libx264", "yuv420p"), ("a.avi", "mjpeg", "yuvj420p")],
 )
 def test_a_cut_file_gives_what_is_left_and_says_so(tmp_path, name, codec, pixels):
-    frames, video = read(cut(record(tmp_path / name, codec, pixels, count=50, movflags="faststart"), 0.6))
+    muxer = {"movflags": "faststart"} if name.endswith(".mp4") else {}
+    frames, video = read(cut(record(tmp_path / name, codec, pixels, count=50, **muxer), 0.6))
     assert 15 < len(frames) < 35
     assert "cut short" in video.damage
     assert "of 5.0 s" in video.damage
 
 
-def test_reading_goes_on_past_a_damaged_stretch(tmp_path):
-    path = record(tmp_path / "a.mp4", count=50)
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts", "a.mkv"])
+def test_reading_goes_on_past_a_damaged_stretch(tmp_path, name):
+    path = record(tmp_path / name, count=100, size=(192, 128))
     data = bytearray(path.read_bytes())
     middle = len(data) // 2
-    data[middle : middle + 1000] = bytes(1000)
+    data[middle : middle + 3000] = bytes(3000)
     path.write_bytes(data)
     frames, video = read(path)
-    assert frames[-1].time == pytest.approx(4.9)
+    assert frames[-1].time == pytest.approx(9.9)
     assert "damaged" in video.damage
 
 

@@ -28,7 +28,7 @@ def test_the_file_is_what_browsers_play_even_from_grey_frames_at_one_time(tmp_pa
     path = write(tmp_path / "a.mp4", [Frame.from_grey(card()[..., 0], 0)] * 3)
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.frames) == ("h264", "yuv420p", 3)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, stream.frames) == ("h264", "yuv420p", 3)
     assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
 
 

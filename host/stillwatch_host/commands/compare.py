@@ -24,7 +24,6 @@ def compare(
 
     Ctrl-C stops early and keeps what was written.
     """
-    from stillwatch.compiling import compiling_announced
     from stillwatch.video import VideoWriter, open_video
     from stillwatch_host.scanning.interruption import Interruption
     from stillwatch_host.scanning.listing import print_table
@@ -33,7 +32,7 @@ def compare(
 
     if output and output.exists():
         raise StorageError(f"{output} exists already; remove it, or name another file with --output")
-    with Interruption() as interruption, open_video(source, rate=rate) as video, compiling_announced(tell):
+    with Interruption() as interruption, open_video(source, rate=rate) as video:
         from stillwatch_host.scanning.comparison import Comparison
 
         comparison = Comparison(size)

@@ -1,18 +1,21 @@
 """`stillwatch scan`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stillwatch import command_line
 from stillwatch.errors import ImageError, SourceError
 
+if TYPE_CHECKING:
+    from stillwatch.settings.detector import DetectorSettings
+
 _FILES = "Files to write"
 
 
 def scan(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help="Videos, folders of pictures or URLs.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help="Videos, folders, URLs, or - for a pipe.")],
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="A camera's settings file.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each event.")] = False,
     rate: Annotated[
@@ -31,16 +34,16 @@ def scan(
 
     Ctrl-C stops early and keeps what was found.
     """
-    from stillwatch.settings.loading import load_settings
     from stillwatch_host.scanning.interruption import Interruption
     from stillwatch_host.scanning.job import Job
     from stillwatch_host.scanning.listing import EventTable, print_json
     from stillwatch_host.scanning.outputs import Wanted
+    from stillwatch_host.scanning.sources import expand
 
     wanted = Wanted(output.expanduser(), clips, annotated, masks)
     if output != Path() and not wanted.anything:
         raise typer.BadParameter("say what to write there: --clips, --annotated or --masks", param_hint="--output")
-    settings = load_settings(config).detector
+    settings, sources = _settings(config), expand(sources)
     failed = False
     with Interruption() as interruption, EventTable(name_sources=len(sources) > 1) as table:
         for source in interruption.until(sources):
@@ -50,3 +53,14 @@ def scan(
                 command_line.report(error)
                 failed = True
     raise typer.Exit(130 if interruption.happened else int(failed))
+
+
+def _settings(config: Path | None) -> "DetectorSettings":
+    """The rest of a camera's settings are slow to import, and only a file needs them."""
+    if config is None:
+        from stillwatch.settings.detector import DetectorSettings
+
+        return DetectorSettings()
+    from stillwatch.settings.loading import load_settings
+
+    return load_settings(config).detector

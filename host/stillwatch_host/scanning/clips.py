@@ -11,16 +11,16 @@ from pathlib import Path
 from stillwatch.events import Event
 from stillwatch.frame import Frame
 from stillwatch.privacy import Blackout
-from stillwatch.video import VideoWriter
+from stillwatch.video import Video, VideoWriter
 
 MARGIN = 2.0
 """Seconds shown before and after the motion."""
 
 
 def cut_clips(
-    frames: Iterable[Frame], rate: float, blackout: Blackout, events: Iterable[Event], folder: Path
+    frames: Iterable[Frame], video: Video, blackout: Blackout, events: Iterable[Event], folder: Path
 ) -> dict[int, Path]:
-    """Return the clips' paths, by event number."""
+    """Write them from the `frames` of `video`, and return their paths by event number."""
     waiting = deque(sorted(events, key=lambda event: event.started))
     writing: dict[VideoWriter, float] = {}  # until when; the margins of close events overlap
     paths: dict[int, Path] = {}
@@ -32,7 +32,8 @@ def cut_clips(
             while waiting and frame.time >= waiting[0].started - MARGIN:
                 event = waiting.popleft()
                 paths[event.number] = folder / f"event-{event.number:03}.mp4"
-                writing[VideoWriter(paths[event.number], rate)] = event.started + event.duration + MARGIN
+                writer = VideoWriter(paths[event.number], video.rate, pixel_shape=video.pixel_shape)
+                writing[writer] = event.started + event.duration + MARGIN
             if not waiting and not writing:
                 break
             for writer in writing:

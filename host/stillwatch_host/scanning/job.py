@@ -55,6 +55,8 @@ class Job:
         with open_video(self.source, rate=self.rate) as video:
             if self.wanted.clips and not video.repeatable:
                 raise SettingsError(f"--clips reads a video twice, which {video.name} does not allow; save it first")
+            if self.rate and self.rate != video.rate:
+                tell(f"warning: {video.name} has timestamps of its own, so --rate does not apply to it")
             with Outputs(video, self.wanted) as outputs:
                 findings = self._find(video, outputs)
                 if self.wanted.clips and outputs.folder:
@@ -84,7 +86,7 @@ class Job:
     def _with_clips(self, findings: list[Finding], folder: Path) -> Iterator[Finding]:
         events, blackout = [finding.event for finding in findings], Blackout(self.settings.privacy)
         with open_video(self.source, rate=self.rate) as video, progress_bar(video, "Cutting clips from") as frames:
-            paths = cut_clips(self.interruption.until(frames), video.rate, blackout, events, folder)
+            paths = cut_clips(self.interruption.until(frames), video, blackout, events, folder)
         return (replace(finding, clip=paths.get(finding.event.number)) for finding in findings)
 
 
@@ -93,12 +95,9 @@ def _load_detector(settings: DetectorSettings) -> None:
     usual = gc.get_threshold()
     gc.set_threshold(100_000)  # loading makes many objects and little garbage, so searching for it is wasted
     try:
-        from stillwatch.compiling import compiling_announced
+        from stillwatch.detection.detector import prepare
 
-        with compiling_announced(tell):
-            from stillwatch.detection.detector import prepare
-
-            prepare(settings)
+        prepare(settings)
         gc.freeze()
     finally:
         gc.set_threshold(*usual)

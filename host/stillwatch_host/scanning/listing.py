@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -52,6 +53,7 @@ class EventTable:
         row = {
             "Video": os.fsencode(finding.source).decode(errors="replace") if self._name_sources else "",
             "Event": str(event.number),
+            "Part": str(event.part) if event.part > 1 or event.ending == "continued" else "",
             "Start": clock(event.started),
             "End": clock(event.started + event.duration),
             "Length": f"{event.duration:.1f} s",
@@ -78,4 +80,5 @@ def print_table(rows: list[dict[str, str]], left: set[str]) -> None:
         grid.add_column(name, justify="left" if name in left else "right", overflow="fold", no_wrap=name not in left)
     for row in rows:
         grid.add_row(*(row[name] for name in names))
-    console.Console(markup=False, emoji=False).print(grid)
+    width = None if sys.stdout.isatty() else 10_000  # a pipe gets each row on one line
+    console.Console(markup=False, emoji=False, width=width).print(grid)

@@ -1,6 +1,7 @@
 """The files that a scan writes for each frame, and the folder that they go in."""
 
 import itertools
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -32,23 +33,25 @@ class Outputs:
     def __init__(self, video: Video, wanted: Wanted) -> None:
         self.folder = _new_folder(wanted.under, f"{stem(video)}-scan") if wanted.anything else None
         self._masks = self.folder / "masks" if self.folder and wanted.masks else None
-        self._video = (
-            VideoWriter(self.folder / "annotated.mp4", video.rate) if self.folder and wanted.annotated else None
-        )
+        self._annotated = self.folder / "annotated.mp4" if self.folder and wanted.annotated else None
+        self._video = video
+        self._writer: VideoWriter | None = None
 
     def add(self, number: int, frame: Frame, result: Result) -> None:
         if self._masks:
             self._masks.mkdir(exist_ok=True)
             (self._masks / f"{number:06}.png").write_bytes(encode_mask(result.mask))
-        if self._video:
-            self._video.write(overlay.draw(frame, result.mask, result.boxes))
+        if self._annotated:
+            video = self._video
+            self._writer = self._writer or VideoWriter(self._annotated, video.rate, pixel_shape=video.pixel_shape)
+            self._writer.write(overlay.draw(frame, result.mask, result.boxes))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._video:
-            self._video.close()
+        if self._writer:
+            self._writer.close()
         if self.folder and not any(self.folder.iterdir()):
             self.folder.rmdir()
             self.folder = None
@@ -56,7 +59,7 @@ class Outputs:
 
 def stem(video: Video) -> str:
     """What to call the files made from a video."""
-    return "stream" if is_url(video.name) else Path(video.name).absolute().stem
+    return "stream" if is_url(video.name) else Path(os.path.normpath(Path(video.name).absolute())).stem
 
 
 def unused_path(parent: Path, name: str, suffix: str = "") -> Path:

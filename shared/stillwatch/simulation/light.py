@@ -99,4 +99,5 @@ class PassingShadow(Condition):
 def _pool(shot: Shot, centre: tuple[float, float], radius: float) -> Floats:
     x, y = shot.grid()
     across, down = (x - centre[0]) / radius, (y - centre[1]) / radius
-    return np.exp(-across * across) * np.exp(-down * down)
+    pool: Floats = np.exp(-across * across) * np.exp(-down * down)
+    return pool

@@ -2,6 +2,8 @@
 
 import math
 import time
+import warnings
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,10 @@ _OPTIONS = {
     "rtsp_transport": "tcp",  # over UDP, each lost packet smears the picture, which looks like motion
     "allowed_media_types": "video",
 }
+# Older PyAV refuses a file whose title is not UTF-8, unless told otherwise.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(InputContainer, "metadata_errors") else {}
+
+warnings.filterwarnings("ignore", "The demuxer did not use these options")  # each format takes only some of them
 
 
 def open_container(source: str | Path, name: str, timeout: float | None) -> tuple[InputContainer, VideoStream]:
@@ -29,7 +35,8 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
     address = source if isinstance(source, str) else str(source.absolute())
     deadline = time.monotonic() + (timeout or math.inf)
     try:
-        container = av.open(address, "r", options=dict(_OPTIONS), timeout=timeout)
+        # As plain `options`, these crash older PyAV on formats that declare their streams late, such as FLV.
+        container = av.open(address, "r", container_options=dict(_OPTIONS), timeout=timeout, **_ANY_TITLE)
     except av.FFmpegError as error:
         late = time.monotonic() >= deadline  # RTSP reports silence as invalid data
         problem = _stream_problem(name, error, late) if isinstance(source, str) else _file_problem(source, error)
@@ -43,7 +50,8 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
 
 
 def _is_footage(stream: VideoStream) -> bool:
-    return stream.codec_context is not None and not getattr(stream, "disposition", 0) & _COVER_ART
+    disposition = getattr(stream, "disposition", 0)  # absent, then a plain Flag, then a number, as PyAV grew
+    return stream.codec_context is not None and not getattr(disposition, "value", disposition) & _COVER_ART
 
 
 def reason(error: av.FFmpegError) -> str:
@@ -87,10 +95,9 @@ def duration(container: InputContainer, stream: VideoStream) -> float | None:
     return container.duration / av.time_base if container.duration else None
 
 
-def end_of(packet: "av.Packet[Any]") -> float:
-    """In seconds; 0 if it has no timestamp."""
-    start = packet.dts if packet.pts is None else packet.pts
-    return 0.0 if start is None else (start + (packet.duration or 0)) * float(packet.time_base or 0)
+def pixel_shape(stream: VideoStream) -> Fraction:
+    ratio = stream.sample_aspect_ratio
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(1)
 
 
 def rate(container: InputContainer, stream: VideoStream) -> float | None:

@@ -14,6 +14,10 @@ def view(plane: VideoPlane) -> Pixels:
     return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
 
 
+def is_full_range(picture: VideoFrame) -> bool:
+    return picture.format.name.startswith("yuvj") or getattr(picture, "color_range", None) == _FULL_RANGE
+
+
 def to_frame(picture: VideoFrame, seconds: float) -> Frame:
     """Wrap a planar 4:2:0 or grey picture."""
     planes = [view(plane) for plane in picture.planes]
@@ -21,8 +25,7 @@ def to_frame(picture: VideoFrame, seconds: float) -> Frame:
         plane.flags.writeable = False  # the decoder predicts later pictures from this memory
     if picture.format.name == "gray":
         return Frame(seconds, planes[0], None, full_range=True)
-    full_range = picture.format.name == "yuvj420p" or getattr(picture, "color_range", None) == _FULL_RANGE
-    return Frame(seconds, planes[0], (planes[1], planes[2]), full_range)
+    return Frame(seconds, planes[0], (planes[1], planes[2]), is_full_range(picture))
 
 
 def to_picture(frame: Frame) -> VideoFrame:

@@ -1,4 +1,4 @@
-"""Standing up what a phone recorded sideways."""
+"""Which way up a phone was held."""
 
 import math
 import struct
@@ -7,10 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
 from av.video.frame import VideoFrame
-
-from stillwatch.frame import Frame
 
 
 class Rotation:
@@ -18,12 +15,9 @@ class Rotation:
         """The file, if it is an MP4 or MOV: PyAV before 14.1 does not tell the rotation, so it is read from there."""
         self._mp4 = mp4
 
-    def upright(self, frame: Frame, picture: VideoFrame) -> Frame:
-        anticlockwise = picture.rotation if hasattr(picture, "rotation") else self._in_header
-        if not (turns := round(anticlockwise / 90) % 4):
-            return frame
-        luma, *chroma = (np.rot90(plane, turns).copy() for plane in (frame.luma, *(frame.chroma or ())))
-        return Frame(frame.time, luma, (chroma[0], chroma[1]) if chroma else None, frame.full_range)
+    def quarter_turns(self, picture: VideoFrame) -> int:
+        """How many, anticlockwise, stand a freshly decoded picture upright."""
+        return round((picture.rotation if hasattr(picture, "rotation") else self._in_header) / 90) % 4
 
     @cached_property
     def _in_header(self) -> float:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Self
 
 from stillwatch.frame import Frame
@@ -24,6 +25,8 @@ class Video(ABC):
     frame_count: int | None = None
     duration: float | None = None
     """Seconds."""
+    pixel_shape: Fraction = Fraction(1)
+    """A pixel's width over its height, known once a frame has been read. Many recorders store narrow pictures."""
     damage: str | None = None
     """Once the frames have run out: a sentence on what could not be read, or None if all was well."""
 

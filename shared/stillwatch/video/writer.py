@@ -25,7 +25,14 @@ class VideoWriter:
     `rate` is only a hint for players. With no frames, no file is made.
     """
 
-    def __init__(self, path: str | Path, rate: float = USUAL_RATE, *, preset: str = "veryfast") -> None:
+    def __init__(
+        self,
+        path: str | Path,
+        rate: float = USUAL_RATE,
+        *,
+        preset: str = "veryfast",
+        pixel_shape: Fraction = Fraction(1),
+    ) -> None:
         self.path = Path(path)
         self._clock = FrameClock(rate)
         self._reformatter = VideoReformatter()
@@ -33,21 +40,21 @@ class VideoWriter:
         with self._explained():
             self._container = av.open(str(self.path.absolute()), "w", "mp4", options={"movflags": "+faststart"})
             self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001))
-        self._stream.options = {"preset": preset, "crf": "23"}
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.thread_type = "AUTO"
-        self._stream.codec_context.time_base = _TICK
-        self._stream.codec_context.gop_size = max(1, round(2 * rate))  # so that seeking is quick
+        self._codec = codec = self._stream.codec_context
+        codec.options = {"preset": preset, "crf": "23"}
+        codec.pix_fmt, codec.time_base, codec.sample_aspect_ratio = "yuv420p", _TICK, pixel_shape
+        codec.thread_type = "AUTO"
+        codec.gop_size = max(1, round(2 * rate))  # so that seeking is quick
 
     def write(self, frame: Frame) -> None:
-        stream = self._stream
+        codec = self._codec
         if self._tick < 0:
-            stream.width, stream.height = max(2, frame.width & ~1), max(2, frame.height & ~1)
-        picture = self._reformatter.reformat(to_picture(frame), stream.width, stream.height)
+            codec.width, codec.height = max(2, frame.width & ~1), max(2, frame.height & ~1)
+        picture = self._reformatter.reformat(to_picture(frame), codec.width, codec.height)
         self._tick = max(self._tick + 1, round(self._clock.time_of(frame.time) / _TICK))
         picture.pts, picture.time_base = self._tick, _TICK
         with self._explained():
-            self._container.mux(stream.encode(picture))
+            self._container.mux(self._stream.encode(picture))
 
     def close(self) -> None:
         with self._explained():

@@ -1,0 +1,51 @@
+"""Keeping track of what could not be read, so as to say so in one sentence."""
+
+import math
+from collections import deque
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+_NEARBY = 3  # packets: how far FFmpeg's flag can lie from the break that caused it
+
+
+class DamageReport:
+    def __init__(self, container: InputContainer, duration: float | None, rate: float) -> None:
+        self.broken_off: str | None = None
+        """Why reading stopped before the end."""
+        self._duration, self._interval = duration, 1 / rate
+        self._is_transport_stream = container.format.name == "mpegts"
+        # A transport stream starts below 0 if its clock wraps round on the way.
+        self._stated_end = (duration or 0) + min(0, container.start_time or 0) / av.time_base
+        self._read_to = -math.inf
+        self._first_fault: float | None = None
+        self._recent: deque[tuple[bool, float]] = deque(maxlen=_NEARBY + 1)
+
+    def note_progress(self, packet: "av.Packet[Any]") -> None:
+        """Sound counts towards a file's stated length, so it too shows whether the whole file is there."""
+        if (start := packet.dts if packet.pts is None else packet.pts) is not None:
+            self._read_to = max(self._read_to, (start + (packet.duration or 0)) * float(packet.time_base or 0))
+
+    def shows_loss(self, packet: "av.Packet[Any]") -> bool:
+        """Takes each video packet in turn."""
+        if not self._is_transport_stream or packet.dts is None:
+            return packet.is_corrupt
+        # These also flag the place where two whole recordings were joined, but no time is missing there.
+        seconds = packet.dts * float(packet.time_base or 0)
+        skipped = bool(self._recent) and seconds - self._recent[-1][1] > 1.5 * self._interval
+        self._recent.append((packet.is_corrupt, seconds))
+        return skipped and any(flagged for flagged, _ in self._recent)
+
+    def note_fault(self, seconds: float) -> None:
+        if self._first_fault is None:
+            self._first_fault = seconds
+
+    def describe(self, name: str, reached: float, live: bool) -> str | None:
+        if self.broken_off:
+            return f"{name} broke off after {reached:.1f} s: {self.broken_off}"
+        if self._duration and self._stated_end - self._read_to > max(0.5, 2 * self._interval):
+            return f"{name} is cut short: only {reached:.1f} s of {self._duration:.1f} s could be read"
+        if self._first_fault is not None and not live:  # a stream is nearly always joined between keyframes
+            return f"{name} is damaged: frames were skipped or patched up, first near {self._first_fault:.1f} s"
+        return None
