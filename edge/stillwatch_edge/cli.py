@@ -48,9 +48,9 @@ def run(
     from stillwatch_edge.daemon import Daemon
     from stillwatch_edge.signals import on_termination
 
-    # A service outlives a missing camera and reports it; at a terminal, that is a mistake to name at once.
-    camera = open_camera(settings, privacy=settings.privacy, patient="NOTIFY_SOCKET" in os.environ)
-    daemon = Daemon(settings, camera)
+    # A service outlives a missing camera or a refused login, and reports it. At a terminal, it is a mistake to name.
+    patient = "NOTIFY_SOCKET" in os.environ
+    daemon = Daemon(settings, open_camera(settings, privacy=settings.privacy, patient=patient), patient=patient)
     on_termination(daemon.stop)
     daemon.run()
 

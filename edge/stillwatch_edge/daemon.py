@@ -4,7 +4,6 @@ import logging
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 
 from stillwatch.events import Event
 from stillwatch.settings.schema import Settings
@@ -32,23 +31,25 @@ log = logging.getLogger(__name__)
 
 
 class Daemon:
-    def __init__(self, settings: Settings, camera: Camera) -> None:
-        self.station = station = Station(settings, camera)
+    def __init__(self, settings: Settings, camera: Camera, *, patient: bool = False) -> None:
+        """A patient daemon goes on watching while the broker refuses its login."""
+        self.station = station = Station(settings, camera, patient=patient)
         self._parts: list[Part] = []
         inbox = Inbox(station)
-        self._courier = Courier(station, inbox)
         self._status = StatusReport(station, self._parts)
+        namesakes = NamesakeWatch(station, self._status.hurry)
+        self._courier = Courier(station, inbox, namesakes)
         self._core = (
             Reporter(station),
-            States(station),
+            States(station, self._greet_again),
             Switches(station, inbox, self._adopt, self._relearn),
             Viewfinder(station, inbox),
-            NamesakeWatch(station, self._status.hurry),
+            namesakes,
             self._status,
         )
         self._stopping = self._must_greet = False
         self._next_tick = self._greeted = 0.0
-        station.link.on_connect(partial(setattr, self, "_must_greet", True))
+        station.link.on_connect(self._greet_again)
 
     def run(self) -> None:
         """Until `stop` is called or a recording ends. Raises StillwatchError."""
@@ -111,6 +112,9 @@ class Daemon:
             station.link.check()
             for part in self._parts:
                 part.tick(now)
+
+    def _greet_again(self) -> None:
+        self._must_greet = True
 
     def _adopt(self, settings: Settings, armed: bool) -> None:
         station = self.station

@@ -1,6 +1,7 @@
 """Two cameras with one name would mix up their topics, so the one that started later leaves."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 
@@ -13,6 +14,7 @@ from stillwatch_edge.station import Station
 
 PROOF = 2.0  # a broker that was frozen delivers our own last run's messages, but all at once
 SHOWN_FOR = 60.0
+LONGEST_SILENCE = 12.0  # a namesake that is still there sends a status every five seconds
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +25,16 @@ class NamesakeWatch(Part):
         self._suspect: str | None = None
         self._first_heard = self._last_proof = 0.0
         self._must_leave = False
+        self._alone_from = math.inf
         station.link.subscribe(station.topics[Leaf.STATUS], self._heard, qos=0)
+
+    @property
+    def alone(self) -> bool:
+        """No other camera answers to this name. A namesake would have answered our first status by now."""
+        return time.monotonic() >= self._alone_from
+
+    def connected(self) -> None:
+        self._alone_from = time.monotonic() + (PROOF if self._suspect is None else LONGEST_SILENCE)
 
     def tick(self, now: float) -> None:
         if self._must_leave:
@@ -43,6 +54,7 @@ class NamesakeWatch(Part):
         except MessageError:
             return
         self._show_ourselves()
+        self._alone_from = now + LONGEST_SILENCE
         if other.epoch != self._suspect:
             self._suspect, self._first_heard = other.epoch, now
         elif now - self._first_heard >= PROOF:

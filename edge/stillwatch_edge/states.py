@@ -1,5 +1,7 @@
 """The retained ON and OFF topics, and `availability`."""
 
+from collections.abc import Callable
+
 from stillwatch.events import Event, Tamper
 from stillwatch.link import Delivery
 from stillwatch.protocol.topics import OFFLINE, ONLINE, Leaf, on_off
@@ -10,8 +12,8 @@ from stillwatch_edge.station import Station
 
 
 class States(Part):
-    def __init__(self, station: Station) -> None:
-        self._station = station
+    def __init__(self, station: Station, greet_again: Callable[[], None]) -> None:
+        self._station, self._greet_again = station, greet_again
         self._seen: tuple[bool, tuple[str, ...], Tamper | None] = False, (), None
         self._published: dict[str, bytes] = {}
         self._behind = self._online = self._declared_dead = False
@@ -37,8 +39,8 @@ class States(Part):
 
     def tick(self, now: float) -> None:
         if self._declared_dead:
-            self._declared_dead, self._published = False, {}
-            self._publish()
+            self._declared_dead = False
+            self._greet_again()
         elif self._behind and self._station.link.connected:
             self._publish()
 
@@ -72,7 +74,7 @@ class States(Part):
         }
 
     def _heard_availability(self, delivery: Delivery) -> None:
-        """The will of a run that lost its power can be sent after this one has said `online`."""
+        """The will of a run that lost its power can come after our `online`, and a namesake overwrites all of ours."""
         if delivery.payload != ONLINE and not delivery.retained:
             self._declared_dead = True
 

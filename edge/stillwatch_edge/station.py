@@ -18,6 +18,7 @@ from stillwatch.protocol.records import (
     SNAPSHOT_LIMIT,
     AnyHeader,
     ClipHeader,
+    MaskHeader,
     Record,
     SnapshotHeader,
 )
@@ -41,7 +42,7 @@ class Stamp(NamedTuple):
 class Station:
     """Its methods may be called from any thread."""
 
-    def __init__(self, settings: Settings, camera: Camera) -> None:
+    def __init__(self, settings: Settings, camera: Camera, *, patient: bool = False) -> None:
         self.settings = settings
         """Those in force: the file's, with what commands have changed."""
         self.armed = True
@@ -56,7 +57,7 @@ class Station:
         self.epoch = token_hex(6)
         self.topics = Topics(settings.prefix, settings.name)
         will = self.topics[Leaf.AVAILABILITY], OFFLINE
-        self.link = Link(settings.broker, client_id=f"stillwatch-{self.epoch}", will=will)
+        self.link = Link(settings.broker, client_id=f"stillwatch-{self.epoch}", will=will, patient=patient)
         self.journal = Journal(settings.state_folder, self.epoch, settings.journal)
         self.errands: deque[Callable[[], object]] = deque()
         """Append a function to have the main loop call it."""
@@ -84,7 +85,7 @@ class Station:
 
         payload = self.journal.append(lane, encode)
         if lane != "clips":
-            self.publish(Leaf.RECORD, payload)
+            self.publish(Leaf.RECORD, payload, qos=0 if kind is MaskHeader else 1)  # masks are many, and none is urgent
 
     def show_snapshot(self, jpeg: bytes) -> None:
         """Publish a picture without recording it."""

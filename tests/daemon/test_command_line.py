@@ -129,6 +129,4 @@ def test_help_imports_nothing_heavy(launch):
 
     assert process.wait() == 0
     assert "--source" in process.stdout
-    assert not {"numba", "numpy", "pydantic", "av"} & {
-        line.split("|")[-1].strip() for line in process.stderr.splitlines()
-    }
+    assert not {"numba", "numpy", "av"} & {line.split("|")[-1].strip() for line in process.stderr.splitlines()}

@@ -126,10 +126,26 @@ def test_every_epoch_gets_its_turn_in_status(start_daemon, subscriber, tmp_path)
 
 
 def test_the_later_of_two_cameras_with_one_name_leaves(porch, start_daemon, subscriber, tmp_path):
-    error = start_daemon(state=tmp_path / "other").take_error()
+    error = start_daemon(state=tmp_path / "other", sensitivity=0.9).take_error()
 
     assert isinstance(error, SettingsError)
     assert "already called 'porch'" in str(error)
     subscriber.wait_for("stillwatch/porch/status", troubled("also called 'porch'"))
     wait_until(lambda: subscriber.payloads("stillwatch/porch/availability")[-2:] == [b"offline", b"online"])
+    wait_until(lambda: subscriber.on("stillwatch/porch/settings")[-1].json["settings"]["sensitivity"] == 0.5)
     assert porch.error is None
+
+
+def test_an_unknown_epoch_is_called_missing_only_when_no_namesake_can_have_it(porch, subscriber):
+    request = {"command": "resend", "epoch": "other", "lane": "events", "first": 1, "last": 9}
+
+    def is_answered():
+        subscriber.publish("stillwatch/porch/command", request | {"id": "unknown"})
+        resend(subscriber, porch)  # of its own epoch, and answered in turn
+        return [reply.json for reply in subscriber.on("stillwatch/porch/reply") if reply.json["id"] == "unknown"]
+
+    assert wait_until(is_answered)[0]["missing"] == [[1, 9]]
+    namesake = subscriber.wait_for("stillwatch/porch/status").json | {"epoch": "other"}
+    subscriber.clear()
+    subscriber.publish("stillwatch/porch/status", namesake)
+    assert not is_answered()

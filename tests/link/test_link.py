@@ -1,7 +1,11 @@
+import gc
+from pathlib import Path
+
 import pytest
 
 from stillwatch.errors import BrokerError, SettingsError
-from stillwatch.link import MOST_UNSENT_BYTES, Link
+from stillwatch.link import Link
+from stillwatch.link.session import MOST_RECEIVED_BYTES, MOST_UNSENT_BYTES
 from stillwatch.settings.broker import BrokerSettings
 from tests.rigs.certificates import Certificates
 from tests.rigs.waiting import PATIENCE, wait_until
@@ -9,8 +13,8 @@ from tests.rigs.waiting import PATIENCE, wait_until
 
 @pytest.fixture
 def make_link(cleanup):
-    def make_link(url, will=None, **settings):
-        link = Link(BrokerSettings.from_url(url, **settings), will=will)
+    def make_link(url, will=None, patient=False, **settings):
+        link = Link(BrokerSettings.from_url(url, **settings), will=will, patient=patient)
         cleanup.callback(link.stop, 0.1)
         return link
 
@@ -65,7 +69,7 @@ def test_a_handler_that_fails_does_not_stop_later_messages(make_link, broker, su
 
 
 def test_a_frozen_broker_costs_bounded_memory_and_is_given_up(make_link, broker, monkeypatch):
-    monkeypatch.setattr("stillwatch.link.KEEPALIVE", 1)
+    monkeypatch.setattr("stillwatch.link.link.KEEPALIVE", 1)
     link = connected(make_link(broker.url))
     broker.freeze()
 
@@ -107,10 +111,53 @@ def test_a_wrong_password_is_final_at_first_but_not_once_it_has_worked(make_link
     assert link.wait_until_connected(PATIENCE)
 
 
+def test_a_patient_link_outlasts_a_refused_login(make_link, start_broker):
+    broker = start_broker(passwords={"me": "right"})
+    passwords = broker.folder / "passwords"
+    entries = passwords.read_text()
+    passwords.write_text("")
+    broker.restart()
+    link = make_link(broker.url, patient=True, username="me", password="right")
+    link.start()
+
+    wait_until(lambda: "refused the login" in (link.trouble or ""))
+    passwords.write_text(entries)
+    broker.restart()
+    assert link.wait_until_connected(PATIENCE)
+
+
+def test_a_huge_message_is_cut_short_and_the_next_is_whole(make_link, broker, subscriber):
+    link, heard = make_link(broker.url), []
+    link.subscribe("a", lambda delivery: heard.append(delivery.payload))
+    connected(link)
+
+    subscriber.publish("a", bytes(4 * MOST_RECEIVED_BYTES))
+    subscriber.publish("a", b"next")
+    wait_until(lambda: len(heard) == 2)
+    assert MOST_RECEIVED_BYTES - 10 < len(heard[0]) < 1.1 * MOST_RECEIVED_BYTES
+    assert heard[1] == b"next"
+
+
+def test_reconnecting_leaves_no_sockets_for_the_garbage_collector(make_link, broker, cleanup, monkeypatch):
+    monkeypatch.setattr("stillwatch.link.link.LONGEST_RETRY", 0.01)
+    link = connected(make_link(broker.url))
+    gc.disable()
+    cleanup.callback(gc.enable)
+    before = len(list(Path("/dev/fd").iterdir()))
+
+    for _ in range(5):
+        broker.stop()
+        wait_until(lambda: not link.connected)
+        broker.start()
+        assert link.wait_until_connected(PATIENCE)
+    assert len(list(Path("/dev/fd").iterdir())) < before + 5
+
+
 def test_tls_trusts_a_file_or_a_pasted_certificate_and_nothing_else(make_link, start_broker, tmp_path):
     broker = start_broker(tls=True)
     connected(make_link(broker.url, ca=str(broker.certificates.ca)))
     connected(make_link(broker.url, ca=broker.certificates.ca.read_text()))
+    connected(make_link(broker.url, ca=str(broker.certificates.server)))
 
     for url, ca in [
         (broker.url, None),

@@ -11,13 +11,13 @@ EMPTY_SECONDS, VISIT_SECONDS = 3, 3
 
 
 @cache
-def footage(width=160):
+def footage(width=160, rate=RATE):
     """The frames of an empty view, and those of a crossing."""
     scene = Scene(
         [Walker(crossing(EMPTY_SECONDS, VISIT_SECONDS), size=0.5)], width=width, height=width * 3 // 4, wind=0
     )
-    frames = list(scene.frames(EMPTY_SECONDS + VISIT_SECONDS, RATE))
-    return frames[: EMPTY_SECONDS * RATE], frames[EMPTY_SECONDS * RATE :]
+    frames = list(scene.frames(EMPTY_SECONDS + VISIT_SECONDS, rate))
+    return frames[: EMPTY_SECONDS * rate], frames[EMPTY_SECONDS * rate :]
 
 
 def write_visits(path, visits=1, width=160):

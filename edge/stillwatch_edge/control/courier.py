@@ -9,6 +9,7 @@ from stillwatch.protocol.records import CLIP_PIECE
 from stillwatch.protocol.topics import Leaf
 from stillwatch.protocol.wire import LANES
 from stillwatch_edge.control.inbox import Inbox
+from stillwatch_edge.namesakes import NamesakeWatch
 from stillwatch_edge.station import Station
 from stillwatch_edge.worker import Worker
 
@@ -19,10 +20,10 @@ PATIENCE = 30.0
 class Courier:
     """Each lane has a thread, so that a long clip does not keep a missing event waiting."""
 
-    def __init__(self, station: Station, inbox: Inbox) -> None:
+    def __init__(self, station: Station, inbox: Inbox, namesakes: NamesakeWatch) -> None:
         self.recorder_heard: float | None = None
         """When a recorder last spoke or took a record, on the monotonic clock."""
-        self._station, self._inbox = station, inbox
+        self._station, self._inbox, self._namesakes = station, inbox, namesakes
         self._workers = {lane: Worker(f"courier of {lane}") for lane in LANES}
         inbox.route(self._receive_resend, "resend")
         inbox.route(self._receive_recorded, "recorded")
@@ -35,6 +36,8 @@ class Courier:
         self.recorder_heard = time.monotonic()
         if command.last < command.first:
             self._inbox.refuse(command.id, "last is less than first")
+        elif not (self._namesakes.alone or self._station.journal.knows(command.epoch)):
+            return  # it may be a namesake's epoch, which the recorder would give up for lost on our word
         elif self._workers[command.lane].backlog >= MOST_WAITING:
             self._inbox.refuse(command.id, "too many requests are waiting; try again")
         else:

@@ -83,6 +83,11 @@ class Journal:
         failures = {lane.failure for lane in self._lanes.values() if lane.failure}
         return sorted(failures) + [loss for loss, until in list(self._losses.items()) if now < until]
 
+    def knows(self, epoch: str) -> bool:
+        """Whether this is the present epoch, or one of which there is any trace."""
+        segments = (segment for lane in self._lanes.values() for segment in reversed(lane.shelf.segments))
+        return epoch == self._epoch or any(segment.epoch == epoch for segment in segments)
+
     def last(self, lane: Lane) -> int:
         """The latest number given out in this epoch."""
         return self._lanes[lane].last
@@ -154,8 +159,7 @@ class Journal:
 
     def confirm(self, spans: Iterable[Span]) -> None:
         """Note what a recorder has, so that dropping it is no trouble."""
-        epochs = {self._epoch} | {each.epoch for lane in self._lanes.values() for each in lane.shelf.segments}
-        self._confirmed |= {(span.epoch, span.lane): span.last for span in spans if span.epoch in epochs}
+        self._confirmed |= {(span.epoch, span.lane): span.last for span in spans if self.knows(span.epoch)}
 
     @property
     def confirmed(self) -> bool:

@@ -57,6 +57,7 @@ class NoticeMessage(Message):
     camera: Name
     kind: NoticeKind
     time: Moment
+    replay: Literal[True] | None = None
 
 
 class BoxesMessage(Message):

@@ -64,7 +64,7 @@ class _Versioned(Fields):
 def parse(validate: Callable[[bytes], _Parsed], payload: bytes, limit: int) -> _Parsed:
     """Validate JSON, or raise a MessageError that is one short, printable line."""
     if len(payload) > limit:
-        raise MessageError(f"the message has {len(payload)} bytes; the limit is {limit}")
+        raise MessageError(f"the message is too large; the limit is {limit} bytes")
     try:
         return validate(payload)
     except ValidationError as error:

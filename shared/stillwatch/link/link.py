@@ -1,31 +1,29 @@
-"""The connection to the MQTT broker, for the daemon, the recorder and replay alike.
+"""Staying connected, and saying why not.
 
 It keeps nothing for later: what is published while the broker is away is refused at once, so nothing stale can
 follow a reconnection. Whoever has state to publish does so in `on_connect`.
 """
 
 import logging
-import socket
 import ssl
-import struct
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing
 from secrets import token_hex
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
-from stillwatch.errors import BrokerError, SettingsError
-from stillwatch.protocol.wire import MIB, printable
-from stillwatch.settings.broker import PEM_START, BrokerSettings
+from stillwatch.errors import BrokerError
+from stillwatch.link.session import Session
+from stillwatch.link.tls import tls_context
+from stillwatch.protocol.wire import printable
+from stillwatch.settings.broker import BrokerSettings
 
 KEEPALIVE = 10
 FIRST_RETRY, LONGEST_RETRY = 0.1, 5.0
-MOST_UNSENT_BYTES, MOST_UNSENT = 16 * MIB, 10_000
 _LOGIN_REFUSED = ("Bad user name or password", "Not authorized")
 _CERTIFICATE_DATES = (9, 10)  # OpenSSL's "not yet valid" and "expired": what a clock at 1970 causes
 
@@ -43,11 +41,16 @@ class Link:
     """Connects in the background, and again whenever the connection is lost.
 
     Handlers run on the network's thread, one at a time; an exception in one is logged and harms nothing else.
-    A refused login or certificate is final (see `check`) unless the broker has accepted us before.
+    A refused login or certificate is final (see `check`) unless the link is patient or was accepted before.
     """
 
     def __init__(
-        self, broker: BrokerSettings, *, client_id: str | None = None, will: tuple[str, bytes] | None = None
+        self,
+        broker: BrokerSettings,
+        *,
+        client_id: str | None = None,
+        will: tuple[str, bytes] | None = None,
+        patient: bool = False,
     ) -> None:
         """`will` is a topic and the payload that the broker retains there if we vanish."""
         self.broker = broker
@@ -56,13 +59,13 @@ class Link:
         self._client_id = client_id or f"stillwatch-{token_hex(6)}"
         self._will = will
         self._password = broker.read_password()
-        self._tls = _tls_context(broker) if broker.tls else None
+        self._tls = tls_context(broker) if broker.tls else None
         self._subscriptions: list[tuple[str, int, Callable[[Delivery], object]]] = []
         self._greeters: list[Callable[[], object]] = []
         self._changed = threading.Condition()
-        self._session: _Session | None = None
+        self._session: Session | None = None
         self._failure: BrokerError | None = None
-        self._accepted_before = self._stopping = False
+        self._patient, self._stopping = patient, False
 
     def subscribe(self, topic_filter: str, handler: Callable[[Delivery], object], *, qos: int = 1) -> None:
         """Subscribe after every connection. Call this before `start`, once for each filter."""
@@ -143,11 +146,12 @@ class Link:
         delay = FIRST_RETRY
         while not self._stopping:
             began = time.monotonic()
-            trouble, final = self._converse()
+            with closing(self._new_session()) as session:
+                trouble, final = self._converse(session)
             with self._changed:
                 if self._stopping:
                     return
-                if final and not self._accepted_before:
+                if final and not self._patient:
                     self.trouble, self._failure = trouble, BrokerError(trouble)
                     self._changed.notify_all()
                     return
@@ -157,9 +161,9 @@ class Link:
                 delay = FIRST_RETRY if time.monotonic() - began > LONGEST_RETRY else min(delay * 1.5, LONGEST_RETRY)
                 self._changed.wait_for(lambda: self._stopping, delay)
 
-    def _converse(self) -> tuple[str, bool]:
+    def _converse(self, session: Session) -> tuple[str, bool]:
         """Hold one connection to its end. Returns what ended it, and whether to try again would be in vain."""
-        url, session = self.broker.url, self._new_session()
+        url = self.broker.url
         try:
             session.client.connect(self.broker.host, self.broker.port, KEEPALIVE)
         except ssl.SSLCertVerificationError as error:
@@ -175,8 +179,6 @@ class Link:
             self._changed.wait_for(lambda: session.over or self._stopping)
             self._changed.wait_for(lambda: session.over, 1.0)
             self._session = None
-        session.hang_up()
-        session.client.loop_stop()
         if session.refusal in _LOGIN_REFUSED:
             who = f"the login of {self.broker.username!r}" if self.broker.username else "a client without a login"
             return f"the broker at {url} refused {who}; check the username and password", True
@@ -187,8 +189,8 @@ class Link:
         cure = "it may want a client certificate" if self._tls else "if that port uses TLS, write mqtts://"
         return f"the broker at {url} hung up or gave no answer; {cure}", False
 
-    def _new_session(self) -> "_Session":
-        session = _Session(self._client_id, self._changed)
+    def _new_session(self) -> Session:
+        session = Session(self._client_id, self._changed)
         client = session.client
         if self.broker.username:
             client.username_pw_set(self.broker.username, self._password)  # type: ignore[arg-type]
@@ -202,17 +204,17 @@ class Link:
         client.on_subscribe = lambda _client, _data, _mid, reasons, _more: self._subscribed(session, reasons)
         return session
 
-    def _answered(self, session: "_Session", reason: ReasonCode) -> None:
+    def _answered(self, session: Session, reason: ReasonCode) -> None:
         if reason.is_failure:
             session.refusal = str(reason)
             return
-        session.accepted = self._accepted_before = True
+        session.accepted = self._patient = True
         if self._subscriptions:
             session.client.subscribe([(topic_filter, qos) for topic_filter, qos, _ in self._subscriptions])
         else:
             self._subscribed(session, [])
 
-    def _subscribed(self, session: "_Session", reasons: list[ReasonCode]) -> None:
+    def _subscribed(self, session: Session, reasons: list[ReasonCode]) -> None:
         for (topic_filter, _, _), reason in zip(self._subscriptions, reasons, strict=False):
             if reason.is_failure:
                 log.warning("The broker does not let us subscribe to %s; check its access list.", topic_filter)
@@ -227,68 +229,6 @@ class Link:
                 log.exception("Failed after connecting.")
 
 
-class _Session:
-    """One connection, with a client of its own: paho would send an old client's queue after the next greeting."""
-
-    def __init__(self, client_id: str, changed: threading.Condition) -> None:
-        self.accepted = self.ready = self.over = False
-        self.refusal: str | None = None
-        self.unsent: dict[int, tuple[float, int]] = {}  # message id: since when, and how many bytes
-        self._unsent_bytes = 0
-        self._sent_early: set[int] = set()
-        self._changed = changed
-        self.client = client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
-        client.max_inflight_messages = 200
-        client.on_socket_open = _send_at_once
-        client.on_publish = lambda _client, _data, mid, _reason, _more: self._sent(mid)
-        client.on_socket_close = lambda *_: self._ended()
-
-    def publish(self, topic: str, payload: bytes, qos: int, retain: bool) -> bool:
-        if self._unsent_bytes > MOST_UNSENT_BYTES or len(self.unsent) > MOST_UNSENT:
-            return False
-        # Not under our lock: paho holds one of its own while it reports an acknowledgement.
-        info = self.client.publish(topic, payload, qos, retain)
-        if info.rc != MQTTErrorCode.MQTT_ERR_SUCCESS:
-            return False
-        with self._changed:
-            if info.mid in self._sent_early:
-                self._sent_early.remove(info.mid)
-            else:
-                self.unsent[info.mid] = time.monotonic(), len(payload)
-                self._unsent_bytes += len(payload)
-        return True
-
-    def say_goodbye(self) -> None:
-        if isinstance(connection := self.client.socket(), socket.socket):
-            with suppress(OSError):
-                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 0, 0))
-        self.client.disconnect()
-
-    def hang_up(self) -> None:
-        if isinstance(connection := self.client.socket(), socket.socket):
-            with suppress(OSError):
-                socket.socket.shutdown(connection, socket.SHUT_RDWR)  # beneath TLS, which another thread is using
-
-    def _sent(self, mid: int) -> None:
-        with self._changed:
-            if mid in self.unsent:
-                self._unsent_bytes -= self.unsent.pop(mid)[1]
-                self._changed.notify_all()
-            else:
-                self._sent_early.add(mid)
-
-    def _ended(self) -> None:
-        with self._changed:
-            self.ready, self.over = False, True
-            self._changed.notify_all()
-
-
-def _send_at_once(_client: Client, _data: object, connection: Any) -> None:
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # Else the kernel would go on sending after we gave up, and deliver old motion when the network returns.
-    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-
-
 def _delivering_to(handler: Callable[[Delivery], object]) -> Callable[[Client, object, MQTTMessage], None]:
     def deliver(_client: Client, _data: object, message: MQTTMessage) -> None:
         try:
@@ -297,25 +237,3 @@ def _delivering_to(handler: Callable[[Delivery], object]) -> Callable[[Client, o
             log.exception("Failed on a message to %s.", printable(message.topic))
 
     return deliver
-
-
-def _tls_context(broker: BrokerSettings) -> ssl.SSLContext:
-    pasted = broker.ca is not None and PEM_START in broker.ca
-    try:
-        context = ssl.create_default_context(cafile=None if pasted else broker.ca, cadata=broker.ca if pasted else None)
-    except (OSError, TypeError, ValueError) as error:
-        where = "the pasted certificate" if pasted else broker.ca
-        raise SettingsError(f"cannot read {where}: {_cause(error)}; check broker.ca") from None
-    if broker.certificate:
-        try:
-            context.load_cert_chain(broker.certificate, broker.key, password="")
-        except OSError as error:
-            cure = "check broker.certificate and broker.key, which must have no passphrase"
-            raise SettingsError(f"cannot use {broker.certificate}: {_cause(error)}; {cure}") from None
-    return context
-
-
-def _cause(error: Exception) -> str | None:
-    return (
-        error.strerror if isinstance(error, OSError) and not isinstance(error, ssl.SSLError) else "it is not valid PEM"
-    )
