@@ -1,17 +1,26 @@
 """Frames and masks as ordinary picture files."""
 
+import struct
+import zlib
 from io import BytesIO
 
+import numpy as np
 from PIL import Image
 
 from stillwatch.frame import Frame, Pixels
 
 
 def encode_mask(mask: Pixels) -> bytes:
-    """An 8-bit grey PNG."""
-    buffer = BytesIO()
-    Image.fromarray(mask).save(buffer, "PNG", compress_level=3)
-    return buffer.getvalue()
+    """An 8-bit grey PNG. Pillow takes three times as long, trying row filters that do nothing for a mask."""
+    height, width = mask.shape
+    rows = np.zeros((height, 1 + width), np.uint8)  # each begins with its filter: none
+    rows[:, 1:] = mask
+    header, pixels = struct.pack(">IIB4x", width, height, 8), zlib.compress(rows.data, 1)
+    return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR" + header) + _chunk(b"IDAT" + pixels) + _chunk(b"IEND")
+
+
+def _chunk(named: bytes) -> bytes:
+    return struct.pack(">I", len(named) - 4) + named + struct.pack(">I", zlib.crc32(named))
 
 
 def encode_jpeg(frame: Frame, *, quality: int = 80, longest_side: int | None = None) -> bytes:
