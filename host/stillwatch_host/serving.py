@@ -52,6 +52,8 @@ def dashboard(
 
     from stillwatch_host.web import create_app
 
+    # Connections inherit this. Without it, each request on one that is kept alive waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = create_app(recorder, access=access, hosts=hosts)
     config = uvicorn.Config(
         app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=1

@@ -19,6 +19,7 @@ REVISION = "0001"
 """The newest migration, repeated here so that opening an up-to-date database never imports Alembic."""
 
 metadata = MetaData()
+_SIFTED = "started", "key", "camera"
 
 
 def _event() -> Column[int]:
@@ -75,9 +76,10 @@ events = Table(
     # With `notice` in them, these two count events without touching the table.
     Index("events_by_time", "started", "key", "notice"),
     Index("events_by_camera", "camera", "started", "key", "notice"),
-    Index("events_marked", "mark", "started", sqlite_where=text("mark IS NOT NULL")),
-    Index("events_starred", "started", sqlite_where=text("starred = 1")),
-    Index("events_notices", "notice", "started", sqlite_where=text("notice IS NOT NULL")),
+    # These three hold what any other filter asks, so that a search that finds little need not touch it either.
+    Index("events_marked", "mark", *_SIFTED, "notice", "starred", sqlite_where=text("mark IS NOT NULL")),
+    Index("events_starred", *_SIFTED, "notice", "mark", sqlite_where=text("starred = 1")),
+    Index("events_notices", "notice", *_SIFTED, "mark", "starred", sqlite_where=text("notice IS NOT NULL")),
     Index("events_open", "camera", sqlite_where=text("ending IS NULL AND started IS NOT NULL")),
     Index("events_unconfirmed", "camera", "boot", sqlite_where=text("boot IS NOT NULL")),
     Index("events_clips", "clip_bytes", sqlite_where=text("clip_bytes > 0")),

@@ -92,10 +92,15 @@ def upgrade() -> None:
     op.create_index("events_by_camera", "events", ["camera", "started", "key", "notice"])
     op.create_index("events_by_time", "events", ["started", "key", "notice"])
     op.create_index("events_clips", "events", ["clip_bytes"], sqlite_where=sa.text("clip_bytes > 0"))
-    op.create_index("events_marked", "events", ["mark", "started"], sqlite_where=sa.text("mark IS NOT NULL"))
-    op.create_index("events_notices", "events", ["notice", "started"], sqlite_where=sa.text("notice IS NOT NULL"))
+    sifted = "started", "key", "camera"
+    op.create_index(
+        "events_marked", "events", ["mark", *sifted, "notice", "starred"], sqlite_where=sa.text("mark IS NOT NULL")
+    )
+    op.create_index(
+        "events_notices", "events", ["notice", *sifted, "mark", "starred"], sqlite_where=sa.text("notice IS NOT NULL")
+    )
     op.create_index("events_open", "events", ["camera"], sqlite_where=sa.text("ending IS NULL AND started IS NOT NULL"))
-    op.create_index("events_starred", "events", ["started"], sqlite_where=sa.text("starred = 1"))
+    op.create_index("events_starred", "events", [*sifted, "notice", "mark"], sqlite_where=sa.text("starred = 1"))
     op.create_index("events_unconfirmed", "events", ["camera", "boot"], sqlite_where=sa.text("boot IS NOT NULL"))
     op.create_table(
         "clip_pieces",

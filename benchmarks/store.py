@@ -1,0 +1,135 @@
+"""A million stored events: the time for a page, and how `export`, `replay` and retention grow with the rows asked for.
+
+    python -m benchmarks.store [--events 1000000]
+
+The events are copies of one that the recorder filed, spread over 200 cameras. Each has a mask, and the newest have
+tracks too. Growth compares ten times the rows, in processor time after start-up: 10x is linear.
+"""
+
+import argparse
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.rows import row
+from stillwatch_host.store import EventFilter, Store
+from tests.host.cameras import Filer, Journal
+from tests.rigs.mosquitto import Mosquitto
+
+SPACING = 2  # seconds between events
+WITH_TRACKS = 10_000
+FILL = """
+PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; BEGIN;
+WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
+INSERT INTO events (key, id, camera, started, notice, mark, starred, zones, {copied})
+SELECT n, epoch || '-copy-' || n, 'camera-' || (n % 200), started + (n - 1) * {spacing},
+       iif(n % 23 = 0, 'light', NULL), iif(n % 41 = 0, 'false', iif(n % 43 = 0, 'real', NULL)), n % 997 = 0,
+       iif(n % 3 = 0, '["gate"]', iif(n % 9973 = 0, '["shed"]', '[]')), {copied}
+FROM numbers, events WHERE key = 1;
+INSERT INTO event_zones SELECT key, zones ->> 0, camera, started FROM events WHERE zones != '[]';
+INSERT INTO masks SELECT key, masks.number, offset, png FROM events, masks WHERE key > 1 AND event = 1 AND offset = 1;
+INSERT INTO sightings SELECT key, earlier, packed FROM events, sightings WHERE key > max({tracked}, 1) AND event = 1;
+COMMIT; PRAGMA wal_checkpoint(TRUNCATE);
+"""
+COPIED = "epoch, received, duration, ending, size, peak, boxes, rules, sighting_count, number, footprint"
+FILTERS = {
+    "camera": (None, "camera-7", "porch"),  # the last has one event, the oldest
+    "zone": (None, "gate", "shed"),
+    "kind": (None, "motion", "light"),
+    "mark": (None, "false", "unmarked"),
+    "starred": (None, True),
+}
+# Each child reports its own cost. Its peak memory as the parent sees it would include the parent's.
+MEASURED = """
+import atexit, re, sys, time
+peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+atexit.register(lambda: print(time.process_time(), peak(), file=sys.stderr))
+"""
+COMMAND = "from stillwatch_host.cli import main; main()"
+RETENTION = """
+from pathlib import Path
+from stillwatch_host.retention import Limits, Retention
+from stillwatch_host.store import Store
+Retention(Store(Path(sys.argv[1])), Limits(age=0, size=None)).apply(float(sys.argv[2]))
+"""
+
+
+def fill(folder, count):
+    """Returns when the first event started."""
+    with Store(folder, create=True) as store:
+        first = int(time.time()) - count * SPACING
+        Filer(store).add(Journal(), first)
+        script = FILL.format(count=count, spacing=SPACING, copied=COPIED, tracked=count - WITH_TRACKS)
+        with store.database.reading() as connection:
+            connection.connection.executescript(script)
+    return first
+
+
+def time_pages(store, cursors):
+    """Processor time, the best of three, for each combination of filters, at each cursor. Slowest last."""
+    times = []
+    for *values, before in itertools.product(*FILTERS.values(), cursors):
+        chosen = {name: value for name, value in zip(FILTERS, values, strict=True) if value}
+        runs = []
+        for _ in range(3):
+            began = time.process_time()
+            store.events.page(EventFilter(**chosen), before=before)
+            runs.append(time.process_time() - began)
+        times.append((1000 * min(runs), str(chosen)))
+    return sorted(times)
+
+
+def measure(code, *arguments):
+    """Seconds of processor time, and peak MiB."""
+    command = [sys.executable, "-c", MEASURED + code, *map(str, arguments)]
+    ended = subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    seconds, kib = ended.stderr.split()[-2:]
+    return float(seconds), int(kib) / 1024
+
+
+def report_growth(what, rows, run):
+    (start_up, _), (few, small), (many, large) = run(1), run(rows), run(10 * rows)
+    row(f"{what}: time for {10 * rows:,} events", many, "s")
+    row(f"{what}: time for 10x the events", (many - start_up) / (few - start_up), "x", at_most=13)
+    row(f"{what}: memory for 10x the events", large / small, "x", at_most=1.1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--events", type=int, default=1_000_000)
+    count = parser.parse_args().events
+    with tempfile.TemporaryDirectory() as scratch, Mosquitto(Path(scratch, "broker")) as broker:
+        data = Path(scratch, "data")
+        first = fill(data, count)
+        with Store(data) as store:
+            print(f"{count:,} events in {store.used_bytes() / 1e6:,.0f} MB")
+            times = time_pages(store, [None, f"{first + count * SPACING / 2}_0"])
+        print(f"The slowest of {len(times)} pages: {times[-1][1]}")
+        row(f"A page of {count:,} events, median filter", times[len(times) // 2][0], "ms", at_most=50)
+        row(f"A page of {count:,} events, slowest filter", times[-1][0], "ms", at_most=50)
+        listing = min(measure(COMMAND, "events", "--data", data)[0] for _ in range(3))
+        row(f"`events` with {count:,} stored, processor time", listing, "s", at_most=0.4)
+
+        def newest(*command):
+            def run(rows):
+                since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(first + (count - rows) * SPACING))
+                return measure(COMMAND, *command, "--data", data, "--kind", "all", "--since", since)
+
+            return run
+
+        def delete_oldest(rows):
+            nonlocal first
+            first += rows * SPACING
+            return measure(RETENTION, data, first)
+
+        report_growth("export as CSV", count // 50, newest("export"))
+        report_growth("export as MP4", 8, newest("export", Path(scratch, "events.mp4"), "--overwrite"))
+        report_growth("replay", count // 2500, newest("replay", "--broker", broker.url, "--speed", "max"))
+        report_growth("retention", count // 200, delete_oldest)
+
+
+if __name__ == "__main__":
+    main()
