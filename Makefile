@@ -53,3 +53,12 @@ test-micro-arm: $(VENV)/test-installed test-programs
 	@command -v qemu-arm-static >/dev/null || $(call apt-install,qemu-user-static)
 	@test -x $(BIN)/micropython-armhf || sh tests/micro/unpack.sh $(VENV) armhf
 	MICROPYTHON=$(abspath $(BIN))/micropython-armhf $(BIN)/pytest tests/micro
+
+# Every benchmark, or those named in ONLY, as one table. DVR-Scan's OpenCV would clash with the tests'.
+.PHONY: bench
+bench: $(VENV)/test-installed test-programs $(VENV)/dvr-scan/bin/dvr-scan
+	@PATH="$$PATH:$(abspath $(VENV))/dvr-scan/bin" $(BIN)/python -m benchmarks.run $(ONLY)
+
+$(VENV)/dvr-scan/bin/dvr-scan: | $(BIN)/pip
+	$(PYTHON) -m venv $(VENV)/dvr-scan
+	$(VENV)/dvr-scan/bin/pip install --quiet dvr-scan-headless

@@ -16,7 +16,7 @@ from stillwatch.video.clock import FrameClock
 from stillwatch.video.conforming import Conformer
 from stillwatch.video.damage import DamageReport
 from stillwatch.video.planes import to_frame
-from stillwatch.video.rotation import Rotation
+from stillwatch.video.rotation import quarter_turns
 from stillwatch.video.source import USUAL_RATE, Video
 
 
@@ -31,18 +31,25 @@ class DecodedVideo(Video):
         self.repeatable = source.is_file() if isinstance(source, Path) else not self.live
         stated_rate = containers.rate(self._container, self._stream)
         self.rate = (stated_rate if self._stamped else rate or stated_rate) or USUAL_RATE
+        self._ticks_a_second = float(1 / (self._stream.time_base or 1))
+        # AVI stores no presentation times, and FFmpeg's guesses at them come out shuffled.
+        self._stamped_in_order = self._container.format.name == "avi"
+        self._decoder = self._stream.codec_context
         # A thread for each frame is the fastest way to decode, but holds frames back.
-        self._stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
+        self._decoder.thread_type = "SLICE" if self.live else "AUTO"
         self._conformer = Conformer()
-        self._rotation = Rotation(source if isinstance(source, Path) and "mp4" in self._container.format.name else None)
-        self._stored_pixel_shape = containers.pixel_shape(self._stream)
+        self._mp4 = source if isinstance(source, Path) and "mp4" in self._container.format.name else None
+        self.pixel_shape = containers.pixel_shape(self._stream)
         self._clock = FrameClock(self.rate)
         self._report = DamageReport(self._container, self.duration, self.rate)
 
     def __iter__(self) -> Iterator[Frame]:
+        turns = None
         for picture in self._pictures():
-            turns = self._rotation.quarter_turns(picture)
-            self.pixel_shape = 1 / self._stored_pixel_shape if turns % 2 else self._stored_pixel_shape
+            if turns is None:
+                turns = quarter_turns(picture, self._mp4)
+                if turns % 2:
+                    self.pixel_shape = 1 / self.pixel_shape
             seconds = self._clock.time_of(self._stamp(picture))
             yield to_frame(self._conformer.conform(picture, turns), seconds)
         if self._clock.latest is None:
@@ -67,7 +74,7 @@ class DecodedVideo(Video):
 
     def _decode(self, packet: "av.Packet[Any] | None") -> list[VideoFrame]:
         try:
-            pictures = self._stream.codec_context.decode(packet)
+            pictures = self._decoder.decode(packet)
         except av.FFmpegError:
             self._note_fault()
             return []
@@ -81,6 +88,5 @@ class DecodedVideo(Video):
     def _stamp(self, picture: VideoFrame) -> float | None:
         if not self._stamped:
             return time.monotonic() if self.live else None
-        # AVI stores no presentation times, and FFmpeg's guesses at them come out shuffled.
-        ticks = picture.dts if self._container.format.name == "avi" else picture.pts
-        return None if ticks is None else float(ticks * (self._stream.time_base or 0))
+        ticks = picture.dts if self._stamped_in_order else picture.pts
+        return None if ticks is None else ticks / self._ticks_a_second

@@ -9,9 +9,11 @@ from stillwatch.frame import Frame, Pixels
 _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 
 
-def view(plane: VideoPlane) -> Pixels:
+def view(plane: VideoPlane, *, writable: bool) -> Pixels:
     """The plane's own memory, without the padding after each row. The view keeps its picture alive."""
-    return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
+    pixels: Pixels = np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), 0, (plane.line_size, 1))
+    pixels.setflags(write=writable)
+    return pixels
 
 
 def is_full_range(picture: VideoFrame) -> bool:
@@ -20,10 +22,8 @@ def is_full_range(picture: VideoFrame) -> bool:
 
 def to_frame(picture: VideoFrame, seconds: float) -> Frame:
     """Wrap a planar 4:2:0 or grey picture."""
-    planes = [view(plane) for plane in picture.planes]
-    for plane in planes:
-        plane.flags.writeable = False  # the decoder predicts later pictures from this memory
-    if picture.format.name == "gray":
+    planes = [view(plane, writable=False) for plane in picture.planes]  # later pictures are predicted from them
+    if len(planes) == 1:
         return Frame(seconds, planes[0], None, full_range=True)
     return Frame(seconds, planes[0], (planes[1], planes[2]), is_full_range(picture))
 
@@ -33,5 +33,5 @@ def to_picture(frame: Frame) -> VideoFrame:
     frame = frame.in_video_range()
     picture = VideoFrame(frame.width, frame.height, "yuv420p")
     for plane, pixels in zip(picture.planes, (frame.luma, *(frame.chroma or (128, 128))), strict=True):
-        view(plane)[:] = pixels
+        view(plane, writable=True)[:] = pixels
     return picture
