@@ -7,7 +7,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
 from secrets import token_hex
 from typing import Any, BinaryIO, Literal, NamedTuple
 
@@ -25,6 +24,7 @@ from stillwatch.protocol.records import (
 from stillwatch.protocol.topics import OFFLINE, Leaf, Topics
 from stillwatch.protocol.wire import Lane
 from stillwatch.settings.schema import Settings
+from stillwatch_edge import vitals
 from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.journal import Journal
 
@@ -62,7 +62,7 @@ class Station:
         self.errands: deque[Callable[[], object]] = deque()
         """Append a function to have the main loop call it."""
         self.began = time.monotonic()
-        self._boot = _boot_id() or self.epoch
+        self._boot = vitals.boot_id() or self.epoch
 
     def event_id(self, number: int) -> str:
         return f"{self.epoch}-{number}"
@@ -118,8 +118,3 @@ class Station:
         for position in range(0, total, CLIP_PIECE):
             self.journal.wait_for_disk("clips")
             self.record("clips", ClipHeader, stamp, clip.read(CLIP_PIECE), position=position, **whole)
-
-
-def _boot_id() -> str | None:
-    path = Path("/proc/sys/kernel/random/boot_id")
-    return path.read_text().replace("-", "")[:12] if path.exists() else None

@@ -4,6 +4,12 @@ import os
 from pathlib import Path
 
 
+def boot_id() -> str | None:
+    """The same until the monotonic clock starts again."""
+    path = Path("/proc/sys/kernel/random/boot_id")
+    return path.read_text().replace("-", "")[:12] if path.exists() else None
+
+
 def resident_bytes() -> int | None:
     pages = _read_number("/proc/self/statm", 1)
     return None if pages is None else pages * os.sysconf("SC_PAGE_SIZE")
