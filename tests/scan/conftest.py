@@ -1,7 +1,9 @@
 import pytest
+from typer.testing import CliRunner
 
 from stillwatch.simulation import Scene, Walker, crossing
 from stillwatch.video import VideoWriter
+from stillwatch_host.cli import build
 
 
 @pytest.fixture(scope="session")
@@ -12,3 +14,9 @@ def drive(tmp_path_factory):
         for frame in Scene([Walker(crossing(4, 3)), Walker(crossing(15, 5))], wind=0).frames(18, rate=10):
             writer.write(frame)
     return path
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(build(words[0]), list(map(str, words)), catch_exceptions=False)

@@ -11,22 +11,14 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 from stillwatch.errors import SettingsError, SourceError, StorageError
 from stillwatch.simulation import Scene, Walker, crossing
 from stillwatch.video import VideoWriter, open_video
-from stillwatch_host.cli import build
 from stillwatch_host.scanning.progress import clock
 from tests.rigs.processes import program
 from tests.rigs.waiting import wait_until
 from tests.video.recordings import cut, record
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *words: CliRunner().invoke(build(words[0]), list(map(str, words)), catch_exceptions=False)
 
 
 def events(text):
