@@ -1,14 +1,13 @@
-"""Gets the detector's kernels ready before the first frame, and explains the wait if they have to be compiled."""
+"""Gets the detector's kernels ready before the first frame. The installer runs it as a program, to fill the cache."""
 
-import logging
+import sys
 from typing import TYPE_CHECKING
 
 from stillwatch.settings.detector import DetectorSettings
+from stillwatch.settings.model import ModelSettings
 
 if TYPE_CHECKING:
     from stillwatch.detection.detector import Detector
-
-log = logging.getLogger(__name__)
 
 
 def ready_detector(settings: DetectorSettings) -> "Detector":
@@ -16,3 +15,7 @@ def ready_detector(settings: DetectorSettings) -> "Detector":
 
     prepare(settings)
     return Detector(settings)
+
+
+if __name__ == "__main__":
+    ready_detector(DetectorSettings(model=ModelSettings.model_validate_json(sys.argv[1])))

@@ -63,6 +63,16 @@ class Service:
         self.settings.touch(0o600)
         self.settings.write_text(text, "utf-8")
 
+    def stop(self) -> None:
+        if self.unit.exists():
+            _run("systemctl", "stop", self.name)
+
+    def run_module(self, module: str, *arguments: str) -> None:
+        """Run one of our modules as the service's user, with the service's kernel cache."""
+        _run("install", "--directory", "--owner", self.name, "--group", self.name, self.cache)
+        python = "env", f"NUMBA_CACHE_DIR={self.cache}", sys.executable, "-I"
+        _run("runuser", "--user", self.name, "--", *python, "-m", module, *arguments)
+
     def start(self, launcher: str | None = None) -> None:
         """Put the unit and the command in place, and start afresh, now and at each boot.
 
@@ -158,5 +168,6 @@ def _check_authority() -> None:
 def _run(*command: str | Path) -> str:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise ServiceError(f"`{' '.join(map(str, command))}` failed: {' '.join(done.stderr.split())}")
+        cause = " ".join(done.stderr.splitlines()[-2:]) or f"it ended with status {done.returncode}"
+        raise ServiceError(f"`{' '.join(map(str, command))}` failed: {cause}")
     return done.stdout.strip()

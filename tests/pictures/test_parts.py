@@ -116,6 +116,18 @@ def test_a_clip_has_every_frame_from_before_the_event_to_after_it(tmp_path, own_
     assert mp4.index(b"moov") < mp4.index(b"mdat")
 
 
+def test_a_clips_header_describes_its_own_frames(tmp_path):
+    """Browsers set up their decoder from the header, where FFmpeg would make do with what the frames repeat."""
+    daemon = Daemon(Clips, tmp_path)
+    daemon.run(0, 2, steady)
+    daemon.stop()
+    [first] = SoftwareEncoder(stamped(0), 64, RATE).encode(stamped(0))
+    sequence, picture = (unit.rstrip(b"\0") for unit in first.data.split(b"\0\0\1")[1:3])
+    header = daemon.clips[0][2].partition(b"avcC")[2][:100]
+    assert sequence in header
+    assert picture in header
+
+
 def test_the_lead_in_is_whole_when_the_start_is_dated_back_as_far_as_it_can_be(tmp_path):
     daemon = Daemon(Clips, tmp_path, least_duration=4)
     daemon.run(0, 15)

@@ -53,6 +53,8 @@ def test_installing_again_keeps_the_settings_and_restarts_both_services(machine)
     machine.commands.clear()
     install(name="porch", broker=None)
     assert machine.edge.settings.read_text().endswith("# mine\n")
+    stopped = machine.commands.index("systemctl stop stillwatch-edge")
+    assert "stillwatch_edge.warm_up" in machine.commands[stopped + 2]
     assert "systemctl try-restart --no-block stillwatch-host" in machine.commands
 
 

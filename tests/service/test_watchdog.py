@@ -11,7 +11,7 @@ from stillwatch_edge.service.watchdog import FEEDING_INTERVAL, Watchdog
 class Rig:
     def __init__(self, listener, address):
         self.camera = SimpleNamespace(attempts=1, trouble=None)
-        self.station = SimpleNamespace(camera=self.camera, armed=True)
+        self.station = SimpleNamespace(camera=self.camera, armed=True, link=SimpleNamespace(trouble=None))
         self.watchdog = Watchdog(self.station, address)
         self._listener, self._now = listener, 0
 
@@ -39,8 +39,8 @@ def test_it_is_ready_with_the_first_frame_and_fed_by_frames_alone(rig):
     assert rig.later() is None
     assert rig.later(frames=1) == ["READY=1", "WATCHDOG=1", "STATUS=Watching"]
     assert rig.later() is None
-    rig.station.armed = False
-    assert rig.later(frames=1)[1:] == ["WATCHDOG=1", "STATUS=Watching, but disarmed"]
+    rig.station.armed, rig.station.link.trouble = False, "no broker"
+    assert rig.later(frames=1)[1:] == ["WATCHDOG=1", "STATUS=Watching, but disarmed; no broker"]
 
 
 def test_without_a_camera_it_is_fed_for_as_long_as_attempts_go_on(rig):

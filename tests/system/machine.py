@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -14,6 +15,8 @@ from tests.rigs.processes import Process
 from tests.rigs.waiting import wait_until
 from tests.system import trees
 
+EDGE, HOST = "stillwatch-edge", "stillwatch-host"
+SETTINGS = "/etc/stillwatch/edge.yaml"
 CLONE = "/opt/clone"
 FRAMES_A_PICTURE = 4  # libcamera's virtual camera shows each this often
 
@@ -25,6 +28,7 @@ class Machine:
         self._folder = Path(folder)
         self._changes = self._folder / "changes"
         self._boot = self._init = None
+        self.scene_bytes = 0
 
     def __enter__(self):
         self._furnish()
@@ -65,6 +69,16 @@ class Machine:
     def property(self, unit, name):
         return self.run(f"systemctl show --value --property {name} {unit}")
 
+    def pid(self, unit):
+        pid = int(self.property(unit, "MainPID"))
+        assert pid, f"{unit} is not running:\n{self.log(unit)}"  # a signal to 0 would reach the tests themselves
+        return pid
+
+    def peak_memory(self):
+        """The most that the daemon has had resident, in MiB, less the virtual camera's copies of the scene."""
+        status = self.path(f"/proc/{self.pid(EDGE)}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 2**10 - self.scene_bytes / 2**20
+
     def log(self, unit):
         return self.run(f"journalctl --output cat --unit {unit}")
 
@@ -77,8 +91,11 @@ class Machine:
         folder = self.path("/opt/scene")
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
+        self.scene_bytes = 0
         for index, frame in enumerate(scene.frames(seconds, rate / FRAMES_A_PICTURE)):
             (folder / f"{index}.jpg").write_bytes(encode_jpeg(frame, quality=90))
+            # libcamera decodes each picture for each of three streams, and scales it for the two that are in use.
+            self.scene_bytes += (3 * frame.width * frame.height + 1280 * 720 + 320 * 180) * 3 // 2
 
     def _enter(self, script):
         # A bare environment, so that the settings of the pip out here stay out here.

@@ -72,10 +72,9 @@ def test_the_arithmetic_on_each_pixel_is_neon(report):
         for name, assembly in report["assembly"].items()
     }
     print(*(f"{name}: {vector} vector, {scalar} scalar" for name, (vector, scalar) in counts.items()), sep="\n")
-    mixtures = [count for name, count in counts.items() if name.startswith("stillwatch.models.")]
-    assert mixtures
-    assert all(vector > 10 * max(scalar, 1) for vector, scalar in mixtures)
-    assert any(vector for name, (vector, _) in counts.items() if name.startswith("stillwatch.detection."))
+    for package, least_ratio in ("stillwatch.models.kernels", 50), ("stillwatch.detection", 2):
+        vector, scalar = np.sum([count for name, count in counts.items() if name.startswith(package)], axis=0)
+        assert vector > least_ratio * max(scalar, 1), package
 
 
 @pytest.mark.parametrize(("file", "choice"), SUITES.items(), ids=SUITES)

@@ -9,10 +9,9 @@ from PIL import Image
 
 from stillwatch.simulation import Scene, Walker, crossing
 from tests.rigs.waiting import wait_until
-from tests.system.machine import CLONE
+from tests.system.machine import CLONE, EDGE, HOST, SETTINGS
 
-EDGE = "stillwatch-edge"
-SETTINGS = """
+MORE_SETTINGS = """
 privacy: [[[0.75, 0], [1, 0], [1, 0.25], [0.75, 0.25]]]
 quiet_time: 3
 """
@@ -24,8 +23,8 @@ def porch(machine):
     machine.run("systemctl start mosquitto")
     machine.run(f"{CLONE}/install.sh host --broker mqtt://localhost")
     machine.run(f"{CLONE}/install.sh --name porch --broker mqtt://localhost")
-    with machine.path("/etc/stillwatch/edge.yaml").open("a") as settings:
-        settings.write(SETTINGS)
+    with machine.path(SETTINGS).open("a") as settings:
+        settings.write(MORE_SETTINGS)
     return machine
 
 
@@ -51,7 +50,7 @@ def test_a_visit_gives_an_event_two_snapshots_and_a_clip_with_its_lead_in(porch)
     event = wait_until(with_clip, lambda: porch.log(EDGE))[0]
     assert 2 < event["duration"] < 5
     assert -4.2 < event["clip_start"] <= -3
-    [clip] = porch.path("/var/lib/stillwatch-host").rglob(f"*{event['id']}*.mp4")
+    clip = max(porch.path(f"/var/lib/{HOST}").rglob("*.mp4"), key=lambda path: int(path.stem))
     with av.open(str(clip)) as container:
         assert container.streams.video[0].codec_context.name == "h264"
         frames = [(frame.time, frame.to_ndarray()[:720].astype(int)) for frame in container.decode(video=0)]
@@ -62,11 +61,12 @@ def test_a_visit_gives_an_event_two_snapshots_and_a_clip_with_its_lead_in(porch)
     assert visited[0] == pytest.approx(-event["clip_start"], abs=0.7)
     assert frames[-1][0] > visited[-1] + 1
     assert "in software" not in porch.log(EDGE)
+    assert porch.peak_memory() < 280
 
 
 def test_a_capture_that_times_out_is_reported_and_the_same_process_recovers(porch):
     porch.run(f"systemctl restart {EDGE}")
-    pid = porch.property(EDGE, "MainPID")
+    pid = porch.pid(EDGE)
     descriptors = porch.path(f"/proc/{pid}/fd")
     with porch.start("mosquitto_sub -t stillwatch/porch/status -t stillwatch/porch/event") as heard:
         heard.wait_for_output('"health":"ok"')
@@ -74,7 +74,7 @@ def test_a_capture_that_times_out_is_reported_and_the_same_process_recovers(porc
         porch.run(f"kill -USR1 {pid}")
         heard.wait_for_output("the camera has stopped sending frames")
         wait_until(lambda: '"phase":"start"' in heard.stdout.rpartition('"health":"stalled"')[2], "another event")
-    assert porch.property(EDGE, "MainPID") == pid
+    assert porch.pid(EDGE) == pid
     assert len(list(descriptors.iterdir())) <= open_before + 4  # the journal's segments
     assert "Traceback" not in porch.log(EDGE)
 

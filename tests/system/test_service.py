@@ -6,16 +6,14 @@ import pytest
 
 from stillwatch.simulation import Scene, Walker, crossing
 from tests.rigs.waiting import wait_until
-from tests.system.machine import CLONE
+from tests.system.machine import CLONE, EDGE, HOST, SETTINGS
 
-EDGE, HOST = "stillwatch-edge", "stillwatch-host"
-SETTINGS = "/etc/stillwatch/edge.yaml"
 SHORT_WATCHDOG = 15  # longer than the slowest pause between attempts to open a camera
 
 
 def wait_for_new_process(machine, old):
     def running():
-        return machine.property(EDGE, "SubState") == "running" and machine.property(EDGE, "MainPID") != old
+        return machine.property(EDGE, "SubState") == "running" and machine.property(EDGE, "MainPID") != str(old)
 
     wait_until(running, lambda: machine.log(EDGE))
 
@@ -29,6 +27,7 @@ def test_the_installer_starts_the_service_even_with_no_camera_and_says_what_is_m
     assert [machine.property(EDGE, name) for name in ("SubState", "UnitFileState")] == ["running", "enabled"]
     assert machine.run(f"stat -c '%a %U:%G' {SETTINGS}") == f"640 root:{EDGE}"
     assert list(machine.path(f"/var/cache/{EDGE}").rglob("*.nbc")), "no kernel was cached"
+    assert "Compiling" not in machine.log(EDGE)
     numpy = machine.run("/opt/stillwatch/bin/python -c 'import numpy; print(numpy.__file__)'")
     assert numpy.startswith("/usr/lib/python3/dist-packages/")
 
@@ -38,9 +37,9 @@ def test_the_watchdog_spares_a_daemon_that_has_no_camera(machine):
     drop_in.mkdir()
     (drop_in / "test.conf").write_text(f"[Service]\nWatchdogSec={SHORT_WATCHDOG}\n")
     machine.run(f"systemctl daemon-reload && systemctl restart {EDGE}")
-    pid, began = machine.property(EDGE, "MainPID"), int(machine.property(EDGE, "ActiveEnterTimestampMonotonic"))
+    pid, began = machine.pid(EDGE), int(machine.property(EDGE, "ActiveEnterTimestampMonotonic"))
     wait_until(lambda: int(machine.property(EDGE, "WatchdogTimestampMonotonic")) > began + 1.5e6 * SHORT_WATCHDOG)
-    assert machine.property(EDGE, "MainPID") == pid
+    assert machine.pid(EDGE) == pid
 
 
 def test_the_host_installs_and_a_paired_camera_is_recorded(machine):
@@ -57,12 +56,12 @@ def test_the_host_installs_and_a_paired_camera_is_recorded(machine):
 @pytest.mark.parametrize("unit", [EDGE, HOST])
 def test_it_is_unprivileged_and_sandboxed(machine, unit):
     machine.run(f"systemd-analyze security --threshold=30 {unit}")
-    assert machine.run(f"stat -c %U /proc/{machine.property(unit, 'MainPID')}") == unit
+    assert machine.run(f"stat -c %U /proc/{machine.pid(unit)}") == unit
 
 
 @pytest.mark.parametrize(("signal", "cause"), [("KILL", "signal"), ("STOP", "watchdog")])
 def test_it_comes_back_after_a_kill_and_after_a_freeze(machine, signal, cause):
-    pid = machine.property(EDGE, "MainPID")
+    pid = machine.pid(EDGE)
     machine.run(f"kill -{signal} {pid}")
     wait_for_new_process(machine, pid)
     assert f"Failed with result '{cause}'" in machine.log(EDGE)
@@ -70,7 +69,7 @@ def test_it_comes_back_after_a_kill_and_after_a_freeze(machine, signal, cause):
 
 
 def test_installing_again_upgrades_and_keeps_the_settings_and_the_journal(machine):
-    settings, pid = machine.path(SETTINGS).read_text(), machine.property(EDGE, "MainPID")
+    settings, pid = machine.path(SETTINGS).read_text(), machine.pid(EDGE)
     journal = {path for path in machine.path(f"/var/lib/{EDGE}").rglob("*") if path.is_file()}
     machine.run(f"sed -i 's/^WATCHING = .*/WATCHING = \"Newer\"/' {CLONE}/edge/stillwatch_edge/service/watchdog.py")
     assert "Stillwatch is running" in machine.run(f"{CLONE}/install.sh --name porch")

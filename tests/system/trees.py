@@ -18,6 +18,7 @@ PICAMERA_NEEDS = tuple(
     f"python3-{name}" for name in ("av", "jsonschema", "libarchive-c", "numpy", "piexif", "pil", "prctl", "tqdm")
 )
 PICAMERA_VERSION = "0.3.38"
+QUIET = 'import os; os.environ["LIBCAMERA_LOG_LEVELS"] = "*:ERROR,DmaBufAllocator:FATAL"'  # plain memory needs no sync
 STAND_INS = {  # for what picamera2 imports but Stillwatch never uses: screen previews and raw files
     "pykms.py": "class _Formats:\n    def __getattr__(self, name):\n        return name\nPixelFormat = _Formats()\n",
     "pidng/camdefs.py": "Picamera2Camera = None\n",
@@ -46,7 +47,7 @@ def packages():
 
     project, extras = PROJECT["project"], PROJECT["project"]["optional-dependencies"]
     wanted = [*project["dependencies"], *extras["host"], *extras["notify"], *PROJECT["build-system"]["requires"]]
-    return _cached("packages", [*wanted, PICAMERA_VERSION, (GUEST / "virtual_camera.py").read_text()], build)
+    return _cached("packages", [*wanted, PICAMERA_VERSION, QUIET, (GUEST / "virtual_camera.py").read_text()], build)
 
 
 def arm_bookworm():
@@ -94,8 +95,8 @@ def _package_picamera2(repository):
     wheels = [f"picamera2=={PICAMERA_VERSION}", "simplejpeg", "videodev2"]
     _pip("install", "3.13", "x86_64", "--no-deps", "--no-compile", "--target", site, *wheels)
     shutil.copy(GUEST / "virtual_camera.py", site)
-    with (site / "picamera2/__init__.py").open("a") as module:
-        module.write("\nimport virtual_camera\n")
+    module = site / "picamera2/__init__.py"
+    module.write_text(f"{QUIET}\n{module.read_text()}\nimport virtual_camera\n")
     control = (
         f"Package: python3-picamera2\nVersion: {PICAMERA_VERSION}\nArchitecture: all\nMaintainer: Stillwatch\n"
         f"Depends: {', '.join(PICAMERA_NEEDS)}\nDescription: picamera2 on libcamera's virtual camera\n"

@@ -40,7 +40,10 @@ class Clip:
         options = {"moov_size": str(_INDEX_BYTES + _INDEX_BYTES_A_FRAME * len(times))}
         file = self._new_spool()
         self._spool.seek(0)
-        with av.open(self._spool, "r", "h264") as bare, av.open(file, "w", "mp4", options=options) as mp4:
+        with (
+            av.open(self._spool, "r", "h264", options={"probesize": "32"}) as bare,  # the first frame tells all
+            av.open(file, "w", "mp4", options=options) as mp4,
+        ):
             stream = _copy_stream(mp4, bare.streams.video[0])
             for seconds, packet in zip(times, bare.demux(), strict=False):
                 packet.pts = packet.dts = round((seconds - times[0]) / packet.time_base)
@@ -57,5 +60,6 @@ class Clip:
 
 def _copy_stream(container: Any, template: Any) -> Any:
     if hasattr(container, "add_stream_from_template"):
-        return container.add_stream_from_template(template)
+        # Unless it is opaque, PyAV 14 opens an encoder, and writes that one's header in place of the stream's own.
+        return container.add_stream_from_template(template, opaque=True)
     return container.add_stream(template=template)  # PyAV before 14

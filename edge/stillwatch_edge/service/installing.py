@@ -7,6 +7,7 @@ from stillwatch.installing import ask_password
 from stillwatch.service import EDGE, is_hidden
 from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
+from stillwatch_edge import warm_up
 from stillwatch_edge.doctor import examine
 from stillwatch_edge.service.settings_file import commented_settings
 
@@ -20,13 +21,22 @@ def install(**flags: str | None) -> None:
         EDGE.write_settings(commented_settings(_chosen(load_settings(None, **flags))))
         print(f"Wrote the settings to {EDGE.settings}.")
     EDGE.add_user()
-    print("Compiling the detector and starting the service. On a small Pi this takes a few minutes...", flush=True)
+    _compile_kernels()
+    print("Starting the service...", flush=True)
     EDGE.start()
     if examine():
         print("\nStillwatch is running, and starts at each boot.")
     else:
         print(f"\nStillwatch is installed, but see above. After editing {EDGE.settings}, run:")
         print("  sudo systemctl restart stillwatch-edge && sudo stillwatch-edge doctor")
+
+
+def _compile_kernels() -> None:
+    """In a process of its own: one that has compiled stays about 100 MiB larger for the rest of its life."""
+    model = load_settings(EDGE.settings).model
+    print("Compiling the detector. On a small Pi this can take minutes...", flush=True)
+    EDGE.stop()  # a small Pi has no room for both
+    EDGE.run_module(warm_up.__name__, model.model_dump_json())
 
 
 def _check_unchanged(flags: dict[str, str | None]) -> None:

@@ -44,7 +44,8 @@ class Watchdog(Part):
 
     def _describe(self) -> str:
         station = self._station
-        return printable(station.camera.trouble or (WATCHING if station.armed else f"{WATCHING}, but disarmed"), 500)
+        seeing = station.camera.trouble or (WATCHING if station.armed else f"{WATCHING}, but disarmed")
+        return printable("; ".join(filter(None, (seeing, station.link.trouble))), 500)
 
     def _notify(self, *lines: str) -> None:
         with suppress(OSError):  # systemd is busy or being upgraded, and the next message will do

@@ -11,7 +11,7 @@ import threading
 from contextlib import nullcontext
 
 import libcamera
-from picamera2 import picamera2
+from picamera2 import encoders, picamera2
 from picamera2.allocators.allocator import Allocator
 
 SENSOR_SIZE = 1280, 720
@@ -56,7 +56,7 @@ def keep_every_buffer(*_):
         camera.post_callback = lambda request: request.acquire()
 
 
-os.environ["LIBCAMERA_LOG_LEVELS"] = "DmaBufAllocator:FATAL,*:ERROR"  # plain memory cannot be synced
+encoders.H264Encoder = encoders.LibavH264Encoder  # as on a Pi 5; with no video device, picamera2 assumes a Pi 4
 picamera2.DmaAllocator = PlainMemory
 picamera2.Picamera2._get_raw_modes = lambda self: [{"format": "YUV420", "size": SENSOR_SIZE}]
 if threading.current_thread() is threading.main_thread():
