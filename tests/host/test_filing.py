@@ -10,7 +10,7 @@ import pytest
 from stillwatch.errors import StorageError
 from stillwatch.protocol.records import EventHeader, MaskHeader, SnapshotHeader
 from stillwatch_host.store import EventFilter, Store, clocks
-from stillwatch_host.store.receipts import MOST_GAPS, MOST_STREAMS
+from stillwatch_host.store.receipts import MOST_GAPS, MOST_STREAMS, Stream
 from tests.host.cameras import MASK, SNAPSHOT, Filer, Journal, picture
 
 VIDEO = b"\0\0\0\x18ftypisom" + Random(0).randbytes(200_000)
@@ -146,6 +146,12 @@ def test_incomplete_epochs_are_bounded(filer, journal):
     filer.file(records)
     assert len(filer.archive.receipts.gaps("porch")) == MOST_STREAMS
     assert [refusal.messages for refusal in filer.refusals.all()] == [5]
+
+
+def test_any_number_of_complete_epochs_is_no_obstacle(store, filer, journal):
+    for number in range(MOST_STREAMS + 5):
+        filer.archive.receipts.announce(Stream("porch", f"old-{number}", "events"), 0)
+    assert store.events.get(filer.add(journal))
 
 
 class TestClocks:

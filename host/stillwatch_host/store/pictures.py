@@ -3,13 +3,20 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, bindparam, func, select
 
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import StoredEvent
 from stillwatch_host.store.schema import events, masks, snapshots
 
 MOST_MASKS = 10_000  # several times what the longest event has
+
+# Built once: making a statement costs several times as much as running it.
+_MASKS = select(masks.c.offset, masks.c.png).where(masks.c.event == bindparam("event"))
+_MASKS_IN_ORDER = _MASKS.order_by(masks.c.number).limit(MOST_MASKS)
+_NEAREST_MASK = _MASKS.order_by(func.abs(masks.c.offset - bindparam("near"))).limit(1)
+_SNAPSHOTS = select(snapshots.c.offset, snapshots.c.jpeg).where(snapshots.c.event == bindparam("event"))
+_SNAPSHOT = _SNAPSHOTS.order_by(snapshots.c.role != bindparam("role")).limit(1)
 
 
 class Picture(NamedTuple):
@@ -25,28 +32,25 @@ class Pictures:
 
     def masks(self, event: StoredEvent) -> list[Picture]:
         """PNGs, in order of time."""
-        query = select(masks.c.offset, masks.c.png).where(masks.c.event == event.key).order_by(masks.c.number)
         with self._database.reading() as connection:
-            return [Picture(*row) for row in connection.execute(query.limit(MOST_MASKS))]
+            return [Picture(*row) for row in connection.execute(_MASKS_IN_ORDER, {"event": event.key})]
 
     def peak_mask(self, event: StoredEvent) -> Picture | None:
         """The PNG nearest the event's best frame."""
-        query = select(masks.c.offset, masks.c.png).where(masks.c.event == event.key)
-        return self._first(query.order_by(func.abs(masks.c.offset - event.peak)))
+        return self._first(_NEAREST_MASK, event=event.key, near=event.peak)
 
     def snapshot(self, event: StoredEvent, which: Literal["start", "best"] = "best") -> Picture | None:
         """A JPEG. Until the event ends, its first is also its best."""
-        query = select(snapshots.c.offset, snapshots.c.jpeg).where(snapshots.c.event == event.key)
-        return self._first(query.order_by(snapshots.c.role != which))
+        return self._first(_SNAPSHOT, event=event.key, role=which)
 
     def latest_snapshot(self, camera: str, *, among: int = 100) -> Picture | None:
         """The newest JPEG of the camera's last few events."""
         recent = select(events.c.key, events.c.started).where(events.c.camera == camera)
         last = recent.order_by(events.c.started.desc()).limit(among).subquery()
         newest = select(last.c.key).join(snapshots, snapshots.c.event == last.c.key).order_by(last.c.started.desc())
-        query = select(snapshots.c.offset, snapshots.c.jpeg)
-        query = query.where(snapshots.c.event == newest.limit(1).correlate(None).scalar_subquery())
-        return self._first(query.order_by(snapshots.c.role != "best"))
+        with self._database.reading() as connection:
+            key = connection.scalar(newest.limit(1))
+        return self._first(_SNAPSHOT, event=key, role="best")
 
     def clip(self, event: StoredEvent) -> Path | None:
         """The MP4 file, once all of it has arrived."""
@@ -57,7 +61,7 @@ class Pictures:
         """Named by our own number, so that no text from a camera becomes a path."""
         return self._clips / str(key // 1000) / f"{key}.mp4"
 
-    def _first(self, query: Select[float, bytes]) -> Picture | None:
+    def _first(self, query: Select[float, bytes], **values: object) -> Picture | None:
         with self._database.reading() as connection:
-            row = connection.execute(query.limit(1)).first()
+            row = connection.execute(query, values).first()
         return Picture(*row) if row else None

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from stillwatch.errors import MessageError
 from stillwatch.protocol.wire import Lane
@@ -15,7 +15,8 @@ from stillwatch_host.store.schema import receipts
 
 MOST_GAPS = 1_000  # in one stream
 MOST_STREAMS = 1_000  # of one camera that are incomplete at once
-_REMEMBERED_STREAMS = 100
+_TIDY_EVERY = MOST_STREAMS // 10  # complete streams are dropped from memory; the database has them
+_FIND = select(receipts).filter_by(**{name: bindparam(name) for name in ("camera", "epoch", "lane")})
 _SAVE = insert(receipts).prefix_with("OR REPLACE")
 
 
@@ -100,9 +101,6 @@ class Receipts:
             connection.execute(_SAVE, rows)
 
     def committed(self) -> None:
-        for camera in {stream.camera for stream in self._as_saved}:
-            if len(known := self._known[camera]) > _REMEMBERED_STREAMS:
-                self._known[camera] = {stream: receipt for stream, receipt in known.items() if receipt.lacking}
         self._as_saved.clear()
 
     def rolled_back(self) -> None:
@@ -113,13 +111,14 @@ class Receipts:
     def _get(self, stream: Stream) -> Receipt:
         known = self._known[stream.camera]
         if stream not in known:
+            if len(known) % _TIDY_EVERY == 0:
+                for done in [each for each, it in known.items() if not it.lacking and each not in self._as_saved]:
+                    del known[done]
             if len(known) >= MOST_STREAMS:
                 raise MessageError(f"it has more than {MOST_STREAMS} incomplete epochs")
             with self._database.reading() as connection:
-                row = connection.execute(select(receipts).filter_by(**stream._asdict())).first()
-            if row is None:
-                return Receipt()
-            known[stream] = _receipt(row)
+                row = connection.execute(_FIND, stream._asdict()).first()
+            known[stream] = _receipt(row) if row else Receipt()
         return known[stream]
 
     def _set(self, stream: Stream, receipt: Receipt) -> None:
