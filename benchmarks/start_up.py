@@ -2,7 +2,7 @@
 
     python -m benchmarks.start_up
 
-Each figure but the first run is the best of five.
+Each figure but the first run is the best of three.
 """
 
 import re
@@ -17,7 +17,7 @@ from stillwatch.video import VideoWriter
 from stillwatch_host.cli import COMMANDS
 
 EDGE = STILLWATCH.with_name("stillwatch-edge")
-RUNS = 5
+RUNS = 3
 
 
 def quickest(*command, **environment):

@@ -5,6 +5,8 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -28,6 +30,17 @@ def _trim_overheads() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy starts a spinning thread a core, for sums we never do
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]  # Numba imports it if it can; no kernel needs it
     atexit.register(gc.freeze)  # spares a last search for cycles among objects that are all about to go
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Around large imports, which make many objects and little garbage: searching them for cycles is wasted."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def report(error: Exception) -> None:

@@ -34,16 +34,18 @@ def scan(
 
     Ctrl-C stops early and keeps what was found.
     """
-    from stillwatch_host.scanning.interruption import Interruption
-    from stillwatch_host.scanning.job import Job
-    from stillwatch_host.scanning.listing import EventTable, print_json
-    from stillwatch_host.scanning.outputs import Wanted
-    from stillwatch_host.scanning.sources import expand
+    with command_line.loading():
+        from stillwatch_host.scanning.interruption import Interruption
+        from stillwatch_host.scanning.job import Job
+        from stillwatch_host.scanning.listing import EventTable, print_json
+        from stillwatch_host.scanning.outputs import Wanted
+        from stillwatch_host.scanning.sources import expand
 
+        settings = _settings(config)
     wanted = Wanted(output.expanduser(), clips, annotated, masks)
     if output != Path() and not wanted.anything:
         raise typer.BadParameter("say what to write there: --clips, --annotated or --masks", param_hint="--output")
-    settings, sources = _settings(config), expand(sources)
+    sources = expand(sources)
     failed = False
     with Interruption() as interruption, EventTable(name_sources=len(sources) > 1) as table:
         for source in interruption.until(sources):

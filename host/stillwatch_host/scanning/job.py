@@ -1,11 +1,11 @@
 """Scanning one source."""
 
-import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from stillwatch.command_line import loading
 from stillwatch.errors import ImageError, SettingsError
 from stillwatch.privacy import Blackout
 from stillwatch.result import Result
@@ -92,15 +92,9 @@ class Job:
 
 @cache
 def _load_detector(settings: DetectorSettings) -> None:
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)  # loading makes many objects and little garbage, so searching for it is wasted
-    try:
+    with loading():
         from stillwatch.detection.detector import prepare
-
-        prepare(settings)
-        gc.freeze()
-    finally:
-        gc.set_threshold(*usual)
+    prepare(settings)
 
 
 def _counted(count: int, noun: str) -> str:
