@@ -13,9 +13,11 @@ SIZES = [size for power in range(-4, 0) for step in _STEPS if (size := round(ste
 DURATIONS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
 _WITNESSES_A_ROUND = 20
 
+Tightened = tuple[Rules, list[LoggedEvent]]
 
-def tighten(rules: Rules, real: Sequence[LoggedEvent], false: Sequence[LoggedEvent]) -> tuple[Rules, int]:
-    """The gentlest limits that drop the most false events and no real one, and how many false ones they leave.
+
+def tighten(rules: Rules, real: Sequence[LoggedEvent], false: Sequence[LoggedEvent]) -> Tightened:
+    """The gentlest limits that drop the most false events and no real one, and the false ones that they leave.
 
     `rules` must keep every real event. Raising a limit never brings an event back, so the limits that keep them all
     lie under a staircase, and the best is on one of its steps.
@@ -54,7 +56,8 @@ def tighten(rules: Rules, real: Sequence[LoggedEvent], false: Sequence[LoggedEve
         best = max(_staircase(sizes, durations, keeps_witnesses), key=lambda limits: len(dropped(*limits)))
         chosen = trial(*gentlest(*best))
         if not (lost := [event for event in real if not chosen.keeps(event)]):
-            return chosen.rules, len(false) - len(dropped(*best))
+            gone = set(dropped(*best))
+            return chosen.rules, [event for event in false if event not in gone]
         witnesses += lost[:_WITNESSES_A_ROUND]
 
 

@@ -39,9 +39,9 @@ def best_rules(current: Rules, real: list[LoggedEvent], false: list[LoggedEvent]
     if not real:
         raise TuningError("The current rules already drop every event marked real. Loosen them, or mark newer events.")
     rules, left = tighten(current, real, false)
-    if left and (zoned := ignore_haunts(current, real, false)) != current:
+    if left and (zoned := ignore_haunts(current, real, left)) != current:
         zoned, left_by_zones = tighten(zoned, real, list(filter(Trial(zoned).keeps, false)))
-        if left_by_zones < left:
+        if len(left_by_zones) < len(left):
             return zoned
     return rules
 

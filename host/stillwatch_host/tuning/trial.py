@@ -1,6 +1,6 @@
 """Whether other rules would have kept a logged event.
 
-`makes_event` decides. It reads a sighting in a microsecond or so, which is too slow for a log of millions, so this
+`makes_event` decides. It takes microseconds over each sighting, which is too slow for a log of millions, so this
 module spares it most of them. That rests on two facts, which tests hold: a sighting that does not count changes
 nothing, and whatever some of an event's sightings make, all of them make too.
 """
@@ -11,13 +11,14 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.events import Sighting
-from stillwatch.rules import Lookout, footholds, makes_event
+from stillwatch.events import Box, Sighting
+from stillwatch.rules import LONGEST_BREAK_MS, Lookout, footholds, makes_event
 from stillwatch.settings.rules import Rules, Zone
 from stillwatch_host.store.tracks import Tracks
 
 _ROW = np.dtype(list(zip(Sighting._fields, ["<i8"] * 2 + ["<f8"] * 5 + ["?"], strict=True)))
 _CELLS = 64
+_GLIMPSE_MS = LONGEST_BREAK_MS // 2
 
 
 class LoggedEvent:
@@ -36,6 +37,18 @@ class LoggedEvent:
         x, heights = footholds(self.rows["left"], self.rows["top"], self.rows["right"], self.rows["bottom"])
         return x, np.array(heights)
 
+    def reach(self) -> Box:
+        """A box around all those points."""
+        x, heights = self.footholds()
+        return x.min(), heights.min(), x.max(), heights.max()
+
+    def glimpse(self, ms: int) -> NDArray[np.void]:
+        """A few sightings from the middle that span this long. For most visitors they are proof enough."""
+        step = len(self.rows) * _GLIMPSE_MS // max(self.length_ms, 1) + 1
+        span = (ms // _GLIMPSE_MS + 1) * step
+        first = max(len(self.rows) - span, 0) // 2
+        return self.rows[first : first + span + 1 : step]
+
 
 class Trial:
     """One set of rules, ready to judge many events."""
@@ -50,18 +63,20 @@ class Trial:
     def keeps(self, event: LoggedEvent) -> bool:
         if event.size < self._least_size or event.length_ms < self._least_ms:
             return False
+        if self._makes_event(event, event.glimpse(self._least_ms)):
+            return True
         hopeful = event.rows["size"] >= self._least_size
         if self._hopeful is not None:
             x, heights = event.footholds()
             hopeful &= self._hopeful[_cell(heights), _cell(x)].any(axis=0)
-        picks = hopeful.nonzero()[0]
-        if not len(picks):
+        rows = event.rows[hopeful]
+        if not len(rows) or rows["ms"][-1] - rows["ms"][0] < self._least_ms:
             return False
-        sample = picks[event.rows["ms"][picks] % 500 < 100]
-        return self._makes_event(event, sample) or self._makes_event(event, picks)
+        thinned = rows[rows["ms"] % _GLIMPSE_MS < _GLIMPSE_MS // 5]
+        return self._makes_event(event, thinned) or self._makes_event(event, rows)
 
-    def _makes_event(self, event: LoggedEvent, picks: NDArray[np.intp]) -> bool:
-        sightings = map(Sighting._make, map(event.rows.item, picks.tolist()))
+    def _makes_event(self, event: LoggedEvent, rows: NDArray[np.void]) -> bool:
+        sightings = map(Sighting._make, map(rows.item, range(len(rows))))
         return makes_event(sightings, self.rules, continues_at=event.tracks.continues_at)
 
 

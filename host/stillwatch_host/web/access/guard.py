@@ -103,9 +103,10 @@ class Guard:
             return None
         if rights == "read":
             return None if request.method in READING_METHODS else _refuse(403, "This token can only read.")
-        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+        if "text/html" in request.headers.get("accept", ""):
             wanted = f"{path}?{query}" if (query := request.scope["query_string"].decode("latin-1")) else path
-            return RedirectResponse("/login" if wanted == "/" else f"/login?{urlencode({'next': wanted})}", 303)
+            returns = request.method == "GET" and wanted != "/"
+            return RedirectResponse(f"/login?{urlencode({'next': wanted})}" if returns else "/login", 303)
         challenge = 'Basic realm="Stillwatch token"' if path.endswith(".mjpeg") else "Bearer"
         return _refuse(401, "Log in, or send a token from `stillwatch token add`.", {"WWW-Authenticate": challenge})
 

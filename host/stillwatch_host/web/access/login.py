@@ -1,5 +1,6 @@
 """The login page. It is a plain form, so that it needs no script and suits password stores."""
 
+import asyncio
 import html
 import logging
 import re
@@ -28,6 +29,7 @@ def _destination(request: Request) -> str:
 def login_routes(access: Access, sessions: Sessions) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     guesses = Guesses()
+    one_at_a_time = asyncio.Lock()  # a check takes 16 MiB
     template = Template(Path(__file__).with_name("login.html").read_text(encoding="utf-8"))
 
     def page(problem: str = "", status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -43,7 +45,9 @@ def login_routes(access: Access, sessions: Sessions) -> APIRouter:
         if wait := guesses.admit(address):
             return page(f"Too many tries. Wait {wait} seconds.", 429, {"Retry-After": str(wait)})
         form = dict(parse_qsl((await request.body()).decode(errors="replace")))
-        if not await run_in_threadpool(access.is_password, form.get("password", "")):
+        async with one_at_a_time:
+            right = await run_in_threadpool(access.is_password, form.get("password", ""))
+        if not right:
             log.warning("Wrong dashboard password from %r.", address)
             return page("That is not the password.", 401)
         guesses.was_right(address)

@@ -1,5 +1,6 @@
 """The cameras, and telling them things."""
 
+import json
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, HTTPException
@@ -14,10 +15,13 @@ router = APIRouter(prefix="/cameras", tags=["cameras"])
 
 
 class Confirmation(Shape):
-    """The camera's own answer. Both are null unless the command concerns settings."""
+    """The camera's own answer."""
 
     settings: dict[str, JsonValue] | None
+    """Null, as is `overridden`, unless the command concerns settings."""
     overridden: dict[str, JsonValue] | None
+    warning: str | None
+    """The change is in force, but the camera could not save it."""
 
 
 def require(camera: CameraState, ability: str) -> None:
@@ -57,7 +61,8 @@ def forget_camera(recorder: TheRecorder, camera: TheCamera) -> None:
 def change_settings(
     recorder: TheRecorder, camera: TheCamera, settings: Annotated[dict[str, JsonValue], Body(max_length=32)]
 ) -> Confirmation:
-    return _ask(recorder, camera, Set(settings=settings))
+    # Read as the camera will read it, since a command that breaks the protocol's limits would get no answer.
+    return _ask(recorder, camera, Set.decode(json.dumps({"settings": settings}).encode()))
 
 
 @router.post("/{name}/commands/{command}")

@@ -5,11 +5,16 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, HTTPException, Query, Request
 
+from stillwatch.settings.fields import AnyCase
 from stillwatch_host.quantities import parse_time
 from stillwatch_host.recorder import CameraState, Recorder
 from stillwatch_host.store import EventFilter, Mark, Store, StoredEvent
 from stillwatch_host.web.api.shapes import Kind
 
+_FILTERS = ("camera", "zone", "since", "until", "kind", "mark", "starred")
+_OTHER_PARAMETERS = ("limit", "before", "after", "bins")
+
+AnyName = Annotated[str | None, AnyCase]
 Time = Annotated[str | None, Query(description="ISO 8601, or as on the command line: `2h`, `yesterday`.")]
 
 
@@ -55,14 +60,17 @@ def seconds(time: str | None, *, whole_day: bool = False) -> float | None:
 
 
 async def _filter(
-    camera: str | None = None,
-    zone: str | None = None,
+    request: Request,
+    camera: AnyName = None,
+    zone: AnyName = None,
     since: Time = None,
     until: Time = None,
     kind: Kind | None = None,
     mark: Literal[Mark, "unmarked"] | None = None,
     starred: bool | None = None,
 ) -> EventFilter:
+    if unknown := request.query_params.keys() - _FILTERS - _OTHER_PARAMETERS:  # a misspelt filter would match all
+        raise HTTPException(422, f"{min(unknown)!r} is not one of the filters: {', '.join(_FILTERS)}.")
     span = seconds(since), seconds(until, whole_day=True)
     return EventFilter(camera=camera, zone=zone, since=span[0], until=span[1], kind=kind, mark=mark, starred=starred)
 

@@ -21,7 +21,7 @@ async def list_schemas() -> dict[str, str]:
     return {topic: f"/api/schemas/{topic}.json" for topic in _MODELS}
 
 
-@router.get("/{topic}.json")
+@router.get("/{topic:path}.json")
 def get_schema(topic: str) -> dict[str, Any]:
     if topic not in _MODELS:
         raise HTTPException(404, f"The topics that carry JSON are: {', '.join(_MODELS)}.")

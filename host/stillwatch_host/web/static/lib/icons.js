@@ -6,6 +6,7 @@ const PATHS = {
   activity: "M5 20v-6M10 20V5M15 20V10M20 20v-4",
   settings: "M4 7h8M18 7h2M4 17h2M12 17h8M15 4.5a2.5 2.5 0 1 0 .01 0M9 14.5a2.5 2.5 0 1 0 .01 0",
   health: "M3 12h4l3-7 4 14 3-7h4",
+  back: "M19 12H5M11 6l-6 6 6 6",
   left: "M14.5 6l-6 6 6 6",
   right: "M9.5 6l6 6-6 6",
   play: "M8 5.5v13l11-6.5z",

@@ -1,7 +1,7 @@
 // A camera's state and health, in words.
 
 import { fill, h } from "../lib/dom.js";
-import { ago, bytes, duration, percent, sentence } from "../lib/format.js";
+import { ago, bytes, count, duration, percent, sentence } from "../lib/format.js";
 import { cameras, on } from "../lib/live.js";
 import { facts, note } from "./messages.js";
 
@@ -33,10 +33,10 @@ export function vitals({ online, status, last_seen }, { all = false } = {}) {
   if (!online || !status) return facts({ "Last heard": last_seen ? ago(last_seen) : "never" });
   const known = (value, write) => value != null && write(value);
   return facts({
-    "Frames a second": `${+status.rate.toFixed(1)}`,
+    "Frame rate": `${+status.rate.toFixed(1)} fps`,
     Processor: known(status.processor, (share) => `${Math.round(share)}%`),
     Temperature: known(status.temperature, (degrees) => `${Math.round(degrees)} °C`),
-    "Dropped frames": status.dropped.toLocaleString(),
+    Dropped: count(status.dropped, "frame"),
     ...(all && {
       "Motion level": percent(status.level),
       Memory: known(status.memory, bytes),

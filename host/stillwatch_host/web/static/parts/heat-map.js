@@ -7,7 +7,7 @@ import { cameras } from "../lib/live.js";
 import { Stage } from "./stage.js";
 
 // Red, green, blue and opacity from none to most. The legend in charts.css shows the same ramp.
-const RAMP = [[80, 40, 160, 0], [130, 45, 160, 130], [220, 70, 90, 170], [250, 150, 50, 190], [255, 235, 140, 205]];
+const RAMP = [[80, 40, 160, 0], [130, 45, 160, 110], [220, 70, 90, 130], [250, 150, 50, 140], [255, 225, 110, 150]];
 
 function colour(share) {
   const place = share * (RAMP.length - 1);

@@ -1,12 +1,14 @@
 // A camera's live view. Until that flows, or without one, it shows the camera's latest event.
 
-import { get } from "../lib/api.js";
+import { coalesced, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { cameras, can, on } from "../lib/live.js";
-import { Stage } from "./stage.js";
+import { decoded, Stage } from "./stage.js";
 
 const STALE_MS = 4000;
+const GATHER_MS = 100;
+const REFRESH_MS = 1000;
 
 export function liveStage(name, signal, { zones = true } = {}) {
   const stage = new Stage(cameras.get(name));
@@ -19,22 +21,35 @@ export function liveStage(name, signal, { zones = true } = {}) {
     caption.classList.toggle("live", live);
   }
 
-  function onLive(kind, show) {
-    on(kind, (message) => {
-      if (message.camera !== name) return;
-      if (!live) stage.setBoxes([]);
-      live = true;
-      show(message);
-      const pictures = can(cameras.get(name), "pictures");
-      if (!pictures) stage.picture.hidden = true;
-      describe(pictures ? "Live" : "Live · pictures are off");
-      clearTimeout(staleness);
-      staleness = setTimeout(() => {
-        live = false;
-        describe("The live view has stopped");
-      }, STALE_MS);
-    }, signal);
+  // A frame comes as a picture, a mask and boxes. Shown one by one, the mask would trail behind whoever moves.
+  let parts = {};
+  let gathering;
+  function gather(kind, message) {
+    if (message.camera !== name) return;
+    parts[kind] = message;
+    clearTimeout(gathering);
+    if (kind === "boxes") showFrame();
+    else gathering = setTimeout(showFrame, GATHER_MS);
   }
+
+  const showFrame = coalesced(async () => {
+    const frame = parts;
+    parts = {};
+    if (!frame.picture && !frame.mask) return;
+    const [picture, mask] = await Promise.all([decoded(frame.picture?.url), decoded(frame.mask?.url)]);
+    const pictures = can(cameras.get(name), "pictures");
+    if (picture) stage.picture.src = picture.src;
+    if (!pictures) stage.picture.hidden = true;
+    stage.showMask(mask);
+    stage.setBoxes(frame.boxes?.boxes ?? []);
+    live = true;
+    describe(pictures ? "Live" : "Live · masks only");
+    clearTimeout(staleness);
+    staleness = setTimeout(() => {
+      live = false;
+      describe("The live view has stopped");
+    }, STALE_MS);
+  });
 
   async function showLatestEvent() {
     const { events: [event] } = await get("/events", { camera: name, kind: "motion", limit: 1 }, signal);
@@ -48,13 +63,17 @@ export function liveStage(name, signal, { zones = true } = {}) {
     stage.setBoxes(event.ending ? event.boxes : []);
   }
 
-  const showZones = (camera) => zones && camera.name === name && stage.setZones(camera.settings?.zones);
-  onLive("picture", ({ url }) => (stage.picture.src = url));
-  onLive("mask", ({ url }) => stage.setMask(url));
-  onLive("boxes", ({ boxes }) => stage.setBoxes(boxes));
-  on("event", (event) => event.camera === name && !live && showLatestEvent(), signal);
-  on("camera", showZones, signal);
-  showZones(cameras.get(name));
+  function showCamera(camera) {
+    if (camera.name !== name) return;
+    stage.element.classList.toggle("backdrop", !camera.online);
+    if (zones) stage.setZones(camera.settings?.zones);
+  }
+
+  for (const kind of ["picture", "mask", "boxes"]) on(kind, (message) => gather(kind, message), signal);
+  const refresh = coalesced(showLatestEvent, REFRESH_MS);
+  on("event", (event) => event.camera === name && !live && refresh(), signal);
+  on("camera", showCamera, signal);
+  showCamera(cameras.get(name));
   showLatestEvent();
   stage.element.append(caption);
   return stage;

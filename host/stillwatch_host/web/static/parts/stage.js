@@ -53,13 +53,28 @@ export class Stage {
     if (source === this.#maskSource) return;
     this.#maskSource = source;
     const number = ++this.#masksAsked;
-    const image = source && Object.assign(new Image(), { src: source });
-    const decoded = image && (await image.decode().then(() => true, () => false));
-    if (number < this.#maskShown) return;
-    this.#maskShown = number;
-    this.#mask.hidden = !decoded;
-    if (decoded) paint(this.#mask, image);
+    const image = await decoded(source);
+    if (number > this.#maskShown) this.#paintMask(image, number);
   }
+
+  /** The same at once, for a picture that is `decoded` already. */
+  showMask(image) {
+    this.#maskSource = undefined;
+    this.#paintMask(image, ++this.#masksAsked);
+  }
+
+  #paintMask(image, number) {
+    this.#maskShown = number;
+    this.#mask.hidden = !image;
+    if (image) paint(this.#mask, image);
+  }
+}
+
+/** The picture at this address, ready to draw, or null. */
+export async function decoded(source) {
+  if (!source) return null;
+  const image = Object.assign(new Image(), { src: source });
+  return image.decode().then(() => image, () => null);
 }
 
 // For each grey of a smoothed mask, a colour: clear outside, firm on the edge, and a wash that the object shows through.

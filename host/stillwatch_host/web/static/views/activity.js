@@ -2,7 +2,7 @@
 
 import { address, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { hour, midnight, shortDate } from "../lib/format.js";
+import { hour, hourAndMinute, midnight, shortDate } from "../lib/format.js";
 import { cameras } from "../lib/live.js";
 import { barChart, weekChart } from "../parts/charts.js";
 import { choice, markChoice, named, zoneChoice } from "../parts/filters.js";
@@ -52,6 +52,6 @@ function summary(hours, days) {
   return facts({
     Events: total(hours).toLocaleString(),
     "A day": days > 1 && (total(hours) / days).toLocaleString(undefined, { maximumFractionDigits: 1 }),
-    "Busiest hour": total(busiest) > 0 && hour(busiest[0].start),
+    "Busiest hour": total(busiest) > 0 && hourAndMinute(busiest[0].start),
   }, "large");
 }

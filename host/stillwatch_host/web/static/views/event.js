@@ -74,12 +74,14 @@ export async function eventView({ name: id, query, signal }) {
   show(event);
   await loadPlayer();
 
-  const step = (which, ...label) => h("a.button", { id: which, href: linkTo(neighbours[which]), "aria-disabled": !neighbours[which] }, label);
+  const step = (which, ...label) => h("a.button", {
+    id: which, href: linkTo(neighbours[which]), "aria-label": `${which} event`, "aria-disabled": !neighbours[which],
+  }, label);
   return [
-    h(".heading",
-      h("a.button.quiet.square", { href: address("/events", filter), "aria-label": "Back to events" }, icon("left")),
+    h(".heading.event-heading",
+      h("a.button.quiet.square", { href: address("/events", filter), "aria-label": "Back to events" }, icon("back")),
       h("h1", `${day(event.started)}, ${clock(event.started)}`),
-      h(".row.push.actions", step("newer", icon("left"), "Newer"), step("older", "Older", icon("right")))),
+      h(".row.push.steps", step("newer", icon("left"), h("span", "Newer")), step("older", h("span", "Older"), icon("right")))),
     h(".split", screen,
       h(".stack",
         judging && h("section.card.padded.stack",

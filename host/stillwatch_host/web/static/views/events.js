@@ -14,6 +14,8 @@ import { timeline } from "../parts/timeline.js";
 
 const PAGE = 60;
 const MOST_CARDS = 600; // then a link leads on, so that the page stays light however long the log is
+const LARGEST_PAGE = 500;
+let left = {}; // how far the last list had grown, so that Back returns to the same place in it
 
 export async function eventsView({ query, signal }) {
   const [strip, grid] = await Promise.all([timeline(query, signal), eventGrid(query, signal)]);
@@ -38,7 +40,10 @@ async function eventGrid(query, signal) {
   const nothing = Object.keys(filter).length
     ? empty("events", "No events match", "Try another day, or fewer filters.", h("a.button", { href: "/events" }, "Show all events"))
     : empty("events", "Nothing has moved yet", "Events appear here as they happen.");
-  let page = await get("/events", { ...filter, before: query.before, limit: PAGE }, signal);
+  const { search } = location;
+  const returning = history.state?.scroll && left.search === search;
+  const limit = returning ? Math.min(Math.max(left.cards, PAGE), LARGEST_PAGE) : PAGE;
+  let page = await get("/events", { ...filter, before: query.before, limit }, signal);
 
   function draw(cards) {
     const byDay = new Map();
@@ -51,6 +56,7 @@ async function eventGrid(query, signal) {
       arrange(sections.get(title).lastChild, elements);
     }
     arrange(days, cards.length ? [...byDay.keys()].map((title) => sections.get(title)) : [nothing]);
+    left = { search, cards: cards.length };
     onward.hidden = !page.older && cards.length < MOST_CARDS;
     onward.href = address("/events", { ...filter, before: cards.at(-1)?.event.cursor });
   }

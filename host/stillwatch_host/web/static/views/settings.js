@@ -2,7 +2,7 @@
 
 import { patch, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { clock } from "../lib/format.js";
+import { clock, sentence } from "../lib/format.js";
 import { cameras, can, on, watch } from "../lib/live.js";
 import { go } from "../lib/router.js";
 import { following, statePill } from "../parts/camera-state.js";
@@ -65,9 +65,11 @@ function form(name, signal) {
   async function send(request) {
     applyButton.disabled = true;
     try {
-      saved = (await request()).settings ?? saved;
+      const { settings, warning } = await request();
+      saved = settings ?? saved;
       load();
-      fill(outcome, note("good", `${name} confirmed its new settings at ${clock(Date.now())}.`));
+      const confirmation = `${name} confirmed its new settings at ${clock(Date.now())}.`;
+      fill(outcome, warning ? note("warn", `${confirmation} ${sentence(warning)}`) : note("good", confirmation));
     } finally {
       applyButton.disabled = false;
     }
