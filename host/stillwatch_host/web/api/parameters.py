@@ -69,7 +69,7 @@ async def _filter(
     mark: Literal[Mark, "unmarked"] | None = None,
     starred: bool | None = None,
 ) -> EventFilter:
-    if unknown := request.query_params.keys() - _FILTERS - _OTHER_PARAMETERS:  # a misspelt filter would match all
+    if unknown := set(request.query_params).difference(_FILTERS, _OTHER_PARAMETERS):  # a typo would match everything
         raise HTTPException(422, f"{min(unknown)!r} is not one of the filters: {', '.join(_FILTERS)}.")
     span = seconds(since), seconds(until, whole_day=True)
     return EventFilter(camera=camera, zone=zone, since=span[0], until=span[1], kind=kind, mark=mark, starred=starred)
