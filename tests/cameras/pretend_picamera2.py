@@ -69,6 +69,7 @@ class Device:
     format: str = "YUV420"
     can_flip: bool = True
     busy: bool = False
+    forbidden: bool = False
     encoder_fails: str | None = None
     frames: list = field(default_factory=lambda: list(range(6)))
     """The numbers of the frames to come, at 15 a second. After them, captures time out."""
@@ -195,15 +196,21 @@ class H264Encoder:
 def modules(devices):
     """What to put in `sys.modules`."""
 
-    def open_camera(number):
+    def open_camera(number, allocator):
         return Picamera2(devices[number])
 
+    def allocator():
+        if devices[0].forbidden:
+            raise PermissionError(13, "Permission denied", "/dev/dma_heap/linux,cma")
+
+    open_camera._cm = SimpleNamespace(reset=object)
     open_camera.global_camera_info = lambda: [
         {"Model": device.model, "Id": f"/base/i2c@{number}", "Num": number} for number, device in enumerate(devices)
     ]
     return {
         "picamera2": SimpleNamespace(
             Picamera2=open_camera,
+            allocators=SimpleNamespace(DmaAllocator=allocator),
             MappedArray=lambda request, stream, **_: nullcontext(SimpleNamespace(array=request.buffers[stream])),
         ),
         "picamera2.encoders": SimpleNamespace(H264Encoder=lambda **options: H264Encoder(devices[0], **options)),

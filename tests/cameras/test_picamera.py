@@ -132,6 +132,7 @@ def test_one_of_several_cameras_is_chosen(plug_in, name):
     [
         ([], "0", "no camera found; check its cable"),
         ([Device(busy=True)], "0", "another program is using the camera"),
+        ([Device(forbidden=True)], "0", "/dev/dma_heap/linux,cma; that takes the group video"),
         ([Device()], "1", r"no camera matches '1'; set device to one of 0 \(imx708"),
         ([Device(), Device("imx219")], "imx", "several cameras match"),
         ([Device("thermal", "R8")], "0", "only offers R8"),

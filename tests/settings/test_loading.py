@@ -90,6 +90,7 @@ MISTAKES = {
     "no space after the colon": ("name:porch", 1, "space after the colon"),
     "no space further down": ("speed: 1\nname:porch\nloop: on", 2, "`name: value`"),
     "no-break spaces": ("broker:\n\xa0\xa0url: mqtt://a", 2, "no-break space"),
+    "no-break space after the colon": ("speed:\xa01\nname: a", 1, "no-break space"),
     "code fence": ("```yaml\nname: a\n```", 1, "remove it"),
     "open quote": ('speed: 1\nname: "a\nloop: on', 2, "quote is not closed"),
     "open bracket": ("privacy: [[[0, 0], [1, 1]", 1, "bracket"),

@@ -87,15 +87,14 @@ class Machine:
         return [json.loads(line) for line in self.run("stillwatch events --json 2>/dev/null").splitlines()]
 
     def show_to_camera(self, scene, seconds, rate=15):
-        """Have the virtual camera show this much of a scene in a loop, from when it is next opened."""
-        folder = self.path("/opt/scene")
-        shutil.rmtree(folder, ignore_errors=True)
+        """Plug in the virtual camera, which shows this much of a scene in a loop."""
+        folder = self.path("/opt/unfinished")
         folder.mkdir()
-        self.scene_bytes = 0
         for index, frame in enumerate(scene.frames(seconds, rate / FRAMES_A_PICTURE)):
             (folder / f"{index}.jpg").write_bytes(encode_jpeg(frame, quality=90))
             # libcamera decodes each picture for each of three streams, and scales it for the two that are in use.
             self.scene_bytes += (3 * frame.width * frame.height + 1280 * 720 + 320 * 180) * 3 // 2
+        folder.rename(folder.with_name("scene"))
 
     def _enter(self, script):
         # A bare environment, so that the settings of the pip out here stay out here.

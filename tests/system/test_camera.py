@@ -1,6 +1,7 @@
 """The real picamera2 on libcamera's virtual camera, inside the sandboxed service, through to the recorder."""
 
 from io import BytesIO
+from urllib.parse import quote
 
 import av
 import numpy as np
@@ -11,6 +12,7 @@ from stillwatch.simulation import Scene, Walker, crossing
 from tests.rigs.waiting import wait_until
 from tests.system.machine import CLONE, EDGE, HOST, SETTINGS
 
+PASSWORD = 'it\'s "$HOME" \\ #1'
 MORE_SETTINGS = """
 privacy: [[[0.75, 0], [1, 0], [1, 0.25], [0.75, 0.25]]]
 quiet_time: 3
@@ -21,7 +23,7 @@ quiet_time: 3
 def porch(machine):
     machine.show_to_camera(Scene([Walker(crossing(7, 4))], width=640, height=360, wind=0), seconds=16)
     machine.run("systemctl start mosquitto")
-    machine.run(f"{CLONE}/install.sh host --broker mqtt://localhost")
+    machine.run(f"{CLONE}/install.sh host --broker mqtt://me:{quote(PASSWORD, safe='')}@localhost")
     machine.run(f"{CLONE}/install.sh --name porch --broker mqtt://localhost")
     with machine.path(SETTINGS).open("a") as settings:
         settings.write(MORE_SETTINGS)
@@ -86,8 +88,11 @@ def test_the_doctor_opens_the_camera_itself_when_the_service_is_stopped(porch):
     assert "ok   camera    1280x720 at 1" in report
 
 
-def test_a_control_that_the_camera_lacks_is_one_line(porch):
-    porch.run(f"systemctl stop {EDGE}; echo 'controls: {{Shine: 1}}' > /tmp/shiny.yaml")
-    report = porch.run(f"{EDGE} run --config /tmp/shiny.yaml --broker mqtt://localhost", check=False)
-    assert report.splitlines()[-1].startswith("error: this camera has no control 'Shine'")
-    assert "Traceback" not in report
+def test_systemd_reads_the_hosts_password_as_it_was_given(porch):
+    assert f"STILLWATCH_BROKER_PASSWORD={PASSWORD}\0" in porch.path(f"/proc/{porch.pid(HOST)}/environ").read_text()
+
+
+def test_a_control_that_the_camera_lacks_is_the_installers_last_line(porch):
+    report = porch.run(f"echo 'controls: {{Shine: 1}}' >> {SETTINGS}; {EDGE} install", check=False)
+    assert report.splitlines()[-1].startswith(f"error: {EDGE} did not start: this camera has no control 'Shine'")
+    assert "Traceback" not in report + porch.log(EDGE)

@@ -42,11 +42,17 @@ def test_the_watchdog_spares_a_daemon_that_has_no_camera(machine):
     assert machine.pid(EDGE) == pid
 
 
+def test_a_camera_that_comes_late_is_found_without_a_restart(machine):
+    pid = machine.pid(EDGE)
+    machine.show_to_camera(Scene([Walker(crossing(4, 3))], width=640, height=360, wind=0), seconds=14)
+    wait_until(lambda: machine.property(EDGE, "StatusText").startswith("Watching"), lambda: machine.log(EDGE))
+    assert machine.pid(EDGE) == pid
+
+
 def test_the_host_installs_and_a_paired_camera_is_recorded(machine):
     report = machine.run(f"{CLONE}/install.sh host")
     assert "Dashboard: http://127.0.0.1:8480" in report
     assert re.search(r"Password: (\S+)", report)[1] not in machine.log(HOST)
-    machine.show_to_camera(Scene([Walker(crossing(4, 3))], width=640, height=360, wind=0), seconds=14)
     machine.run(f"stillwatch pair porch --host localhost >> {SETTINGS} && systemctl restart {EDGE}")
     assert "FAIL" not in machine.run(f"{EDGE} doctor")
     assert wait_until(machine.events, lambda: machine.log(EDGE))[0]["camera"] == "porch"
@@ -55,6 +61,7 @@ def test_the_host_installs_and_a_paired_camera_is_recorded(machine):
 
 @pytest.mark.parametrize("unit", [EDGE, HOST])
 def test_it_is_unprivileged_and_sandboxed(machine, unit):
+    machine.run(f"systemd-analyze verify --recursive-errors=no {unit}.service")
     machine.run(f"systemd-analyze security --threshold=30 {unit}")
     assert machine.run(f"stat -c %U /proc/{machine.pid(unit)}") == unit
 
@@ -65,7 +72,7 @@ def test_it_comes_back_after_a_kill_and_after_a_freeze(machine, signal, cause):
     machine.run(f"kill -{signal} {pid}")
     wait_for_new_process(machine, pid)
     assert f"Failed with result '{cause}'" in machine.log(EDGE)
-    assert machine.property(EDGE, "StatusText") == "Watching"
+    assert machine.property(EDGE, "StatusText").startswith("Watching")
 
 
 def test_installing_again_upgrades_and_keeps_the_settings_and_the_journal(machine):
@@ -74,7 +81,7 @@ def test_installing_again_upgrades_and_keeps_the_settings_and_the_journal(machin
     machine.run(f"sed -i 's/^WATCHING = .*/WATCHING = \"Newer\"/' {CLONE}/edge/stillwatch_edge/service/watchdog.py")
     assert "Stillwatch is running" in machine.run(f"{CLONE}/install.sh --name porch")
     wait_for_new_process(machine, pid)
-    assert machine.property(EDGE, "StatusText") == "Newer"
+    assert machine.property(EDGE, "StatusText").startswith("Newer")
     assert machine.path(SETTINGS).read_text() == settings
     assert journal
     assert all(path.exists() for path in journal)

@@ -95,6 +95,8 @@ class Link:
         self._disconnect()
         self._since_failure.restart()
         self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
+        if len(error.args) == 1 and isinstance(error.errno, int):
+            error = OSError(abs(error.errno))  # TLS negates the number, and then it prints without its name
         if str(error) != self._trouble:
             self._trouble = str(error)
             print(f"No connection to the broker at {self._settings.host}:{self._settings.port}: {error}.")

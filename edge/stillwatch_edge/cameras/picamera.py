@@ -64,12 +64,18 @@ class PiCamera(Source):
                     yield from self._from_main_stream(camera, Layout.of(config["main"]), flipped)
         except TimeoutError:
             raise StalledError("the camera has stopped sending frames; check its cable and the power supply") from None
+        except PermissionError as error:
+            raise SourceError(f"no permission to use {error.filename}; that takes the group video") from None
         except (OSError, RuntimeError) as error:
-            raise SourceError(f"the camera failed ({error}); run `sudo stillwatch-edge doctor`") from error
+            raise SourceError(f"the camera failed ({error}); check that `rpicam-hello` works") from error
 
     def _open(self) -> Any:
         cameras = self._picamera2.Picamera2.global_camera_info()
-        number = sensor.choose_camera(cameras, self._settings.device)
+        try:
+            number = sensor.choose_camera(cameras, self._settings.device)
+        except SourceError:
+            self._picamera2.Picamera2._cm.reset()  # or libcamera may never see one whose driver was late at boot
+            raise
         # Ask libcamera first: picamera2 does not say why it failed, and leaks a pipe each time.
         device = self._libcamera.CameraManager.singleton().cameras[cameras[number]["Num"]]
         try:
@@ -77,7 +83,9 @@ class PiCamera(Source):
         except RuntimeError:
             raise SourceError("another program is using the camera; stop it, or choose another device") from None
         device.release()
-        return self._picamera2.Picamera2(number)
+        # Left to picamera2, this would fail after it has taken the camera, which it then never gives back.
+        allocator = self._picamera2.allocators.DmaAllocator()
+        return self._picamera2.Picamera2(number, allocator=allocator)
 
     def _configure(self, camera: Any) -> dict[str, Any]:
         settings = self._settings

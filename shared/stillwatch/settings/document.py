@@ -4,6 +4,7 @@ YAML's own types are traps here: it reads `off` as false, `0123` as 83 and `22:3
 text, and the schema decides what it means.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ MOST_VALUES = 50_000
 DEEPEST = 12
 Place = tuple[str | int, ...]
 _NOTHING = ("", "~", "null", "Null", "NULL")
+_NO_BREAK = "\N{NO-BREAK SPACE}".encode()
+_RUNS_ON = re.compile(rb"[\w -]*:" + _NO_BREAK)
 _QUOTE_IT = "put quotes around a value that begins with !, #, &, *, @, % or a bracket, or that holds ': '"
 
 
@@ -46,10 +49,12 @@ class Document:
         del section[place[-1]]
 
     def _error_at(self, line: int, problem: str) -> SettingsError:
-        text = b"".join(self._content.splitlines()[line - 1 : line])
-        if "\N{NO-BREAK SPACE}".encode() in text:
-            problem = "it holds a no-break space, as text from a web page can; type its spaces again"
-        elif text.startswith(b"```"):
+        lines = self._content.splitlines()[:line]
+        # What follows a colon and a no-break space runs on into the next line, and only that is seen to be wrong.
+        pasted = [at for at, text in enumerate(lines, 1) if _NO_BREAK in text and (at == line or _RUNS_ON.match(text))]
+        if pasted:
+            line, problem = pasted[0], "it holds a no-break space, as text from a web page can; type its spaces again"
+        elif lines and lines[-1].startswith(b"```"):
             problem = "``` is not part of the settings; remove it"
         return SettingsError(f"{self.path}, line {line}: {printable(problem)}")
 

@@ -11,7 +11,7 @@ import threading
 from contextlib import nullcontext
 
 import libcamera
-from picamera2 import encoders, picamera2
+from picamera2 import allocators, encoders, picamera2
 from picamera2.allocators.allocator import Allocator
 
 SENSOR_SIZE = 1280, 720
@@ -57,7 +57,7 @@ def keep_every_buffer(*_):
 
 
 encoders.H264Encoder = encoders.LibavH264Encoder  # as on a Pi 5; with no video device, picamera2 assumes a Pi 4
-picamera2.DmaAllocator = PlainMemory
+allocators.DmaAllocator = picamera2.DmaAllocator = PlainMemory
 picamera2.Picamera2._get_raw_modes = lambda self: [{"format": "YUV420", "size": SENSOR_SIZE}]
 if threading.current_thread() is threading.main_thread():
     signal.signal(signal.SIGUSR1, keep_every_buffer)

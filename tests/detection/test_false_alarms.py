@@ -1,0 +1,41 @@
+"""Nothing but a visitor starts an event, at the default settings."""
+
+import pytest
+
+from stillwatch.simulation import Cloud, Dusk, Exposure, Infrared, Insects, Lamp, PassingShadow, Rain, Shake
+from tests.detection.watching import watch
+
+NUISANCES = {
+    "exposure": [Exposure(5, 10), Exposure(15, 20, gain=0.6, fade=0.4)],
+    "cloud": [Cloud(5)],
+    "lamp": [Lamp(5, 10), Lamp(15, 20, gain=3, radius=0.15, at=(0.7, 0.7))],
+    "infrared": [Infrared(5, 15)],
+    "sensor noise": [Dusk(5)],
+    "rain": [Rain(5)],
+    "insects": [Insects(5)],
+    "shake": [Shake(5)],
+    "cast shadow": [PassingShadow(5)],
+    "a wild night": [Infrared(4), Rain(7), Shake(10), Insects(13)],
+}
+
+
+@pytest.mark.parametrize("rate", [5, 15])
+@pytest.mark.parametrize("script", NUISANCES.values(), ids=NUISANCES)
+def test_a_nuisance_starts_nothing(script, rate):
+    watched = watch(script, 25, rate=rate)
+    assert watched.spans == []
+    assert {notice.kind for notice in watched.notices} <= {"light"}
+
+
+def test_a_tree_in_a_gale_starts_nothing():
+    assert watch([], 40, scene={"wind": 4}).spans == []
+
+
+@pytest.mark.parametrize("change", [Exposure(5, 15), Infrared(5, 15), Lamp(5, 15, radius=0.8)], ids=lambda c: type(c).__name__)
+def test_a_change_of_the_whole_scene_is_one_notice(change):
+    notices = watch([change], 20).notices
+    assert [(notice.kind, round(notice.time)) for notice in notices] == [("light", 5), ("light", 15)]
+
+
+def test_slow_changes_of_light_are_no_news():
+    assert watch([Dusk(4, fade=20)], 25).notices == []
