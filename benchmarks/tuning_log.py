@@ -1,6 +1,5 @@
 """A long, made-up log of visitors, a restless bush and passing insects, written straight into a store."""
 
-import json
 import time
 from itertools import groupby
 from random import Random
@@ -63,26 +62,3 @@ def log_tracked_events(store, camera, count, *, marked, days=7, seed=1):
                 rows += [(key, index * RATE, piece) for index, piece in enumerate(pieces)]
             connection.execute(insert(schema.events), events)
             connection.exec_driver_sql("INSERT INTO sightings (event, earlier, packed) VALUES (?, ?, ?)", rows)
-
-
-def log_bare_events(store, cameras, count, *, days):
-    """Events without tracks or pictures, from the cameras in turn. A third are in a zone, and a few are marked."""
-    footprint, since = widen_footprint(None, [(0.2, 0.5, 0.7, 0.9)]), time.time() - days * 86_400
-    with store.database.writing() as connection:
-        connection.exec_driver_sql("PRAGMA cache_size = -200000")
-        connection.exec_driver_sql(
-            """
-            WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < :count)
-            INSERT INTO events (id, camera, epoch, received, started, duration, ending, zones, mark, starred, footprint)
-            SELECT printf('bare-%08d', n), :cameras ->> (n % json_array_length(:cameras)), 'bare', :since,
-                :since + n * :step, 5, 'quiet', iif(n % 3, '[]', '["drive"]'),
-                CASE n % 997 WHEN 1 THEN 'real' WHEN 2 THEN 'false' END, n % 4999 = 0, :footprint
-            FROM numbers
-            """,
-            {"count": count, "cameras": json.dumps(cameras), "footprint": footprint}
-            | {"since": since, "step": days * 86_400 / count},
-        )
-        connection.exec_driver_sql(
-            "INSERT INTO event_zones (event, zone, camera, started) "
-            "SELECT key, 'drive', camera, started FROM events WHERE epoch = 'bare' AND zones != '[]'"
-        )

@@ -79,7 +79,7 @@ def test_each_kind_of_refusal_is_counted(recorder, subscriber, camera, caplog):
         ("porch/motion", b"maybe"),
         ("porch/status", newer),
         ("porch/record", bytes(RECORD_LIMIT + 1)),
-        ("porch/snapshot", b"\xff\xd8\xff<html>"),
+        ("porch/preview", b"\xff\xd8\xff<html>"),
         ("<b>Porch/status", b"{}"),
         ("yard/status", camera.status().encode()),
     ]:

@@ -1,17 +1,19 @@
-"""Runs the commands in docs/host.md, with brokers and hooks on loopback in place of the page's."""
+"""Runs the commands in docs/host.md and every `serve`, with brokers and hooks on loopback in place of the page's."""
 
 import re
 import shlex
 import time
-from pathlib import Path
+
+import httpx
 
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker.private import PrivateBroker
+from tests.rigs.manual import examples
 from tests.rigs.processes import free_port
 
-PAGE = (Path(__file__).parents[2] / "docs" / "host.md").read_text()
-LINES = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.S)).splitlines()
-EXAMPLES = [shlex.split(line.removeprefix("stillwatch ")) for line in LINES]
+
+def commands(page):
+    return [shlex.split(line)[1:] for line in "".join(examples(page, "sh")).splitlines()]
 
 
 def test_the_examples_of_serve_start(launch, start_broker, tmp_path):
@@ -19,14 +21,18 @@ def test_the_examples_of_serve_start(launch, start_broker, tmp_path):
     (tmp_path / "password.txt").write_text("correct horse\n")
     (tmp_path / "notify.txt").write_text(f"json://127.0.0.1:{free_port()}\n")
     processes = []
-    for number, example in enumerate(example for example in EXAMPLES if example[0] == "serve"):
+    starts = [example for example in commands("host.md") + commands("security.md") if example[0] == "serve"]
+    for number, example in enumerate(starts):
         local = [word.replace("homeassistant.local:1883", f"{broker.host}:{broker.port}") for word in example]
         local += [] if "--broker" in example else ["--broker-listen", "127.0.0.1:0"]
         processes.append(launch("stillwatch", *local, "--listen", 0, "--data", number))
     assert processes
-    for process in processes:
+    for process, example in zip(processes, starts, strict=True):
         process.wait_for_output("Dashboard:")
         process.wait_for_output("Connected to")
+        login = re.search(r"Dashboard: (\S+)", process.stdout)[1] + "/login"
+        answered = httpx.get(login, headers={"Host": "watch.example.org"}, trust_env=False, timeout=60).is_success
+        assert answered == ("watch.example.org" in example[-1])
         assert process.stop() == 0
 
 
@@ -34,7 +40,7 @@ def test_the_other_examples_run(run, data, store, filer, journal, tmp_path, monk
     store.events.star(filer.add(journal, time.time() - 60, zones=["gate"], seconds=1), True)
     monkeypatch.chdir(tmp_path)
     with PrivateBroker(data, Address("127.0.0.1", 0), "stillwatch"):
-        printed = "".join(run(*example).output for example in EXAMPLES if example[0] != "serve")
+        printed = "".join(run(*example).output for example in commands("host.md") if example[0] != "serve")
     assert "No events match" not in printed
     assert printed.count("Wrote ") == 4
     assert "Replaying" in printed

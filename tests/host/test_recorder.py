@@ -15,7 +15,7 @@ from stillwatch.settings.broker import BrokerSettings
 from stillwatch_host.recorder import CameraGone, Commands, EventChange, LivePicture, Recorder, repair
 from stillwatch_host.recorder import recorder as recorder_module
 from stillwatch_host.store import EventFilter
-from tests.host.cameras import MASK, SNAPSHOT, Camera
+from tests.host.cameras import SNAPSHOT, Camera
 from tests.rigs.waiting import wait_until
 
 VIDEO = b"\0\0\0\x18ftypisom" + Random(0).randbytes(300_000)
@@ -41,7 +41,7 @@ def test_a_live_event_is_stored_and_announced(store, recorder, camera, catch_up)
     changes = [update for update in updates if isinstance(update, EventChange)]
     assert [(change.new, change.late) for change in changes if change.new] == [(True, False)]
     assert store.pictures.clip(changes[-1].event).read_bytes() == VIDEO
-    assert {(u.kind, u.data) for u in updates if isinstance(u, LivePicture)} == {("mask", MASK), ("preview", SNAPSHOT)}
+    assert LivePicture("porch", "preview", SNAPSHOT) in updates
     assert recorder.camera("porch")[:3] == ("porch", True, True)
     assert [request.lane for request in camera.asked] == ["clips"]
     assert recorded(store) == whole([id])

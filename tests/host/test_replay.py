@@ -30,13 +30,15 @@ def test_an_event_is_published_again_apart_from_the_live_topics(run, filer, jour
     assert len(latecomer.received) == 1, "something was retained"
 
 
-def test_a_replay_on_the_live_topics_is_not_recorded(run, store, filer, journal, broker, recorder, catch_up):
+def test_a_replay_on_the_live_topics_is_not_recorded(
+    run, store, filer, journal, broker, subscriber, recorder, catch_up
+):
     filer.add(journal, snapshot=True)
     filer.file(journal.notice("covered"))
     before = list(store.events.each())
     run("replay", "--broker", broker.url, "--speed", "max", "--prefix", "stillwatch", "--kind", "all")
+    subscriber.wait_for("stillwatch/porch/notice")
     catch_up()
-    assert recorder.feed.latest("porch", "snapshot").data == SNAPSHOT
     assert (recorder.recorded, list(store.events.each())) == (0, before)
 
 

@@ -3,10 +3,8 @@
 import sqlite3
 import time
 from contextlib import closing
-from datetime import UTC, datetime
 from itertools import product
 from random import Random
-from zoneinfo import ZoneInfo
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -113,13 +111,6 @@ def test_the_timeline_counts_what_the_filter_lists(varied):
         starts = [event.started for event in varied.events.each(where)]
         expected = [sum(edge <= start < edge + 900 for start in starts) for edge in range(START, START + 3600, 900)]
         assert varied.activity.timeline(where, START, START + 3600, bins=4) == expected
-
-
-def test_hours_are_those_of_the_viewers_zone(store, filer, journal):
-    for moment in ("2025-06-02 18:20", "2025-06-02 18:40"):  # a Monday; in India, either side of midnight
-        filer.add(journal, datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp())
-    week = store.activity.by_hour(EventFilter(), ZoneInfo("Asia/Kolkata"))
-    assert (week[0][23], week[1][0], sum(map(sum, week))) == (1, 1, 2)
 
 
 def test_the_heat_map_counts_each_event_once_where_it_moved(store, filer, journal):

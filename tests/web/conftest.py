@@ -49,10 +49,11 @@ def open_page(browser):
 
 @pytest.fixture
 def visit(site, open_page):
-    """Open one of the site's pages, with its token in place of a login."""
+    """Open one of the site's pages, already logged in."""
 
     def visit(path, *, at=site, **options):
-        page = open_page(base_url=at.url, extra_http_headers={"Authorization": f"Bearer {at.token}"}, **options)
+        page = open_page(base_url=at.url, **options)
+        page.context.add_cookies([at.cookie])
         page.goto(path)
         return page
 

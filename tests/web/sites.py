@@ -3,6 +3,7 @@
 import json
 import socket
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 
 import httpx
 
@@ -39,6 +40,12 @@ class Site(ExitStack):
         self.url = self.enter_context(serving.dashboard(listener, self.recorder, self.access, [PUBLIC_NAME]))
         self.api, self.stranger = self.client(self.token), self.client()
         assert self.recorder.link.wait_until_connected(PATIENCE)
+
+    @cached_property
+    def cookie(self):
+        """That of a browser which has logged in."""
+        [(name, value)] = self.client().post("/login", data={"password": self.access.reset_password()}).cookies.items()
+        return {"name": name, "value": value, "url": self.url}
 
     def client(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}

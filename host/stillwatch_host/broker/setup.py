@@ -16,6 +16,7 @@ from stillwatch.errors import StorageError
 from stillwatch.protocol.topics import PREFIX
 from stillwatch.settings.broker import BrokerSettings
 from stillwatch_host.addresses import Address
+from stillwatch_host.private_files import write_privately
 
 FORMAT_VERSION = 1
 DEFAULT_ADDRESS = Address("0.0.0.0", 8483)  # clear of a system Mosquitto's 1883 and 8883
@@ -77,17 +78,8 @@ class SetupFile:
         finally:
             os.close(lock)
 
-    def write(self, name: str, text: str) -> Path:
-        """Replace a file in the folder at one stroke. Only the folder's owner can read it, even after `sudo`."""
-        path, partial = self.folder / name, self.folder / f"{name}.partial"
-        partial.unlink(missing_ok=True)
-        with open(partial, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            if os.geteuid() == 0:
-                os.fchown(file.fileno(), self.folder.stat().st_uid, self.folder.stat().st_gid)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        return partial.replace(path)
+    def write(self, name: str, text: str) -> None:
+        write_privately(self.folder / name, text)
 
 
 def new_password() -> str:

@@ -3,6 +3,8 @@
 import math
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Annotated
 
@@ -69,11 +71,17 @@ def replay(
             if not link.wait_until_connected(CONNECT_SECONDS):
                 raise BrokerError(link.trouble or f"the broker at {settings.url} gives no answer; check the address")
             print(f"Replaying under {prefix}/", file=sys.stderr)
-            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that motion is switched off
-            try:
+            with _interruptible():
                 publish(link, prefix, cues(store, store.events.each(where)), factor, longest)
-            finally:
-                signal.signal(signal.SIGTERM, previous)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Both signals unwind the stack, so that motion is switched off. A background job would ignore SIGINT."""
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
 
 
 def _parse_speed(text: str) -> float:

@@ -90,7 +90,8 @@ def serve(
         from stillwatch_host.web.access import Access  # slow to import, so the recording starts first
 
         access = Access(data)
-        url = stack.enter_context(serving.dashboard(listener, recorder, access, allow_host or ()))
+        hosts = [*(allow_host or ()), public_url or ""]
+        url = stack.enter_context(serving.dashboard(listener, recorder, access, hosts))
         _await_first_answer(recorder.link)
         print(f"Recording in {data}", flush=True)
         if private:

@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 from stillwatch.errors import MessageError
 from stillwatch.protocol.messages import Status
 from stillwatch.protocol.records import MaskHeader, Record, SnapshotHeader
-from stillwatch_host.recorder.feed import EventChange, Feed, LivePicture
+from stillwatch_host.recorder.feed import EventChange, Feed
 from stillwatch_host.recorder.pictures import check_mask, check_snapshot
 from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.store import Store
@@ -73,9 +73,6 @@ class Archive:
             raise
         self.receipts.committed()
         self.recorded += len(filed)
-        for (camera, (header, body), late), _ in filed:
-            if isinstance(header, MaskHeader) and not late:
-                self._feed.announce(LivePicture(camera, "mask", body, time.time()))
         live = {key for incoming, key in filed if key and not incoming.late}
         self._announce({key for _, key in filed if key}, new=filing.created, live=live)
 

@@ -9,7 +9,7 @@ from stillwatch_host.store import StoredEvent
 
 log = logging.getLogger(__name__)
 
-PictureKind = Literal["mask", "snapshot", "preview", "preview/mask", "preview/boxes"]
+PictureKind = Literal["preview", "preview/mask", "preview/boxes"]
 
 
 class CameraState(NamedTuple):
@@ -36,8 +36,7 @@ class LivePicture(NamedTuple):
     camera: str
     kind: PictureKind
     data: bytes
-    """A PNG for the masks, a `BoxesMessage` for the boxes, otherwise a JPEG. Its format and size have been checked."""
-    time: float
+    """A JPEG, a PNG or a `BoxesMessage`, whose format and size have been checked."""
 
 
 class CameraGone(NamedTuple):
@@ -52,21 +51,13 @@ Update = CameraState | EventChange | LivePicture | CameraGone
 class Feed:
     def __init__(self) -> None:
         self._listeners: list[Callable[[Update], object]] = []
-        self._pictures: dict[tuple[str, PictureKind], LivePicture] = {}
 
     def listen(self, listener: Callable[[Update], object]) -> Callable[[], None]:
         """The listener runs on the recorder's thread, so it must not wait. Returns what removes it."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
-    def latest(self, camera: str, kind: PictureKind) -> LivePicture | None:
-        return self._pictures.get((camera, kind))
-
     def announce(self, update: Update) -> None:
-        if isinstance(update, LivePicture):
-            self._pictures[update.camera, update.kind] = update
-        elif isinstance(update, CameraGone):
-            self._pictures = {key: picture for key, picture in self._pictures.items() if picture.camera != update.name}
         for listener in self._listeners.copy():
             try:
                 listener(update)

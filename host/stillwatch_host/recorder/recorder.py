@@ -33,7 +33,6 @@ RETRY_SECONDS = 2.0
 SILENCE_SECONDS = 60.0  # without a status, after which a camera's open event counts as interrupted
 
 _PICTURES: dict[str, Callable[[bytes], object]] = {
-    Leaf.SNAPSHOT: check_snapshot,
     Leaf.PREVIEW: check_snapshot,
     Leaf.PREVIEW_MASK: check_mask,
     Leaf.PREVIEW_BOXES: BoxesMessage.decode,
@@ -184,7 +183,7 @@ class Recorder:
                 self._roster.change(camera, settings=SettingsMessage.decode(payload))
             elif leaf in _PICTURES:
                 _PICTURES[leaf](payload)
-                self.feed.announce(LivePicture(camera, cast(PictureKind, leaf), payload, arrival.time))
+                self.feed.announce(LivePicture(camera, cast(PictureKind, leaf), payload))
         except MessageError as error:
             self.refusals.count_error(camera, error)
 

@@ -36,9 +36,7 @@ class Store:
 
     @cached_property
     def tracks(self) -> "TrackLog":
-        from stillwatch_host.store.tracks import (
-            TrackLog,
-        )  # brings the settings' models, which listing events does without
+        from stillwatch_host.store.tracks import TrackLog  # brings pydantic, which listing events does without
 
         return TrackLog(self.database)
 

@@ -1,10 +1,9 @@
-"""When and where events happen: timelines, counts by hour of day, and heat maps."""
+"""When and where events happen: timelines and heat maps."""
 
 import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from stillwatch_host.store.schema import events
 
 COLUMNS, ROWS = 48, 32
 HEAT_MAP_EVENTS = 10_000
-LONGEST_SPAN = 366 * 86_400
 _FOOTPRINT_BYTES = COLUMNS * ROWS // 8
 _STACKS = [sum(1 << row * COLUMNS for row in range(height)) for height in range(ROWS + 1)]
 
@@ -45,23 +43,6 @@ class Activity:
     def timeline(self, where: EventFilter, start: float, end: float, *, bins: int = 288) -> list[int]:
         """How many events started in each of some equal spans."""
         return self._counts(where, [start + (end - start) * index / bins for index in range(bins + 1)])
-
-    def by_hour(self, where: EventFilter, zone: tzinfo) -> list[list[int]]:
-        """Counts for each day of the week from Monday, and each hour of that day, over the last year of matches."""
-        selection, week = Selection(where), [[0] * 24 for _ in range(7)]
-        with self._database.reading() as connection:
-            first, last = (
-                connection.scalar(selection.in_order(selection.started, newest_first=newest).limit(1))
-                for newest in (False, True)
-            )
-        if first is None or last is None:
-            return week
-        start = datetime.fromtimestamp(max(first, last - LONGEST_SPAN), zone).replace(minute=0, second=0, microsecond=0)
-        edges = range(int(start.timestamp()), int(last) + 3601, 3600)
-        for edge, count in zip(edges, self._counts(where, edges), strict=False):
-            hour = datetime.fromtimestamp(edge, zone)
-            week[hour.weekday()][hour.hour] += count
-        return week
 
     def heat_map(self, where: EventFilter, *, limit: int = HEAT_MAP_EVENTS) -> HeatMap:
         """Where the newest matches moved."""

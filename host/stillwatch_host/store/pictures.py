@@ -7,7 +7,7 @@ from sqlalchemy import Select, bindparam, func, select
 
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import StoredEvent
-from stillwatch_host.store.schema import events, masks, snapshots
+from stillwatch_host.store.schema import masks, snapshots
 
 MOST_MASKS = 10_000  # several times what the longest event has
 
@@ -42,15 +42,6 @@ class Pictures:
     def snapshot(self, event: StoredEvent, which: Literal["start", "best"] = "best") -> Picture | None:
         """A JPEG. Until the event ends, its first is also its best."""
         return self._first(_SNAPSHOT, event=event.key, role=which)
-
-    def latest_snapshot(self, camera: str, *, among: int = 100) -> Picture | None:
-        """The newest JPEG of the camera's last few events."""
-        recent = select(events.c.key, events.c.started).where(events.c.camera == camera)
-        last = recent.order_by(events.c.started.desc()).limit(among).subquery()
-        newest = select(last.c.key).join(snapshots, snapshots.c.event == last.c.key).order_by(last.c.started.desc())
-        with self._database.reading() as connection:
-            key = connection.scalar(newest.limit(1))
-        return self._first(_SNAPSHOT, event=key, role="best")
 
     def clip(self, event: StoredEvent) -> Path | None:
         """The MP4 file, once all of it has arrived."""

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from stillwatch.errors import SettingsError, StorageError
 from stillwatch.settings.fields import NAME_PATTERN
-from stillwatch_host.web.access.files import write_privately
+from stillwatch_host.private_files import write_privately
 
 SHORTEST_PASSWORD = 8
 LONGEST_PASSWORD = 256

@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from stillwatch_host.private_files import write_privately
 from stillwatch_host.web.access.credentials import Access, digest_of
-from stillwatch_host.web.access.files import write_privately
 
 LIFETIME = 30 * 24 * 3600
 MOST_SESSIONS = 200

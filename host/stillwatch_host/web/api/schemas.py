@@ -11,6 +11,8 @@ from stillwatch.protocol.records import AnyHeader
 from stillwatch.protocol.topics import Leaf
 
 _MODELS: dict[str, Any] = {str(leaf): model for leaf, model in JSON_TOPICS.items()} | {Leaf.RECORD.value: AnyHeader}
+# The models give these a default, for whoever writes a message. Whoever reads one needs them to choose the model.
+_TAGS: dict[str, str] = {Leaf.COMMAND: "command", Leaf.RECORD: "kind"}
 
 router = APIRouter(prefix="/schemas", tags=["schemas"])
 
@@ -25,4 +27,5 @@ async def list_schemas() -> dict[str, str]:
 def get_schema(topic: str) -> dict[str, Any]:
     if topic not in _MODELS:
         raise HTTPException(404, f"The topics that carry JSON are: {', '.join(_MODELS)}.")
-    return {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(_MODELS[topic]).json_schema()}
+    schema = {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(_MODELS[topic]).json_schema()}
+    return schema | {"required": [_TAGS[topic]]} if topic in _TAGS else schema

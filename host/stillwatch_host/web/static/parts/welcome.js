@@ -17,8 +17,9 @@ export function firstCamera(signal) {
   return h("section.welcome.card.padded.stack",
     h("h1", "Add your first camera"),
     h("ol.stack",
-      step("On this host, give the camera a name and a login for the broker:", "stillwatch pair porch"),
-      step("Run the command that it prints on the Raspberry Pi."),
-      step("The camera appears here as soon as it connects.")),
+      step("On this host, make a login for it. With a broker of your own, make one there instead.", "stillwatch pair porch"),
+      step("On the Raspberry Pi, in a clone of Stillwatch:", "sudo ./install.sh"),
+      step("Paste the name and login into its settings, and restart it. It appears here as soon as it connects.",
+        "sudoedit /etc/stillwatch/edge.yaml\nsudo systemctl restart stillwatch-edge")),
     h("p.muted", "No Pi at hand? ", h("code", "stillwatch demo"), " shows everything with a simulated camera."));
 }

@@ -14,7 +14,7 @@ def write_privately(path: Path, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(descriptor)
-        if os.name == "posix" and os.geteuid() == 0:  # a reset under sudo must not lock the service out
+        if os.geteuid() == 0:  # a change made under sudo must not lock the service out
             folder = path.parent.stat()
             os.chown(draft, folder.st_uid, folder.st_gid)
         Path(draft).replace(path)
