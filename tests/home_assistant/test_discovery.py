@@ -33,8 +33,7 @@ def test_the_device_follows_the_camera_through_changes_and_restarts(broker, subs
     assert camera.stop() == 0
 
     camera = start_camera(launch, tmp_path, broker)
-    subscriber.wait_for("stillwatch/porch/availability", b"offline")
-    wait_until(lambda: subscriber.latest("stillwatch/porch/availability") == b"online")
+    wait_until(lambda: "zone_drive" in removals(subscriber), "the zone that left the file to be removed")
     last_snapshot = subscriber.latest("stillwatch/porch/snapshot")
     subscriber.clear()
     subscriber.publish("homeassistant/status", b"online")
