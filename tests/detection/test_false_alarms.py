@@ -31,7 +31,9 @@ def test_a_tree_in_a_gale_starts_nothing():
     assert watch([], 40, scene={"wind": 4}).spans == []
 
 
-@pytest.mark.parametrize("change", [Exposure(5, 15), Infrared(5, 15), Lamp(5, 15, radius=0.8)], ids=lambda c: type(c).__name__)
+@pytest.mark.parametrize(
+    "change", [Exposure(5, 15), Infrared(5, 15), Lamp(5, 15, radius=0.8)], ids=lambda c: type(c).__name__
+)
 def test_a_change_of_the_whole_scene_is_one_notice(change):
     notices = watch([change], 20).notices
     assert [(notice.kind, round(notice.time)) for notice in notices] == [("light", 5), ("light", 15)]

@@ -30,7 +30,9 @@ def test_at_any_frame_rate(usual, rate):
 
 
 def test_at_a_variable_frame_rate(usual):
-    times = itertools.takewhile(lambda time: time < SECONDS, np.random.default_rng(1).uniform(1 / 30, 1 / 5, 999).cumsum())
+    times = itertools.takewhile(
+        lambda time: time < SECONDS, np.random.default_rng(1).uniform(1 / 30, 1 / 5, 999).cumsum()
+    )
     assert watch_frames(map(Scene(SCRIPT).frame, times)).spans == same_as(usual)
 
 

@@ -8,7 +8,9 @@ from tests.detection.watching import watch
 @pytest.mark.parametrize(("fault", "kind"), [(Covered(5, 15), "covered"), (Blinded(5, 15), "blinded")])
 def test_an_obscured_camera_says_so_until_it_sees_again(fault, kind):
     watched = watch([fault, Walker(crossing(22, 4))], 33)
-    assert [(notice.kind, notice.time) for notice in watched.notices if notice.kind != "light"] == [(kind, approx(8.5, abs=1))]
+    assert [(notice.kind, notice.time) for notice in watched.notices if notice.kind != "light"] == [
+        (kind, approx(8.5, abs=1))
+    ]
     assert [watched.at(seconds).tamper for seconds in (4, 10, 14.5, 17)] == [None, kind, kind, None]
     assert watched.spans[-1] == approx((22.2, 25.8), abs=0.5)
 
@@ -16,7 +18,9 @@ def test_an_obscured_camera_says_so_until_it_sees_again(fault, kind):
 @pytest.mark.parametrize("by", [0.15, 0.7])
 def test_a_turned_camera_says_so_and_learns_its_new_view(by):
     watched = watch([Turned(5, by=by), Walker(crossing(20, 4))], 31)
-    assert [(notice.kind, notice.time) for notice in watched.notices if notice.kind != "light"] == [("turned", approx(9, abs=1))]
+    assert [(notice.kind, notice.time) for notice in watched.notices if notice.kind != "light"] == [
+        ("turned", approx(9, abs=1))
+    ]
     assert [watched.at(seconds).tamper for seconds in (4, 12, 25)] == [None, "turned", None]
     assert not watched.at(15).mask.any()
     assert watched.spans[-1] == approx((20.2, 23.8), abs=0.5)

@@ -71,7 +71,14 @@ def test_awkward_visitors_are_caught(visitor, rate):
 
 
 def test_someone_who_stands_right_at_the_camera_is_a_visitor_and_not_tampering():
-    route = [(4, 1.1, 0.9, 1), (6, 0.5, 0.95, 1.3), (8, 0.5, 3.2, 11), (16, 0.5, 3.2, 11), (18, 0.5, 0.95, 1.3), (20, 1.2, 0.9, 1)]
+    route = [
+        (4, 1.1, 0.9, 1),
+        (6, 0.5, 0.95, 1.3),
+        (8, 0.5, 3.2, 11),
+        (16, 0.5, 3.2, 11),
+        (18, 0.5, 0.95, 1.3),
+        (20, 1.2, 0.9, 1),
+    ]
     watched = watch([Walker(route)], 27)
     assert watched.spans == [approx((4.2, 19.7), abs=0.7)]
     assert watched.notices == []
@@ -93,7 +100,18 @@ def test_someone_who_waves_without_walking_is_caught():
 @pytest.mark.parametrize("seconds", [1.5, 6])
 @pytest.mark.parametrize(
     "condition",
-    [Lamp(6), Lamp(0, 6), Exposure(6), Infrared(6), Infrared(0, 6), Infrared(7), Cloud(3), Rain(3), Shake(3), Dusk(0, fade=5)],
+    [
+        Lamp(6),
+        Lamp(0, 6),
+        Exposure(6),
+        Infrared(6),
+        Infrared(0, 6),
+        Infrared(7),
+        Cloud(3),
+        Rain(3),
+        Shake(3),
+        Dusk(0, fade=5),
+    ],
     ids=lambda condition: f"{type(condition).__name__} from {condition.start} to {condition.end}",
 )
 def test_someone_who_walks_in_as_the_conditions_change_is_caught(condition, seconds):

@@ -1,1 +1,1 @@
-"""From frames to events, as a chain of small stages. `detector.py` shows the chain."""
+"""The detector: a chain of small stages around the background model. `chain.py` shows their order."""

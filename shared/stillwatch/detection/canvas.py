@@ -12,12 +12,16 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from stillwatch.models.vectors import FLOATS, WIDTH, as_vector, lane_numbers, primitive, vector
+from stillwatch.jit import inlined
+from stillwatch.models.vectors import (
+    FLOATS, WIDTH, Vector, as_vector, flags, lane_numbers, maximum, minimum, primitive, vector,
+)  # fmt: skip
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
+Colour = tuple[Vector, Vector, Vector]
 
-SPARE_ROWS = 4
+SPARE_ROWS = 8
 _CACHE_LINE = 64
 
 
@@ -83,3 +87,59 @@ def pair_sums(typing: Any, first: Any, second: Any) -> Any:
         return builder.fadd(even, odd)
 
     return vector(vector, vector), lower
+
+
+@primitive
+def columns(typing: Any, first: Any) -> Any:
+    """The vector first, first + 1, first + 2 and so on."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fadd(as_vector(context, builder, values[0], first), FLOATS(list(map(float, range(WIDTH)))))
+
+    return vector(first), lower
+
+
+@primitive
+def as_bits(typing: Any, condition: Any) -> Any:
+    """Flags as an integer, with the first lane in the lowest bit."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.int64(flags), lower
+
+
+@primitive
+def read_colour(typing: Any, array: Any, start: Any, step: Any) -> Any:
+    """Y, U and V from a float32 array, at a flat index and at two more, each a `step` further on."""
+    colour = types.UniTuple(vector, 3)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        second = builder.add(values[1], values[2])
+        starts = values[1], second, builder.add(second, values[2])
+        runs = [builder.load(_address(context, builder, array, (values[0], at)), align=1) for at in starts]
+        return context.make_tuple(builder, colour, runs)
+
+    return colour(array, types.intp, types.intp), lower
+
+
+@inlined
+def distance(one: Colour, other: Colour) -> Vector:
+    """Squared, like the variances that it is compared with."""
+    y, u, v = one[0] - other[0], one[1] - other[1], one[2] - other[2]
+    return y * y + u * u + v * v
+
+
+@inlined
+def scaled(colour: Colour, gain: Vector) -> Colour:
+    return colour[0] * gain, colour[1] * gain, colour[2] * gain
+
+
+@inlined
+def absolute(value: Vector) -> Vector:
+    return maximum(value, 0.0 - value)
+
+
+@inlined
+def clamp(value: Vector, least: float, most: float) -> Vector:
+    return minimum(maximum(value, least), most)

@@ -1,106 +1,123 @@
+"""Frames in, results out."""
+
+import math
+
 import numpy as np
-from stillwatch.detection import evidence as ev
-from stillwatch.detection.background import Background
-from stillwatch.detection.blobs import Blobs
-from stillwatch.detection.evidence import Evidence
-from stillwatch.detection.light import Light
+
+from stillwatch.detection.canvas import Floats
+from stillwatch.detection.chain import Chain
+from stillwatch.detection.opening import Opening
 from stillwatch.detection.planes import Reducer
-from stillwatch.detection.shake import Steadier
-from stillwatch.detection.tracks import Tracker
-from stillwatch.events import Sighting
+from stillwatch.detection.tamper import TamperWatch
+from stillwatch.errors import ImageError
+from stillwatch.events import Event, Notice
+from stillwatch.frame import Frame, Pixels
 from stillwatch.result import Result
 from stillwatch.rules import EventMaker
 from stillwatch.settings.detector import DetectorSettings
 
-NOISE = 4.0
-ADOPT = 0.1
-WARM = 1.9
-RESTART = 0.3
+ONE_SWITCH_SECONDS = 2.0  # a lamp flickers as it starts, and the exposure follows it
+OUT_OF_THE_DARK = 5.0  # a model that was learned in this many times less light holds little but noise
 
 
 class Detector:
-    def __init__(self, settings=None):
-        self.settings = settings or DetectorSettings()
-        self.maker = EventMaker(self.settings.rules)
-        self.reducer = None
+    """Finds motion in the frames of one camera. One detector serves one thread at a time."""
 
-    def process(self, frame):
-        t = frame.time
-        if self.reducer is None:
-            self.reducer = Reducer(*frame.luma.shape)
-            s = self.shape = self.reducer.shape
-            self.steadier, self.light, self.bg, self.ev, self.blobs, self.tracker = (
-                Steadier(s),
-                Light(s),
-                Background(self.settings.model, s),
-                Evidence(s),
-                Blobs(s),
-                Tracker(s),
-            )
-            self.stack, self.t0, self.learned, self.tended, self.noise = [], t, -1, t, NOISE
-        planes = self.reducer.reduce(frame)
-        bg = self.bg
-        if self.stack is not None:
-            if t - self.learned > 0.09:
-                self.stack.append(planes.copy())
-                self.learned = t
-            if t - self.t0 >= WARM:
-                bg.start(np.stack(self.stack), t - self.t0)
-                self.stack = None
-                self.steadier.choose_landmarks(bg.backdrop)
-            return Result(t, np.zeros(self.shape, np.uint8), False, (), (), (), 0.0, (), None)
-        planes = self.steadier.steady(planes)
-        self.light.measure(planes, bg.backdrop, self.tracker.claims)
-        relit = self.relit = self.light.remove(planes, bg.backdrop, self.noise)
-        self.typical = self.ev.weigh(relit, bg.backdrop, bg.state, bg.unrest, ev.THRESHOLD)
-        runs, blobs = self.blobs.find(self.ev.smooth, relit, bg.backdrop, bg.unrest)
-        mask = self.tracker.follow(runs, blobs, t, self.settings.settle_time)
-        down, right = self.steadier.shift
-        if down or right:
-            mask = np.roll(mask, (round(down), round(right)), (0, 1))
-        if t - self.learned > 0.19:
-            bg.learn(relit, self.ev.smooth, self.tracker.claims, t - self.learned)
-            self.learned = t
-            if t - self.tended > 0.95:
-                bg.adopt_light(self.light.field, ADOPT)
-                self.tended = t
-                self.steadier.choose_landmarks(bg.backdrop)
-        h, w = self.shape
-        ms = round(t * 1000)
-        S = [
-            Sighting(ms, k[-4], k[0][1] / w, k[0][2] / h, k[0][3] / w, k[0][4] / h, k[0][0] / h / w, bool(k[-2]))
-            for k in self.tracker.tracks[: self.tracker.count].tolist()
-            if k[-1] >= 0
-        ]
-        events = self.maker.step(ms, S)
+    def __init__(self, settings: DetectorSettings | None = None) -> None:
+        self.settings = settings or DetectorSettings()
+        self._maker = EventMaker(self.settings.rules)
+        self._tamper = TamperWatch()
+        self._reducer: Reducer | None = None
+        self._view: Opening | Chain | None = None
+        self._time = self._switched = -math.inf
+        self._next_track = 1
+        self._events: tuple[Event, ...] = ()
+        self._notices: tuple[Notice, ...] = ()
+
+    def process(self, frame: Frame) -> Result:
+        """Take the next frame. One of another size, or from an earlier time, begins a new view."""
+        time, maker = float(frame.time), self._maker
+        if not math.isfinite(time):
+            raise ImageError(f"a frame's time is a number of seconds, not {time}")
+        if self._reducer is None or self._reducer.frame_shape != frame.luma.shape or time < self._time:
+            self._reducer = Reducer(*frame.luma.shape)
+            self._begin_view(time)
+        self._time = time
+        mask, level = self._look(self._reducer.reduce(frame), self._reducer.shape, time)
+        events, notices, self._events, self._notices = self._events, self._notices, (), ()
+        best = maker.peaks_at(round(time * 1000))
         return Result(
-            t,
-            mask,
-            self.maker.motion,
-            events,
-            self.maker.boxes,
-            self.maker.zones,
-            0.0,
-            (),
-            None,
-            self.maker.peaks_at(ms),
+            time, mask, maker.motion, events, maker.boxes, maker.zones, level, notices, self._tamper.state, best
         )
 
-    def finish(self):
-        return self.maker.finish()
+    def finish(self) -> tuple[Event, ...]:
+        """End the open event, if there is one. Call it after the last frame."""
+        if isinstance(self._view, Opening) and self._view.moments and self._reducer:
+            self._search_opening(self._view, self._reducer.shape)
+        events, self._events = self._events + self._maker.finish(), ()
+        return events
 
-    def configure(self, settings):
+    def configure(self, settings: DetectorSettings) -> tuple[Event, ...]:
+        """Follow other settings from now on. Returns the end of the open event, if its rules have changed."""
+        if (settings.model, settings.privacy) != (self.settings.model, self.settings.privacy):
+            self.relearn()
         self.settings = settings
-        return self.maker.change(settings.rules)
+        return self._maker.change(settings.rules)
 
-    def relearn(self):
-        self.reducer = None
+    def relearn(self) -> None:
+        """Forget the background, and take the view as it now is."""
+        self._forget_view()
+        self._tamper = TamperWatch()
+
+    def _begin_view(self, time: float) -> None:
+        if time < self._time:
+            self._events, self._switched = self.finish(), -math.inf
+        self.relearn()
+
+    def _forget_view(self) -> None:
+        if isinstance(self._view, Chain):
+            self._next_track = self._view.tracker.next_number
+        self._view = None
+
+    def _look(self, planes: Floats, shape: tuple[int, int], time: float) -> tuple[Pixels, float]:
+        """The mask, and the share of it that is foreground."""
+        if self._view is None and (not self._tamper.obscured or self._tamper.sees_again(planes)):
+            self._view = Opening(shape)
+        if isinstance(self._view, Opening) and self._view.add(planes, time):
+            self._search_opening(self._view, shape)
+        if not isinstance(chain := self._view, Chain):
+            self._events += self._maker.step(round(time * 1000), ())
+            return np.zeros(shape, np.uint8), 0.0
+        mask = self._step(chain, planes, time)
+        self._mind_the_view(chain, planes, time)
+        return mask, chain.tracker.area / mask.size
+
+    def _search_opening(self, opening: Opening, shape: tuple[int, int]) -> None:
+        self._view = Chain(shape, opening.background(self.settings.model), opening.moments[0][0], self._next_track)
+        for time, planes in opening.moments:
+            self._step(self._view, planes, time)
+
+    def _step(self, chain: Chain, planes: Floats, time: float) -> Pixels:
+        mask, sightings = chain.step(planes, time, self.settings)
+        self._events += self._maker.step(round(time * 1000), sightings)
+        return mask
+
+    def _mind_the_view(self, chain: Chain, planes: Floats, time: float) -> None:
+        if chain.switched:
+            if time - self._switched > ONE_SWITCH_SECONDS:
+                self._notices += (Notice("light", time),)
+            self._switched = time
+        if tamper := self._tamper.observe(planes, time, chain.steadier.lost, bool(self._maker.boxes)):
+            self._notices += (Notice(tamper, time),)
+        if tamper or (chain.light.measured.gain > OUT_OF_THE_DARK and not chain.steadier.lost):
+            self._forget_view()
 
 
-def prepare(settings):
-    from stillwatch.frame import Frame
-
+def prepare(settings: DetectorSettings) -> None:
+    """Load or compile every kernel that these settings need, so that no frame has to wait for one."""
     detector = Detector(settings)
-    picture = np.random.default_rng(0).integers(0, 255, (180, 160), np.uint8)
-    for n in range(16):
-        detector.process(Frame.from_yuv420(np.roll(picture, n > 12), n / 5))
+    view = np.random.default_rng(0).integers(0, 200, (64, 64), np.uint8)
+    visited = np.roll(view, 1, axis=1)
+    visited[:12, :12] = 240
+    for time, picture in enumerate((view, view, view, visited)):
+        detector.process(Frame.from_grey(picture, time))

@@ -1,79 +1,118 @@
 """Weighs, for each pixel, the evidence that it is not background: a soft score from 0 to 1."""
 
-from stillwatch.detection.background import field_index
-from stillwatch.detection.canvas import Floats, canvas, read, total, write
+from stillwatch.detection.background import Background, slot_index
+from stillwatch.detection.canvas import (
+    Colour,
+    Floats,
+    canvas,
+    clamp,
+    columns,
+    distance,
+    read,
+    read_colour,
+    scaled,
+    write,
+)
 from stillwatch.jit import inlined, kernel
 from stillwatch.models.layout import LANES, MEAN, VARIANCE, WEIGHT, State
 from stillwatch.models.vectors import WIDTH, Vector, any_of, filled, maximum, minimum, where
 
-THRESHOLD = 8.0
-UNREST = 20.0
-LEAST_WEIGHT = 0.1
-NEIGHBOUR = 2.0
-SHADE = 0.7
-SHADE_COST = 0.2
+THRESHOLD = 8.0  # the squared distance, in variances, at which the evidence is one half
+UNREST = 20.0  # how many times higher the threshold is for a pixel that always stands out
+LEAST_WEIGHT = 0.1  # a lighter component is not background
+NEIGHBOUR_COST = 2.0  # the distance to a neighbour's background counts this many times
+SHADE = 0.7  # a soft shadow leaves at least this share of the light
+SHADE_COST = 0.2  # and the light that it takes counts this little
+RIM = 0.03
 
 
 class Evidence:
     def __init__(self, shape: tuple[int, int]) -> None:
-        self.scores = canvas(*shape)
-        self.smooth = canvas(*shape)
+        self._distances, self._scores, self._smooth = canvas(*shape), canvas(*shape), canvas(*shape)
 
-    def weigh(self, relit: Floats, backdrop: Floats, state: State, unrest: Floats, threshold: float) -> float:
-        typical = _score(relit, backdrop, state, unrest, threshold, self.scores)
-        _blur(self.scores, self.smooth)
-        return typical
+    def weigh(self, relit: Floats, background: Background, sensitivity: float) -> Floats:
+        """The evidence, valid until the next call."""
+        threshold = THRESHOLD * 4 ** (1 - 2 * sensitivity)
+        _measure(relit, background.backdrop, background.state, background.unrest, threshold, self._distances)
+        _squash(self._distances, self._scores)
+        _blur(self._scores, self._smooth)
+        return self._smooth
 
 
 @inlined
-def _distance(sample: tuple[Vector, Vector, Vector], means: Floats, at: int, step: int) -> Vector:
-    y, u, v = sample[0] - read(means, at), sample[1] - read(means, at + step), sample[2] - read(means, at + 2 * step)
-    return y * y + u * u + v * v
+def _as_shade(sample: Colour, usual: Colour) -> Vector:
+    shade = clamp(sample[0] / (usual[0] + 1.0), SHADE, 1.0)
+    lost = usual[0] * (1.0 - shade)
+    return distance(sample, scaled(usual, shade)) + SHADE_COST * lost * lost
 
 
-@kernel
-def _score(relit: Floats, backdrop: Floats, state: State, unrest: Floats, threshold: float, scores: Floats) -> float:
-    size, width = scores.size, scores.shape[1]
-    typical = filled(0)
+@inlined
+def _as_other_component(sample: Colour, slack: Vector, state: State, at: int) -> Vector:
+    nearest = filled(1e9)
+    for slot in range(1, state.shape[1]):
+        first = slot_index(state, at, slot)
+        counts = read(state, first + WEIGHT * LANES) > LEAST_WEIGHT
+        if not any_of(counts):
+            break
+        apart = distance(sample, read_colour(state, first + MEAN * LANES, LANES))
+        nearest = where(counts, minimum(nearest, apart / (read(state, first + VARIANCE * LANES) + slack)), nearest)
+    return nearest
+
+
+@inlined
+def _as_neighbour(sample: Colour, backdrop: Floats, at: int) -> Vector:
+    _, height, stride = backdrop.shape
+    nearest = filled(1e9)
+    for row in range(at - stride, at + stride + 1, stride):
+        for place in range(row - 1, row + 2):
+            nearest = minimum(nearest, distance(sample, read_colour(backdrop, place, height * stride)))
+    return nearest
+
+
+@kernel(allocates=False)
+def _measure(relit: Floats, backdrop: Floats, state: State, unrest: Floats, threshold: float, out: Floats) -> None:
+    """The distance to the best explanation, in thresholds. Most pixels need none but the dominant component."""
+    size = out.size
     for at in range(0, size, WIDTH):
-        sample, slack = (
-            (read(relit, at), read(relit, size + at), read(relit, 2 * size + at)),
-            read(relit, 3 * size + at),
-        )
-        variance = read(backdrop, 3 * size + at) + slack
-        score = _distance(sample, backdrop, at, size) / variance
-        restless = read(unrest, at)
-        limit = threshold * (1 + UNREST * restless)
-        if any_of(score * 3 > limit):
-            by, bu, bv = read(backdrop, at), read(backdrop, size + at), read(backdrop, 2 * size + at)
-            shade = minimum(maximum(sample[0] / (by + 1), SHADE), 1)
-            y, u, v, lost = sample[0] - by * shade, sample[1] - bu * shade, sample[2] - bv * shade, by * (1 - shade)
-            score = minimum(score, (y * y + u * u + v * v + SHADE_COST * lost * lost) / variance)
-            for slot in range(1, state.shape[1]):
-                counts = read(state, field_index(state, at, slot, WEIGHT)) > LEAST_WEIGHT
-                if not any_of(counts):
-                    break
-                other = _distance(sample, state, field_index(state, at, slot, MEAN), LANES)
-                other /= read(state, field_index(state, at, slot, VARIANCE)) + slack
-                score = where(counts, minimum(score, other), score)
-            nearest = filled(1e9)
-            for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
-                nearest = minimum(nearest, _distance(sample, backdrop, at + step, size))
-            score = minimum(score, NEIGHBOUR * nearest / variance + 1)
-        typical += minimum(score, 2)
-        write(scores, at, score / (score + limit))
-    return float(total(typical)) / size
+        sample, usual = read_colour(relit, at, size), read_colour(backdrop, at, size)
+        slack = read(relit, 3 * size + at)
+        variance, limit = read(backdrop, 3 * size + at) + slack, threshold * (1.0 + UNREST * read(unrest, at))
+        apart = distance(sample, usual)
+        if not any_of(3.0 * apart > limit * variance):
+            write(out, at, apart / (limit * variance))
+            continue
+        apart = minimum(apart, _as_shade(sample, usual))
+        apart = minimum(apart, NEIGHBOUR_COST * _as_neighbour(sample, backdrop, at) + variance)
+        write(out, at, minimum(apart / variance, _as_other_component(sample, slack, state, at)) / limit)
 
 
-@kernel
+@kernel(allocates=False)
+def _squash(distances: Floats, scores: Floats) -> None:
+    """A pixel that an object barely touches is far from the background, but nowhere near as far as its neighbour."""
+    stride = scores.shape[1]
+    for at in range(0, scores.size, WIDTH):
+        sideways = maximum(read(distances, at - 1), read(distances, at + 1))
+        strongest = maximum(sideways, maximum(read(distances, at - stride), read(distances, at + stride)))
+        own = read(distances, at)
+        write(scores, at, own / (own + maximum(RIM * strongest, 1.0)))
+
+
+@kernel(allocates=False)
 def _blur(scores: Floats, smooth: Floats) -> None:
-    height, width = scores.shape
+    height, stride = scores.shape
     for y in range(height):
-        up, down = width if y else 0, width if y < height - 1 else 0
-        for at in range(y * width, (y + 1) * width, WIDTH):
-            blurred = filled(0)
-            for step, weight in ((-up, 1), (0, 2), (down, 1)):
-                blurred += (read(scores, at + step - 1) + 2 * read(scores, at + step) + read(scores, at + step + 1)) * (
-                    weight / 16
-                )
-            write(smooth, at, blurred)
+        up, down = stride if y else 0, stride if y < height - 1 else 0
+        for x in range(0, stride, WIDTH):
+            at, place = y * stride + x, columns(x)
+            left, middle, right = (
+                _down(scores, at - 1, up, down),
+                _down(scores, at, up, down),
+                _down(scores, at + 1, up, down),
+            )
+            sides = where(place > 0.0, left, middle) + where(place < stride - 1, right, middle)
+            write(smooth, at, (sides + 2.0 * middle) * (1 / 16))
+
+
+@inlined
+def _down(scores: Floats, at: int, up: int, down: int) -> Vector:
+    return read(scores, at - up) + 2.0 * read(scores, at) + read(scores, at + down)

@@ -3,18 +3,19 @@
 import math
 
 import numpy as np
-from numpy import float32 as f32
-from numpy.typing import NDArray
 
-from stillwatch.detection.canvas import Floats, canvas
+from stillwatch.detection.canvas import Floats, canvas, pair_sums, read, write
 from stillwatch.errors import ImageError
 from stillwatch.frame import Frame, Pixels
-from stillwatch.jit import inlined, kernel
+from stillwatch.jit import kernel
+from stillwatch.models.access import read_image
+from stillwatch.models.vectors import WIDTH, filled
 
 ANALYSIS_PIXELS = 160 * 120
-LEAST_SIDE = 16
+LEAST_SIDE = 48
 CHROMA_WEIGHT = 2.0  # colour differences are small in YUV, but they are little disturbed by light and noise
-CLIPPED = f32(248)  # luma above this says only "at least this bright"
+CLIPPED = 248.0  # luma above this says only "at least this bright"
+UNSEEN = -1000.0  # the luma of a place that the shake has taken out of view
 
 
 class Reducer:
@@ -25,75 +26,55 @@ class Reducer:
             raise ImageError(f"a frame of {width}x{height} is too small; each side needs {LEAST_SIDE} pixels")
         nearest = round(math.sqrt(height * width / ANALYSIS_PIXELS))
         self._factor = max(1, min(nearest, min(height, width) // LEAST_SIDE))
+        self.frame_shape = height, width
         self.shape = height // self._factor, width // self._factor
         self._planes = canvas(3, *self.shape)
-        self._column_sums = np.empty(width, np.uint16)
+        self._luma, *self._chroma = self._planes
+        self._sums = canvas(width)
 
     def reduce(self, frame: Frame) -> Floats:
         """The frame's planes, valid until the next call."""
-        luma = np.ascontiguousarray(frame.luma)
-        u, v = map(np.ascontiguousarray, frame.chroma or (_NO_CHROMA, _NO_CHROMA))
-        _reduce(luma, u, v, self._factor, frame.full_range, self._column_sums, self._planes, self.shape[1])
+        black, luma_gain, chroma_gain = (0.0, 1.0, 1.0) if frame.full_range else (16.0, 255 / 219, 255 / 224)
+        self._average(frame.luma, 2 * self._factor, black, luma_gain, self._luma)
+        if frame.chroma is None:
+            self._planes[1:] = 0
+        else:
+            for source, plane in zip(frame.chroma, self._chroma, strict=True):
+                self._average(source, self._factor, 128.0, chroma_gain * CHROMA_WEIGHT, plane)
         return self._planes
 
-
-_NO_CHROMA = np.empty((0, 0), np.uint8)
-
-
-@inlined
-def _sum_across(sums: NDArray[np.uint16], halves: int, side: int, scale: float, zero: float, row: Floats) -> None:
-    for x in range(len(row)):
-        total = f32(0)
-        for i in range(side):
-            total += f32(sums[np.uint64(x * halves // 2 + i)])
-        row[x] = total * scale - zero
+    def _average(self, source: Pixels, halves: int, zero: float, gain: float, plane: Floats) -> None:
+        source = np.ascontiguousarray(source).view()
+        source.setflags(write=False)  # or Numba would compile one kernel for each kind of array
+        _average(source, halves, zero, gain, self._sums, plane, self.shape[1])
 
 
-@kernel
-def _average(
-    source: Pixels, halves: int, zero: float, gain: float, sums: NDArray[np.uint16], plane: Floats, across: int
-) -> None:
-    """Each output pixel steps `halves / 2` source pixels, so chroma can follow luma at any factor."""
-    side = max(1, halves // 2)
-    scale, offset = f32(gain / side**2), f32(zero * gain)
-    width = source.shape[1]
-    for y in range(plane.shape[0]):
-        top, row = y * halves // 2, plane[y, :across]
-        first = source[top]
-        if halves == 2:  # the two usual cases, spelt out so that they become vector code
-            for x in range(len(row)):
-                row[x] = f32(first[x]) * scale - offset
-        elif halves == 4:
-            second = source[top + 1]
-            for x in range(len(row)):
-                row[x] = (
-                    f32(np.int32(first[2 * x] + first[2 * x + 1] + second[2 * x] + second[2 * x + 1])) * scale - offset
-                )
-        else:
-            sums[:] = 0
-            for line in range(top, top + side):
-                pixels = source[line]
-                for x in range(width):
-                    sums[x] += pixels[x]
-            _sum_across(sums, halves, side, scale, offset, row)
-        plane[y, across:] = row[-1]
-
-
-@kernel
-def _reduce(
-    luma: Pixels,
-    u: Pixels,
-    v: Pixels,
-    factor: int,
-    full_range: bool,
-    sums: NDArray[np.uint16],
-    planes: Floats,
-    across: int,
-) -> None:
-    black, luma_gain, chroma_gain = (0.0, 1.0, 1.0) if full_range else (16.0, 255 / 219, 255 / 224)
-    _average(luma, 2 * factor, black, luma_gain, sums, planes[0], across)
-    if u.size:
-        _average(u, factor, 128.0, chroma_gain * CHROMA_WEIGHT, sums, planes[1], across)
-        _average(v, factor, 128.0, chroma_gain * CHROMA_WEIGHT, sums, planes[2], across)
-    else:
-        planes[1:] = 0
+@kernel(allocates=False)
+def _average(source: Pixels, halves: int, zero: float, gain: float, sums: Floats, plane: Floats, width: int) -> None:
+    """Each output pixel steps `halves / 2` source pixels, so that chroma can follow luma at any factor."""
+    side, source_width = halves // 2 if halves > 1 else 1, source.shape[1]
+    height, stride = plane.shape
+    scale, offset = gain / (side * side), zero * gain
+    for y in range(height):
+        first = y * halves // 2 * source_width
+        for x in range(0, source_width, WIDTH):
+            column = filled(0.0)
+            for line in range(side):
+                column += read_image(source, first + line * source_width + x, 1)[0]
+            write(sums, x, column)
+        for x in range(0, stride, WIDTH):
+            at = y * stride + x
+            if halves == 2:
+                blocks = read(sums, x)
+            elif halves == 4:
+                blocks = pair_sums(read(sums, 2 * x), read(sums, 2 * x + WIDTH))
+            else:
+                for lane in range(x, x + WIDTH):
+                    block = np.float32(0)
+                    for step in range(side):
+                        block += sums[np.uint64(lane * halves // 2 + step)] if lane < width else np.float32(0)
+                    plane[y, lane] = block
+                blocks = read(plane, at)
+            write(plane, at, blocks * scale - offset)
+        for x in range(width, stride):
+            plane[y, x] = plane[y, width - 1]

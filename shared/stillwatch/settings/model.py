@@ -1,8 +1,8 @@
 """The choice of background model, for those who want one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from stillwatch.settings.fields import AnyCase, Section
 
@@ -13,3 +13,15 @@ class ModelSettings(Section):
     kind: Annotated[ModelKind, AnyCase] = "zivkovic"
     components: int = Field(3, ge=1, le=7, description="Gaussians kept for each pixel")
     memory: float = Field(20.0, ge=1, le=3600, description="Seconds over which the background is learned")
+    prune: float = Field(0.01, ge=0, le=0.1, description="Zivkovic's c_T: the support that a component needs")
+    initial_variance: float = Field(60.0, ge=0.1, le=65025, description="Of a new component, in squared grey levels")
+    least_variance: float = Field(6.0, ge=0.1, le=65025, description="The floor of a component's variance")
+    most_variance: float = Field(300.0, ge=0.1, le=65025, description="The ceiling of a component's variance")
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not self.least_variance <= self.initial_variance <= self.most_variance:
+            raise ValueError("initial_variance must lie between least_variance and most_variance")
+        if self.kind.startswith("stauffer-grimson") and self.components < 2:
+            raise ValueError(f"{self.kind} needs 2 components or more")
+        return self

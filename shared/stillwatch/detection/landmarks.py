@@ -1,0 +1,81 @@
+"""Patches of the background that are easy to find again. Correlation ignores light, so they speak of structure."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillwatch.detection.canvas import Floats, read, total
+from stillwatch.jit import kernel
+from stillwatch.models.vectors import WIDTH, filled, maximum, square_root
+
+COUNT = 32  # the last axis of every array here, so that one vector step serves many landmarks
+SIDE = 8
+REACH = 12  # how far from its place a landmark may be sought, in pixels
+_SPAN = SIDE + 2
+_NOISE = SIDE * SIDE * 1.0  # keeps a blank patch from correlating with anything
+
+
+class Landmarks:
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.detail = 0.0
+        """The share of the landmarks that stand clear of the noise."""
+        self._rows, self._columns = ((side - 2 * (REACH + 1) - 1) // SIDE for side in shape)
+        patches = self._rows * self._columns
+        choices = COUNT * -(-patches // COUNT)
+        # Each landmark is picked from its own stretch of the view, so that no one object can hide them all.
+        self._candidates = (np.arange(choices) * patches // choices).reshape(COUNT, -1)
+        self._corners = np.zeros((2, COUNT), np.int64)
+        self._templates = np.zeros((SIDE, SIDE, COUNT), np.float32)
+        self._windows = np.zeros((_SPAN * _SPAN, COUNT), np.float32)
+        self._scores = np.zeros(9)
+
+    def choose(self, backdrop: Floats) -> None:
+        luma = self._patches(backdrop[0])
+        across, down = self._patches(backdrop[0, :, 1:]) - luma, self._patches(backdrop[0, 1:]) - luma
+        xx, yy, xy = (np.einsum("ij,ij->i", *pair) for pair in ((across, across), (down, down), (across, down)))
+        # Detail in the weaker direction counts most. Foliage has plenty, but its pixels vary by themselves.
+        quality = ((xx * yy - xy * xy) / (xx + yy + 1) + 0.05 * (xx + yy)) / self._patches(backdrop[3]).sum(1)
+        best = self._candidates[np.arange(COUNT), quality[self._candidates].argmax(1)]
+        self._corners[:] = REACH + 1 + SIDE * np.array(np.divmod(best, self._columns))
+        weights = quality[best] ** 2 / (quality[best] ** 2 + 1)
+        templates = luma[best] - luma[best].mean(1, keepdims=True)
+        lengths = np.sqrt((templates**2).sum(1) + _NOISE)
+        self._templates.reshape(-1, COUNT)[:] = templates.T * (weights / lengths / (weights.sum() + 1e-6))
+        self.detail = float(weights.mean())
+
+    def likeness_around(self, planes: Floats, down: int, right: int) -> list[float]:
+        """The landmarks' mean correlation with the picture, at the 3x3 shifts around this one, row by row."""
+        _correlate(planes, self._corners, self._templates, down, right, self._windows, self._scores)
+        scores: list[float] = self._scores.tolist()
+        return scores
+
+    def _patches(self, plane: Floats) -> Floats:
+        inner = plane[REACH + 1 :, REACH + 1 :][: self._rows * SIDE, : self._columns * SIDE]
+        return inner.reshape(self._rows, SIDE, self._columns, SIDE).swapaxes(1, 2).reshape(-1, SIDE * SIDE)
+
+
+@kernel(allocates=False)
+def _correlate(
+    planes: Floats,
+    corners: NDArray[np.int64],
+    templates: Floats,
+    down: int,
+    right: int,
+    windows: Floats,
+    scores: NDArray[np.float64],
+) -> None:
+    for n in range(COUNT):
+        top, left = corners[0, n] + down - 1, corners[1, n] + right - 1
+        for y in range(_SPAN):
+            for x in range(_SPAN):
+                windows[y * _SPAN + x, n] = planes[0, np.uint64(top + y), np.uint64(left + x)]
+    for shift in range(9):
+        score = filled(0.0)
+        for n in range(0, COUNT, WIDTH):
+            plain = square = product = filled(0.0)
+            for y in range(templates.shape[0]):
+                for x in range(SIDE):
+                    value = read(windows, ((y + shift // 3) * _SPAN + x + shift % 3) * COUNT + n)
+                    plain, square = plain + value, square + value * value
+                    product += value * read(templates, (y * SIDE + x) * COUNT + n)
+            score += product / square_root(maximum(square - plain * plain / (SIDE * SIDE), 0.0) + _NOISE)
+        scores[shift] = total(score)

@@ -1,0 +1,137 @@
+"""Measures the light on each cell of the view: a gain and a tint, against the background.
+
+Light multiplies what is there and varies smoothly; an object replaces what is there. So a cell whose structure has
+changed is distrusted, and takes its light from its neighbours.
+"""
+
+import numpy as np
+
+from stillwatch.detection.canvas import Bytes, Floats, absolute, canvas, pair_sums, read, total, write
+from stillwatch.detection.claims import SUSPECT
+from stillwatch.detection.planes import CLIPPED, UNSEEN
+from stillwatch.jit import inlined, kernel
+from stillwatch.models.vectors import WIDTH, Vector, filled, maximum, where
+
+CELL = 8
+GAIN, TINT_U, TINT_V, TRUST = range(4)
+DARK = 3.0  # added to both sides of a ratio, so that black has a gain of one
+MISFIT = 0.04  # the share of its brightness by which a cell may differ from a relit background, and be trusted
+SPREAD = 0.4  # how much of a cell's say reaches the next
+HEARSAY = 0.1  # the trust that is put in the neighbours
+
+_COUNT, _NOW, _THEN, _NOW_NOW, _NOW_THEN, _THEN_THEN, _U, _V, _VARIANCE = range(_SUMS := 9)
+
+
+class LightCells:
+    def __init__(self, shape: tuple[int, int]) -> None:
+        rows, self.across = shape[0] // CELL, shape[1] // CELL
+        self.cells = canvas(4, rows, self.across)
+        self.gain = 1.0
+        """The light on the whole view."""
+        self.colour = 0.0
+        """The mean strength of the picture's colours."""
+        self._sums = canvas(_SUMS, CELL * self.cells.shape[2])
+        self._cell_sums = canvas(_SUMS, WIDTH)
+        self._along, self._heard = canvas(*self.cells.shape), canvas(*self.cells.shape)
+        self._say = canvas(2 * max(rows, self.cells.shape[2]) + 1)
+        self._say[:] = np.maximum(SPREAD ** abs(np.arange(len(self._say)) - len(self._say) // 2), 1e-9)
+
+    def measure(self, planes: Floats, backdrop: Floats, claims: Bytes) -> None:
+        glare = max(self.gain, 1.0)
+        self.colour = _measure(planes, backdrop, claims, glare, self._sums, self._cell_sums, self.cells)
+        self.gain = _fill_in(self.cells, self.across, self._say, self._along, self._heard)
+
+
+@inlined
+def _sum_columns(planes: Floats, backdrop: Floats, claims: Bytes, glare: float, top: int, sums: Floats) -> Vector:
+    """Sum down every other line of a row of cells. Returns the summed strength of colour."""
+    stride, size, step, colour = claims.shape[1], claims.size, sums.shape[1], filled(0.0)
+    for x in range(0, stride, WIDTH):
+        count = nows = thens = now_now = now_then = then_then = us = vs = variance = filled(0.0)
+        for at in range((top + 1) * stride + x, (top + CELL) * stride, 2 * stride):
+            now, u, v, then = read(planes, at), read(planes, size + at), read(planes, 2 * size + at), read(backdrop, at)
+            use = where((read(claims, at) < SUSPECT) & (now > UNSEEN) & ((now < CLIPPED) | (then > CLIPPED)), 1.0, 0.0)
+            now, then = (where(now < CLIPPED, now, then * glare) + DARK) * use, (then + DARK) * use
+            count, nows, thens = count + use, nows + now, thens + then
+            now_now, now_then, then_then = now_now + now * now, now_then + now * then, then_then + then * then
+            us += u * then - read(backdrop, size + at) * now
+            vs += v * then - read(backdrop, 2 * size + at) * now
+            variance += read(backdrop, 3 * size + at) * use
+            colour += absolute(u) + absolute(v)
+        write(sums, _COUNT * step + x, count)
+        write(sums, _NOW * step + x, nows)
+        write(sums, _THEN * step + x, thens)
+        write(sums, _NOW_NOW * step + x, now_now)
+        write(sums, _NOW_THEN * step + x, now_then)
+        write(sums, _THEN_THEN * step + x, then_then)
+        write(sums, _U * step + x, us)
+        write(sums, _V * step + x, vs)
+        write(sums, _VARIANCE * step + x, variance)
+    return colour
+
+
+@inlined
+def _sum_fours(sums: Floats, at: int) -> Vector:
+    first = pair_sums(read(sums, at), read(sums, at + WIDTH))
+    return pair_sums(first, pair_sums(read(sums, at + 2 * WIDTH), read(sums, at + 3 * WIDTH)))
+
+
+@inlined
+def _fit(sums: Floats, cells: Floats, at: int, size: int) -> None:
+    count, now, then = read(sums, _COUNT * WIDTH), read(sums, _NOW * WIDTH), read(sums, _THEN * WIDTH)
+    now_now, now_then = read(sums, _NOW_NOW * WIDTH), read(sums, _NOW_THEN * WIDTH)
+    gain = maximum((now + 1.0) / (then + 1.0), 0.02)
+    residue = now_now - 2.0 * gain * now_then + gain * gain * read(sums, _THEN_THEN * WIDTH)
+    misfit = residue / (MISFIT * MISFIT * now_now + gain * gain * read(sums, _VARIANCE * WIDTH) + 2.0 * count + 1.0)
+    # Dark cells, and those of which little is in view, say little.
+    share, brightness = count / (CELL * CELL / 2), then / (then + 20.0 * count + 1.0)
+    tint_scale = 1.0 / (now_then + 100.0 * count + 1.0)
+    write(cells, GAIN * size + at, gain)
+    write(cells, TINT_U * size + at, read(sums, _U * WIDTH) * tint_scale)
+    write(cells, TINT_V * size + at, read(sums, _V * WIDTH) * tint_scale)
+    write(cells, TRUST * size + at, share * share * brightness / (1.0 + misfit * misfit) + 1e-9)
+
+
+@kernel(allocates=False)
+def _measure(
+    planes: Floats, backdrop: Floats, claims: Bytes, glare: float, sums: Floats, cell_sums: Floats, cells: Floats
+) -> float:
+    _, rows, stride = cells.shape
+    colour = filled(0.0)
+    for row in range(rows):
+        colour += _sum_columns(planes, backdrop, claims, glare, row * CELL, sums)
+        for column in range(0, stride, WIDTH):
+            for n in range(sums.shape[0]):
+                at = n * sums.shape[1] + column * CELL
+                write(cell_sums, n * WIDTH, pair_sums(_sum_fours(sums, at), _sum_fours(sums, at + 4 * WIDTH)))
+            _fit(cell_sums, cells, row * stride + column, rows * stride)
+    return float(total(colour)) * 2 / claims.size
+
+
+@kernel(allocates=False)
+def _fill_in(cells: Floats, across: int, say: Floats, along: Floats, heard: Floats) -> float:
+    """Blend each cell with a long-tailed, trust-weighted blur, so that even a large hole hears from its rim."""
+    _, rows, stride = cells.shape
+    size, middle = rows * stride, say.size // 2
+    for kind in range(4):
+        for y in range(rows):
+            for x in range(0, stride, WIDTH):
+                voices = filled(0.0)
+                for other in range(across):
+                    own = cells[TRUST, y, other] * (np.float32(1) if kind == TRUST else cells[kind, y, other])
+                    voices += read(say, middle + x - other) * own
+                write(along, kind * size + y * stride + x, voices)
+        for y in range(rows):
+            for x in range(0, stride, WIDTH):
+                voices = filled(0.0)
+                for other in range(rows):
+                    voices += read(along, kind * size + other * stride + x) * say[np.uint64(middle + y - other)]
+                write(heard, kind * size + y * stride + x, voices)
+    gains = trusts = filled(0.0)
+    for at in range(0, size, WIDTH):
+        trust, all_heard = read(cells, TRUST * size + at), read(heard, TRUST * size + at)
+        for place in range(at, TRUST * size, size):
+            blend = trust * read(cells, place) + HEARSAY * read(heard, place) / all_heard
+            write(cells, place, blend / (trust + HEARSAY))
+        gains, trusts = gains + trust * read(cells, at), trusts + trust
+    return float(total(gains) / total(trusts))

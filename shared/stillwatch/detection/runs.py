@@ -1,0 +1,122 @@
+"""Turns the evidence into blobs, held as runs of pixels along the rows, so that the cost follows what moves."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from stillwatch.detection.canvas import Floats, as_bits, columns, read, total
+from stillwatch.jit import inlined, kernel
+from stillwatch.models.vectors import WIDTH, filled, where
+
+Runs = NDArray[np.int64]
+ROW, START, STOP, OWNER = range(4)
+
+FOREGROUND = 0.42  # evidence above this is part of a blob
+LEAST_MASS = 1.2  # the evidence above that, summed, which makes a blob more than a speck
+MOST_BLOBS = 48
+FAINT = 0.15  # a gap in a blob is filled if its evidence is at least this, on average
+FREE_GAP = 3  # not counting this many pixels
+
+
+class Tracer:
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.runs: Runs = np.zeros((shape[0] * (shape[1] // 2 + 1), 4), np.int64)
+        self._masses = np.zeros(len(self.runs), np.float32)
+        self._numbers = np.zeros(len(self.runs), np.int64)
+        self._width = shape[1]
+
+    def trace(self, evidence: Floats) -> tuple[int, int]:
+        """Fill `runs`, each with the number of its blob as its owner. Returns how many runs and blobs there are."""
+        count = _trace(evidence, self._width, self.runs)
+        if not count:
+            return 0, 0
+        _connect(self.runs, count)
+        return _keep_blobs(evidence, self.runs, count, self._masses, self._numbers)
+
+
+@kernel(allocates=False)
+def _trace(evidence: Floats, width: int, runs: Runs) -> int:
+    height, stride = evidence.shape
+    count = 0
+    for y in range(height):
+        before = 0
+        for x in range(0, width + 1, WIDTH):
+            bits = as_bits((read(evidence, y * stride + x) > FOREGROUND) & (columns(x) < width))
+            changes = (bits ^ (bits << 1 | before)) & ((1 << WIDTH) - 1)
+            before = bits >> (WIDTH - 1)
+            while changes:
+                lane = trailing_zeros(changes)
+                changes &= changes - 1
+                if bits >> lane & 1:
+                    runs[count, ROW], runs[count, START], runs[count, OWNER] = y, x + lane, count
+                else:
+                    runs[count, STOP] = x + lane
+                    count += 1
+    return count
+
+
+@inlined
+def _root(runs: Runs, n: int) -> int:
+    while runs[n, OWNER] != n:
+        runs[n, OWNER] = runs[runs[n, OWNER], OWNER]
+        n = runs[n, OWNER]
+    return n
+
+
+@kernel(allocates=False)
+def _connect(runs: Runs, count: int) -> None:
+    """Union-find: afterwards each run's owner is the first run of its blob."""
+    above = 0
+    for n in range(count):
+        y = runs[n, ROW]
+        while runs[above, ROW] < y - 1 or (runs[above, ROW] < y and runs[above, STOP] < runs[n, START]):
+            above += 1
+        other = above
+        while runs[other, ROW] < y and runs[other, START] <= runs[n, STOP]:
+            one, another = _root(runs, n), _root(runs, other)
+            runs[max(one, another), OWNER] = min(one, another)
+            other += 1
+    for n in range(count):
+        runs[n, OWNER] = runs[runs[n, OWNER], OWNER]
+
+
+@inlined
+def _summed(evidence: Floats, y: int, start: int, stop: int) -> float:
+    sums = filled(0.0)
+    for x in range(start, stop, WIDTH):
+        sums += where(columns(x) < stop, read(evidence, y * evidence.shape[1] + x), 0.0)
+    return float(total(sums))
+
+
+@inlined
+def _number_blobs(count: int, masses: Floats, numbers: Runs) -> int:
+    """Number the blobs that are heavy enough, and the others -1. If there are too many, the lightest go."""
+    least, blobs = LEAST_MASS, MOST_BLOBS + 1
+    while blobs > MOST_BLOBS:
+        blobs = 0
+        for n in range(count):
+            numbers[n] = blobs if masses[n] >= least else -1
+            blobs += masses[n] >= least
+        least *= 1.5
+    return blobs
+
+
+@kernel(allocates=False)
+def _keep_blobs(evidence: Floats, runs: Runs, count: int, masses: Floats, numbers: Runs) -> tuple[int, int]:
+    for n in range(count):
+        start, stop = runs[n, START], runs[n, STOP]
+        masses[n] = 0
+        masses[runs[n, OWNER]] += _summed(evidence, runs[n, ROW], start, stop) - FOREGROUND * (stop - start)
+    blobs, kept = _number_blobs(count, masses, numbers), 0
+    for n in range(count):
+        y, start, stop, blob = runs[n, ROW], runs[n, START], runs[n, STOP], numbers[runs[n, OWNER]]
+        if blob < 0:
+            continue
+        if kept and runs[kept - 1, ROW] == y and runs[kept - 1, OWNER] == blob:
+            gap = runs[kept - 1, STOP]
+            if _summed(evidence, y, gap, start) >= FAINT * (start - gap - FREE_GAP):
+                runs[kept - 1, STOP] = stop
+                continue
+        runs[kept, ROW], runs[kept, START], runs[kept, STOP], runs[kept, OWNER] = y, start, stop, blob
+        kept += 1
+    return kept, blobs

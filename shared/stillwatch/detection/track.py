@@ -1,0 +1,109 @@
+"""One object followed from frame to frame: what is remembered of it, and how a new blob adds to that."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from stillwatch.detection.blobs import BLOB, Blob
+from stillwatch.jit import inlined
+
+TRACK = np.dtype(
+    [
+        ("blob", BLOB),  # as last seen
+        *((name, np.float64) for name in ("born", "seen", "vx", "vy")),
+        *(
+            (name, np.float64) for name in ("novelty", "opacity", "familiarity", "unrest", "strength")
+        ),  # the blobs' signs, smoothed
+        *((name, np.float64) for name in ("dx", "dy")),  # the sum of its strides
+        *((name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")),  # its latest small move
+        *((name, np.float64) for name in ("moved", "moved_x", "moved_y")),  # and its latest large one
+        *((name, np.int64) for name in ("number", "hits", "strides", "stirs", "match", "moving")),
+    ]
+)
+Track: TypeAlias = Any
+
+SIGNS_SECONDS = 0.5  # over which the signs are smoothed
+VELOCITY_SECONDS = 0.3
+TOP_SPEED = 12.0  # in its own sizes a second. Insects and rain are faster
+SWERVE = 3.0  # how far from its velocity it may depart, likewise
+STRIDE_ALIKE = 0.55
+STRIDE_ERROR = 0.25
+
+
+@inlined
+def _length(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+@inlined
+def _alike(one: Blob, other: Blob) -> float:
+    return float(min(one.area, other.area) / max(one.area, other.area))
+
+
+@inlined
+def affinity(track: Track, blob: Blob, time: float) -> float:
+    """Above 0 if the blob could be this track's, and the higher the likelier."""
+    last, gap = track.blob, time - track.seen
+    dx, dy = track.vx * gap, track.vy * gap
+    across = min(last.right + dx, blob.right) - max(last.left + dx, blob.left)
+    down = min(last.bottom + dy, blob.bottom) - max(last.top + dy, blob.top)
+    alike = _alike(last, blob)
+    if across > 0 and down > 0:
+        boxes = (last.right - last.left) * (last.bottom - last.top) + (blob.right - blob.left) * (
+            blob.bottom - blob.top
+        )
+        return float(alike + across * down / (boxes - across * down))
+    reach = 1 + math.sqrt(min(last.area, blob.area)) * (0.3 + (TOP_SPEED if track.hits <= 2 else SWERVE) * gap)
+    return 0.5 * alike * (1 - _length(min(across, 0.0), min(down, 0.0)) / reach) if alike > 0.25 else 0.0
+
+
+@inlined
+def begin(track: Track, blob: Blob, number: int, time: float) -> None:
+    track.blob, track.number = blob, number
+    track.hits = track.strides = track.stirs = track.moving = 0
+    track.vx = track.vy = track.dx = track.dy = 0.0
+    track.born = track.seen = track.stirred = track.moved = time
+    track.stirred_x = track.moved_x = blob.x
+    track.stirred_y = track.moved_y = blob.y
+
+
+@inlined
+def _follow_course(track: Track, blob: Blob, gap: float) -> None:
+    """A stride is a step that the velocity foretold, with the size kept. Flicker and chance matches make few."""
+    dx, dy = blob.x - track.blob.x, blob.y - track.blob.y
+    surprise = _length(dx - track.vx * gap, dy - track.vy * gap)
+    alike = _alike(track.blob, blob)
+    if alike > STRIDE_ALIKE and surprise < 0.5 + 0.3 * _length(dx, dy) + STRIDE_ERROR * math.sqrt(blob.area):
+        track.strides += 1
+        track.dx += dx
+        track.dy += dy
+    if alike > 0.3:
+        pace = min(max(1 / (track.hits - 1), gap / VELOCITY_SECONDS), 1.0)
+        track.vx += pace * (dx / gap - track.vx)
+        track.vy += pace * (dy / gap - track.vy)
+
+
+@inlined
+def advance(track: Track, blob: Blob, time: float) -> None:
+    gap, size = time - track.seen, math.sqrt(blob.area)
+    track.hits += 1
+    if gap > 0:
+        _follow_course(track, blob, gap)
+    blend = min(max(1 / track.hits, gap / SIGNS_SECONDS), 1.0)
+    track.novelty += blend * (blob.novelty - track.novelty)
+    track.opacity += blend * (blob.opacity - track.opacity)
+    track.familiarity += blend * (blob.familiarity - track.familiarity)
+    track.unrest += blend * (blob.unrest - track.unrest)
+    track.strength += blend * (blob.strength - track.strength)
+    if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(1.2, 0.1 * size):
+        track.stirred, track.stirred_x, track.stirred_y = time, blob.x, blob.y
+        track.stirs += 1
+    if _length(blob.x - track.moved_x, blob.y - track.moved_y) > max(3.0, 0.15 * size):
+        track.moved, track.moved_x, track.moved_y = time, blob.x, blob.y
+    track.blob, track.seen = blob, time
+
+
+@inlined
+def travel(track: Track) -> float:
+    return _length(track.dx, track.dy)

@@ -1,0 +1,124 @@
+"""Pairs each frame's blobs with the tracks, and reports what it has sighted."""
+
+import numpy as np
+
+from stillwatch.detection import blobs as blob_signs
+from stillwatch.detection.background import Background
+from stillwatch.detection.blobs import BLOB, Blobs
+from stillwatch.detection.canvas import Bytes, Floats, canvas
+from stillwatch.detection.claims import ABSORB, FREE, Verdicts, paint
+from stillwatch.detection.judging import judge
+from stillwatch.detection.runs import MOST_BLOBS, Tracer
+from stillwatch.detection.track import TRACK, Track, advance, affinity, begin
+from stillwatch.events import Sighting
+from stillwatch.jit import inlined, kernel
+
+MOST_TRACKS = 2 * MOST_BLOBS
+COAST = 0.25  # seconds for which a track that is not seen is kept
+VISITOR_COAST = 0.6
+_UNMATCHED = -1
+
+
+class Tracker:
+    def __init__(self, shape: tuple[int, int], first_number: int) -> None:
+        self.claims: Bytes = canvas(*shape, dtype=np.uint8)
+        self.next_number = first_number
+        self.area = 0
+        """Of the latest mask, in pixels."""
+        self._shape = shape
+        self._tracer = Tracer(shape)
+        self._tracks, self._count = np.zeros(MOST_TRACKS, TRACK), 0
+        self._verdicts: Verdicts = np.zeros(MOST_BLOBS, np.int64)
+        self._sighted = np.zeros((MOST_BLOBS, 7))
+        self._runs = 0
+
+    def follow(
+        self, evidence: Floats, relit: Floats, background: Background, time: float, settle_time: float
+    ) -> list[Sighting]:
+        self._runs, found = self._tracer.trace(evidence)
+        if not (found or self._count):
+            return []
+        blobs = np.zeros(found, BLOB)
+        blob_signs.measure(
+            self._tracer.runs, self._runs, evidence, relit, background.backdrop, background.unrest, blobs
+        )
+        self._count, self.next_number = _pair(self._tracks, self._count, blobs, time, self.next_number, self._verdicts)
+        self._count, sighted = _update(
+            self._tracks, self._count, blobs, time, settle_time, self._verdicts, self._sighted
+        )
+        (height, width), ms = self._shape, round(time * 1000)
+        return [
+            Sighting(
+                ms,
+                int(number),
+                left / width,
+                top / height,
+                right / width,
+                bottom / height,
+                area / (width * height),
+                moving > 0,
+            )
+            for number, left, top, right, bottom, area, moving in self._sighted[:sighted].tolist()
+        ]
+
+    def draw(self, shift: tuple[float, float]) -> Bytes:
+        """Renew the claims, and return a new mask."""
+        mask = np.zeros(self._shape, np.uint8)
+        self.claims.fill(FREE)
+        self.area = paint(
+            self._tracer.runs, self._runs, self._verdicts, round(shift[0]), round(shift[1]), self.claims, mask
+        )
+        return mask
+
+
+@inlined
+def _choose(track: Track, blobs: Blobs, time: float, verdicts: Verdicts) -> None:
+    best = 0.0
+    for n in range(len(blobs)):
+        likelihood = affinity(track, blobs[n], time) if verdicts[n] == _UNMATCHED else 0.0
+        if likelihood > best:
+            best, track.match = likelihood, n
+    if best > 0:
+        verdicts[track.match] = FREE
+
+
+@kernel(allocates=False)
+def _pair(tracks: Track, count: int, blobs: Blobs, time: float, number: int, verdicts: Verdicts) -> tuple[int, int]:
+    """Visitors choose their blobs first, then the other tracks by age. The blobs that are left begin new tracks."""
+    for n in range(len(blobs)):
+        verdicts[n] = _UNMATCHED
+    for turn in range(2 * count):
+        track = tracks[turn % count]
+        if track.moving == (turn < count):
+            track.match = _UNMATCHED
+            _choose(track, blobs, time, verdicts)
+    for n in range(len(blobs)):
+        if verdicts[n] == _UNMATCHED:
+            verdicts[n] = FREE
+            if count < MOST_TRACKS:
+                begin(tracks[count], blobs[n], number, time)
+                tracks[count].match = n
+                count, number = count + 1, number + 1
+    return count, number
+
+
+@kernel(allocates=False)
+def _update(
+    tracks: Track, count: int, blobs: Blobs, time: float, settle_time: float, verdicts: Verdicts, sighted: Floats
+) -> tuple[int, int]:
+    alive = seen = 0
+    for n in range(count):
+        track = tracks[n]
+        if track.match != _UNMATCHED:
+            blob = blobs[track.match]
+            advance(track, blob, time)
+            verdict = verdicts[track.match] = judge(track, time, settle_time)
+            if FREE < verdict < ABSORB:
+                sighted[seen, 0], sighted[seen, 1], sighted[seen, 2] = track.number, blob.left, blob.top
+                sighted[seen, 3], sighted[seen, 4], sighted[seen, 5] = blob.right, blob.bottom, blob.area
+                sighted[seen, 6] = track.moving
+                seen += 1
+        if time - track.seen <= (VISITOR_COAST if track.moving else COAST):
+            tracks[alive] = track
+            alive += 1
+    return alive, seen
