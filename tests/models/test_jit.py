@@ -82,7 +82,9 @@ def test_kernels_run_with_nowhere_to_keep_them(package, tmp_path):
     blocked = package / "__pycache__"
     blocked.touch()
     folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked))
-    assert python(RUN_SAMPLE, tmp_path, **folders) == "Compiling\n20 0"
+    warning, *rest = python(RUN_SAMPLE.replace(".9s", "s"), tmp_path, **folders).splitlines()
+    assert "NUMBA_CACHE_DIR" in warning
+    assert rest[-1] == "20 0"
 
 
 def test_a_model_compiles_one_variant_once_and_needs_no_special_processor(tmp_path):

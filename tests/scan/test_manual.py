@@ -3,24 +3,18 @@ import json
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from stillwatch import Result, simulation
+from tests.rigs.manual import DOCS, code_in, examples, rows
 
-DOCS = Path(__file__).parents[2] / "docs"
-LIBRARY, SCAN = ((DOCS / name).read_text() for name in ("library.md", "scan.md"))
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+LIBRARY, SCAN = "library.md", "scan.md"
 
 
 def first_column(page, heading):
-    table = page[page.index(heading) :].partition("\n\n")[0]
-    return re.findall(r"\n\| `(\w+)`", table)
+    return [code_in(row[0])[0] for row in rows(page, heading)]
 
 
 @pytest.fixture(autouse=True)
@@ -33,14 +27,14 @@ def files_of_the_examples(drive, tmp_path):
     (tmp_path / "porch.yaml").write_text("sensitivity: 0.6\n")
 
 
-@pytest.mark.parametrize("code", blocks(LIBRARY, "python"), ids=["scan", "settings", "frames"])
+@pytest.mark.parametrize("code", examples(LIBRARY, "python"), ids=["scan", "settings", "frames"])
 def test_the_librarys_examples_find_motion(code, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert re.match(r"motion \D+ [1-9]", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("line", "".join(blocks(SCAN, "sh")).splitlines())
+@pytest.mark.parametrize("line", "".join(examples(SCAN, "sh")).splitlines())
 def test_the_commands_run(run, line):
     finished = run(*shlex.split(line)[1:])
     assert finished.exit_code == 0, finished.stderr
@@ -48,7 +42,7 @@ def test_the_commands_run(run, line):
 
 def test_every_field_and_element_is_described(run):
     line = run("scan", "drive.mp4", "--json").stdout.splitlines()[0]
-    assert first_column(SCAN, "| Field |") == list(json.loads(line))
-    assert first_column(LIBRARY, "| `Result` |") == [field.name for field in dataclasses.fields(Result)]
-    named = set(re.findall(r"`(\w+)`", LIBRARY[LIBRARY.index("## The simulated scene") :]))
+    assert first_column(SCAN, "JSON") == list(json.loads(line))
+    assert first_column(LIBRARY, "Scanning a video") == ["Result", *(each.name for each in dataclasses.fields(Result))]
+    named = set(re.findall(r"`(\w+)`", (DOCS / LIBRARY).read_text().partition("## The simulated scene")[2]))
     assert named == set(simulation.__all__) - {"Actor", "Condition", "Element", "Waypoint"}
