@@ -81,8 +81,9 @@ def test_a_transport_streams_clock_may_wrap_round(tmp_path):
     assert video.damage is None
 
 
-def test_a_variable_rate_keeps_its_times(tmp_path):
-    frames, video = read(record(tmp_path / "a.mp4", stamps=[500, 533, 566, 1500, 1510, 4500]))
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_variable_rate_keeps_its_times(tmp_path, name):
+    frames, video = read(record(tmp_path / name, stamps=[500, 533, 566, 1500, 1510, 4500]))
     assert times(frames) == pytest.approx([0, 0.033, 0.066, 1, 1.01, 4])
     assert video.damage is None
 
@@ -154,6 +155,16 @@ def test_reading_goes_on_past_a_damaged_stretch(tmp_path, name):
     path.write_bytes(data)
     frames, video = read(path)
     assert frames[-1].time == pytest.approx(9.9)
+    assert "damaged" in video.damage
+
+
+def test_frames_that_matroska_passes_over_in_silence_are_reported(tmp_path):
+    path = record(tmp_path / "a.mkv", "mjpeg", "yuvj420p", count=50, sound=5, cluster_time_limit="500")
+    data = path.read_bytes()
+    cluster = data.index(bytes.fromhex("1f43b675"), len(data) // 2)
+    path.write_bytes(data[:cluster] + bytes(4) + data[cluster + 4 :])
+    frames, video = read(path)
+    assert 40 < len(frames) < 50
     assert "damaged" in video.damage
 
 

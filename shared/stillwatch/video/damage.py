@@ -8,6 +8,7 @@ import av
 from av.container import InputContainer
 
 _NEARBY = 3  # packets: how far FFmpeg's flag can lie from the break that caused it
+_HEADERS = 128  # bytes: more than Matroska puts between one packet and the next
 
 
 class DamageReport:
@@ -16,6 +17,11 @@ class DamageReport:
         """Why reading stopped before the end."""
         self._duration, self._interval = duration, 1 / rate
         self._is_transport_stream = container.format.name == "mpegts"
+        # Matroska passes over damage without a flag. If every stream is read, the bytes that it left out show it.
+        reads_all = len(container.streams) == 1 + len(container.streams.audio)
+        self._counts_bytes = "matroska" in container.format.name and reads_all
+        self._next_byte: int | None = None
+        self._bytes_missing = False
         # A transport stream starts below 0 if its clock wraps round on the way.
         self._stated_end = (duration or 0) + min(0, container.start_time or 0) / av.time_base
         self._read_to = -math.inf
@@ -26,15 +32,20 @@ class DamageReport:
         """Sound counts towards a file's stated length, so it too shows whether the whole file is there."""
         if (start := packet.dts if packet.pts is None else packet.pts) is not None:
             self._read_to = max(self._read_to, (start + (packet.duration or 0)) * float(packet.time_base or 0))
+        if self._counts_bytes and packet.pos:
+            expected = self._next_byte or packet.pos
+            self._bytes_missing |= packet.pos - expected > _HEADERS
+            self._next_byte = max(expected, packet.pos) + packet.size  # packets of sound can share one position
 
     def shows_loss(self, packet: "av.Packet[Any]") -> bool:
         """Takes each video packet in turn."""
-        if not self._is_transport_stream or packet.dts is None:
+        if not (self._is_transport_stream or self._counts_bytes) or packet.dts is None:
             return packet.is_corrupt
-        # These also flag the place where two whole recordings were joined, but no time is missing there.
+        # Time must be missing too: FFmpeg also flags a join of two whole recordings, and bytes may be padding.
         seconds = packet.dts * float(packet.time_base or 0)
         skipped = bool(self._recent) and seconds - self._recent[-1][1] > 1.5 * self._interval
-        self._recent.append((packet.is_corrupt, seconds))
+        self._recent.append((packet.is_corrupt or self._bytes_missing, seconds))
+        self._bytes_missing = False
         return skipped and any(flagged for flagged, _ in self._recent)
 
     def note_fault(self, seconds: float) -> None:
