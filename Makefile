@@ -54,7 +54,8 @@ test-micro-arm: $(VENV)/test-installed test-programs
 	@test -x $(BIN)/micropython-armhf || sh tests/micro/unpack.sh $(VENV) armhf
 	MICROPYTHON=$(abspath $(BIN))/micropython-armhf $(BIN)/pytest tests/micro
 
-# Every benchmark, or those named in ONLY, as one table. DVR-Scan's OpenCV would clash with the tests'.
+# Every benchmark, or those named as in ONLY="scan 'chaos --form full'", as one table.
+# DVR-Scan's OpenCV would clash with the tests'.
 .PHONY: bench
 bench: $(VENV)/test-installed test-programs $(VENV)/dvr-scan/bin/dvr-scan
 	@PATH="$$PATH:$(abspath $(VENV))/dvr-scan/bin" $(BIN)/python -m benchmarks.run $(ONLY)

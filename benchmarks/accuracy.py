@@ -1,8 +1,9 @@
 """How well the detector's masks match labelled footage, at the default settings.
 
-    python -m benchmarks.accuracy FOLDER [--rate 30] [--config FILE]
+    python -m benchmarks.accuracy [FOLDER] [--rate 30] [--config FILE]
 
-FOLDER is one video in the changedetection.net layout, or holds any number of them at any depth:
+With no FOLDER it scores the simulated drive, which is far easier than real footage. FOLDER is one video in the
+changedetection.net layout, or holds any number of them at any depth:
 
     input/in000001.jpg ...        the frames
     groundtruth/gt000001.png ...  255 moving; 0 still; 50 shadow, which counts as still; 85 and 170 not scored
@@ -25,8 +26,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from benchmarks.rows import row
 from stillwatch import DetectorSettings, StillwatchError, scan
 from stillwatch.settings.loading import load_settings
+from stillwatch.simulation import Scene
 from stillwatch.video import open_video
 from stillwatch.video.stills import is_picture, pictures_in
 
@@ -75,6 +78,13 @@ def score_video(folder: Path, rate: float, settings: DetectorSettings | None = N
     return counts
 
 
+def score_simulation(rate: float, settings: DetectorSettings) -> Counts:
+    scene, counts = Scene(), Counts()
+    for result in scan(scene.frames(scene.period, rate), settings):
+        counts.add(_white(Image.fromarray(result.mask), (scene.width, scene.height)), scene.mask(result.time))
+    return counts
+
+
 def _number(path: Path) -> int:
     return int(re.findall(r"\d+", path.stem)[-1])
 
@@ -97,17 +107,21 @@ def report(root: Path, rate: float, settings: DetectorSettings | None = None) ->
     for category, members in groupby(videos, lambda video: video.parent):
         rows = [line(f"  {video.name}", [score_video(video, rate, settings).scores]) for video in members]
         categories.append(line(category.name, rows))
-    line("overall", categories)
+    row(f"F-measure of the masks on {root.name}", line("overall", categories)[-1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
     parser.add_argument("--rate", type=float, default=30.0, help="frames a second, which the layout does not record")
     parser.add_argument("--config", type=Path, metavar="FILE", help="a settings file, instead of the defaults")
     options = parser.parse_args()
     try:
-        report(options.folder.resolve(), options.rate, load_settings(options.config).detector)
+        settings = load_settings(options.config).detector
+        if options.folder:
+            report(options.folder.resolve(), options.rate, settings)
+        else:
+            row("F-measure of the masks on the simulated drive", score_simulation(options.rate, settings).scores[-1])
     except StillwatchError as error:
         sys.exit(f"error: {error}")
 

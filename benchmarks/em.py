@@ -3,12 +3,12 @@
     python -m benchmarks.em
 
 From the same start both make 20 iterations. From their own starts both stop at the same tolerance, and the
-log-likelihoods that they reach are shown.
+log-likelihoods that they reach are shown. A row gives the worst of three sample counts and both starts.
 """
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
+from benchmarks.rows import row
 from stillwatch.models import Gaussians, fit_gaussians
 
 COMPONENTS = 4
@@ -30,7 +31,8 @@ def timed(fit: Callable[[], Any]) -> tuple[float, Any]:
     return min(runs) * 1000, result
 
 
-def compare(count: int, dimensions: int) -> None:
+def compare(count: int, dimensions: int) -> Iterator[float]:
+    """How many times as fast it is, from each start."""
     random = np.random.default_rng(0)
     centres = random.normal(0, 4, (COMPONENTS, dimensions))
     samples = centres[random.integers(COMPONENTS, size=count)] + random.normal(size=(count, dimensions))
@@ -51,14 +53,16 @@ def compare(count: int, dimensions: int) -> None:
             f"{their_ms / our_ms:5.1f}x  log-likelihood {ours.log_likelihood:.4f}, {theirs.score(samples):.4f}",
             flush=True,
         )
+        yield their_ms / our_ms
 
 
 def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
         for dimensions in 1, 2, 3, 10:
-            for count in 200, 10_000, 300_000:
-                compare(count, dimensions)
+            least = min(ratio for count in (200, 10_000, 300_000) for ratio in compare(count, dimensions))
+            aim = 2 if dimensions <= 3 else None
+            row(f"Speed over scikit-learn, {dimensions}-dimensional samples", least, "x", at_least=aim)
 
 
 if __name__ == "__main__":

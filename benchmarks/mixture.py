@@ -1,10 +1,11 @@
-"""The background models against OpenCV's, and `fit_gaussians` against scikit-learn.
+"""The background models against OpenCV's.
 
     python -m benchmarks.mixture [VIDEO] [--only SECTION...]
 
 The footage is the start of VIDEO, or else of the simulated scene, played forwards and backwards and then again in
 dimmer light, so that each model is also timed while it relearns. Each figure is processor time a frame on one thread,
-unless it says otherwise: the best of three runs from a fresh model, taken in turn with its rival's.
+unless it says otherwise: the best of three runs from a fresh model, taken in turn with its rival's. A row's
+figure is the geometric mean of those for grey and for colour.
 """
 
 import argparse
@@ -17,12 +18,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from itertools import islice
+from statistics import geometric_mean
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks import em
+from benchmarks.rows import row
 from stillwatch.jit import kernel
 from stillwatch.models import Mixture
 from stillwatch.models.access import group_at, read_image, write_bytes
@@ -32,17 +34,19 @@ from stillwatch.simulation import Scene
 from stillwatch.video import open_video
 
 Image = NDArray[np.uint8]
+Clips = dict[str, list[Image]]
 Maker = Callable[[], Callable[[Image], object]]
 
 USUAL = 320, 240
-SIZES = [(160, 120), USUAL, (640, 480), (1280, 720), (1920, 1080), (161, 121), (333, 251), (1279, 719)]
+OTHER_SIZES = [(160, 120), (640, 480), (1280, 720), (1920, 1080), (161, 121), (333, 251), (1279, 719)]
 MOST_FRAMES, MOST_PIXELS = 300, 60_000_000
 NARROW = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": ""}
 """Compile for 128-bit vectors, which is what a Raspberry Pi has."""
+IS_NARROW = NARROW.items() <= os.environ.items()
 
 
 @lru_cache(maxsize=1)
-def footage(video: str | None, size: tuple[int, int]) -> dict[str, list[Image]]:
+def footage(video: str | None, size: tuple[int, int]) -> Clips:
     count = min(MOST_FRAMES, MOST_PIXELS // (size[0] * size[1]))
     if video:
         with open_video(video) as source:
@@ -57,7 +61,7 @@ def footage(video: str | None, size: tuple[int, int]) -> dict[str, list[Image]]:
     return clips
 
 
-def random_frames(size: tuple[int, int], low: int, high: int) -> dict[str, list[Image]]:
+def random_frames(size: tuple[int, int], low: int, high: int) -> Clips:
     count = min(MOST_FRAMES, MOST_PIXELS // (size[0] * size[1]))
     frames = np.random.default_rng(0).integers(low, high, (count, size[1], size[0], 3), np.uint8)
     return {"grey": list(frames[..., 0].copy()), "colour": list(frames)}
@@ -71,6 +75,10 @@ def their_mog2(components: int = 3, shadows: bool = False) -> Callable[[Image], 
     model = cv2.createBackgroundSubtractorMOG2(500, 16, shadows)
     model.setNMixtures(components)
     return model.apply
+
+
+def their_mog(components: int) -> Callable[[Image], object]:
+    return cv2.bgsegm.createBackgroundSubtractorMOG(nmixtures=components).apply
 
 
 def play(step: Callable[[Image], object], frames: list[Image]) -> None:
@@ -92,29 +100,38 @@ def race(makers: list[Maker], frames: list[Image], cameras: int = 0) -> list[flo
     return np.reshape(runs, (3, -1)).min(axis=0).tolist()
 
 
-def compare(label: str, ours: Maker, theirs: Maker, clips: dict[str, list[Image]], cameras: int = 0) -> None:
+def report(what: str, ratios: dict[str, float], aim: float | None = None) -> None:
+    each = ", ".join(f"{kind} {ratio:.1f}x" for kind, ratio in ratios.items())
+    row(f"{what}{', 128-bit vectors' * IS_NARROW} ({each})", geometric_mean(ratios.values()), "x", at_least=aim)
+
+
+def compare(what: str, ours: Maker, theirs: Maker, clips: Clips, aim: float | None = None, cameras: int = 0) -> None:
+    ratios = {}
     for kind, frames in clips.items():
         our_ms, their_ms = race([ours, theirs], frames, cameras)
-        print(f"{label:30} {kind:7}{our_ms:8.3f} ms  OpenCV {their_ms:7.3f} ms {their_ms / our_ms:5.1f}x", flush=True)
+        print(f"  {kind:7}{our_ms:8.3f} ms, OpenCV {their_ms:7.3f} ms")
+        ratios[kind] = their_ms / our_ms
+    report(what, ratios, aim)
 
 
-def compare_mog2(label: str, clips: dict[str, list[Image]], components: int, shadows: bool = False) -> None:
+def compare_mog2(case: str, clips: Clips, components: int, aim: float | None = None, shadows: bool = False) -> None:
     makers = partial(our_mog2, components, shadows), partial(their_mog2, components, shadows)
-    compare(f"{label}, K = {components}", *makers, clips)
+    compare(f"Speed over MOG2: {case}, K = {components}", *makers, clips, aim)
 
 
 def sizes(video: str | None) -> None:
-    """MOG2 at each size"""
-    for size in SIZES:
+    """MOG2 at other sizes"""
+    for size in OTHER_SIZES:
         for components in 3, 5:
             compare_mog2(f"{size[0]}x{size[1]}", footage(video, size), components)
 
 
 def cases(video: str | None) -> None:
     """MOG2 at 320x240; pure noise is the worst case"""
+    compare_mog2("320x240", footage(video, USUAL), 3, aim=4 if IS_NARROW else 8)
+    compare_mog2("320x240", footage(video, USUAL), 5)
     for components in 3, 5:
-        compare_mog2("footage", footage(video, USUAL), components)
-        compare_mog2("pure noise", random_frames(USUAL, 0, 256), components)
+        compare_mog2("pure noise", random_frames(USUAL, 0, 256), components, aim=1)
     compare_mog2("with shadows", footage(video, USUAL), 5, shadows=True)
     colour = footage(video, USUAL)["colour"]
     views = {"grey": [frame[..., 1] for frame in colour], "colour": [frame[..., ::-1] for frame in colour]}
@@ -132,23 +149,23 @@ def narrow(video: str | None) -> None:
 
 def threads(video: str | None) -> None:
     """MOG2 at 640x480 and K = 3, with two threads, by the clock"""
-    compare("two cameras, a thread each", our_mog2, their_mog2, footage(video, (640, 480)), cameras=2)
+    contest = our_mog2, their_mog2, footage(video, (640, 480))
+    compare("Speed over MOG2: two cameras, a thread each", *contest, cameras=2)
     cv2.setNumThreads(2)
-    compare("one camera, OpenCV on both", our_mog2, their_mog2, footage(video, (640, 480)), cameras=1)
+    compare("Speed over MOG2: one camera, OpenCV on two threads", *contest, cameras=1)
     cv2.setNumThreads(1)
 
 
 def family(video: str | None) -> None:
     """The other models at 320x240, against bgsegm's MOG with as many components"""
-    theirs = lambda: cv2.bgsegm.createBackgroundSubtractorMOG(nmixtures=4).apply  # noqa: E731
     models = {
-        "Stauffer-Grimson, best match": lambda: Mixture.stauffer_grimson("best-match", components=4).apply,
-        "Stauffer-Grimson, per channel": lambda: Mixture.stauffer_grimson("per-channel", components=4).apply,
+        "Stauffer-Grimson, best match": (4, lambda: Mixture.stauffer_grimson("best-match", components=4).apply),
+        "Stauffer-Grimson, per channel": (4, lambda: Mixture.stauffer_grimson("per-channel", components=4).apply),
+        "single Gaussian": (1, lambda: Mixture.single_gaussian().apply),
     }
-    for label, ours in models.items():
-        compare(label, ours, theirs, footage(video, USUAL))
-    theirs = lambda: cv2.bgsegm.createBackgroundSubtractorMOG(nmixtures=1).apply  # noqa: E731
-    compare("Single Gaussian", lambda: Mixture.single_gaussian().apply, theirs, footage(video, USUAL))
+    for name, (components, ours) in models.items():
+        theirs = partial(their_mog, components)
+        compare(f"Speed over bgsegm's MOG: {name}", ours, theirs, footage(video, USUAL), None if IS_NARROW else 3)
 
 
 def streamer(first: Image, slots: int) -> Callable[[Image], Image]:
@@ -179,20 +196,19 @@ def streaming(video: str | None) -> None:
     """MOG2 at K = 3, against merely streaming the bytes that it touches"""
     for size in USUAL, (1920, 1080):
         for label, levels, slots in ("still scene", (100, 104), 1), ("pure noise", (0, 256), 3):
+            ratios = {}
             for kind, frames in random_frames(size, *levels).items():
                 our_ms, bound_ms = race([our_mog2, partial(streamer, frames[0], slots)], frames)
-                name = f"{label}, {size[0]}x{size[1]}"
-                print(
-                    f"{name:30} {kind:7}{our_ms:8.3f} ms  stream {bound_ms:7.3f} ms {our_ms / bound_ms:5.1f}x as long"
-                )
+                print(f"  {kind:7}{our_ms:8.3f} ms, streaming {bound_ms:7.3f} ms")
+                ratios[kind] = our_ms / bound_ms
+            report(f"Time over merely streaming its bytes: {label}, {size[0]}x{size[1]}", ratios)
 
 
 def fitting(video: str | None) -> None:
-    """Expectation-maximisation"""
+    """The warm start"""
     frames = footage(video, (160, 120))["colour"][:20]
     (start_ms,) = race([lambda: lambda _: Mixture.zivkovic(components=3).warm_start(frames)], frames[:5])
-    print(f"warm start from 20 frames of 160x120 colour: {start_ms:.1f} ms")
-    em.main()
+    row("Warm start from 20 colour frames of 160x120", start_ms, "ms")
 
 
 def main() -> None:

@@ -1,10 +1,11 @@
 """`stillwatch scan` against DVR-Scan and against decoding alone, each as a whole process, by the clock.
 
-    python -m benchmarks.scan [VIDEO...] [--seconds 60] [--dvr-scan PROGRAM]
+    python -m benchmarks.scan [VIDEO...] [--seconds 60 600] [--dvr-scan PROGRAM]
 
 With no video it films the simulated scene as 720p and 1080p H.264, at a network camera's bit rates. DVR-Scan brings
 its own OpenCV, so `make bench` installs it in an environment of its own; it is left out if it is not found, and it
-runs once. The other figures are the best of several runs, taken in turn, with the kernels already cached.
+runs once, on the first length alone. The other figures are the best of several runs, taken in turn, with the kernels
+already cached.
 """
 
 import argparse
@@ -89,7 +90,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("videos", nargs="*", type=Path, metavar="VIDEO")
     parser.add_argument("--dvr-scan", default=shutil.which("dvr-scan"), metavar="PROGRAM")
-    parser.add_argument("--seconds", type=int, default=60, help="the length of the simulated videos")
+    parser.add_argument("--seconds", type=int, nargs="+", default=[60, 600], help="the lengths of the simulated videos")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the simulated videos here, for the next run")
     options = parser.parse_args()
@@ -98,8 +99,12 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for video in options.videos or simulated_videos(folder, options.seconds):
+        usual, *others = options.seconds
+        for video in options.videos or simulated_videos(folder, usual):
             compare(video, options.dvr_scan, options.runs)
+        for seconds in [] if options.videos else others:
+            for video in simulated_videos(folder, seconds):
+                compare(video, None, options.runs)
 
 
 if __name__ == "__main__":

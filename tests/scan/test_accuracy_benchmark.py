@@ -42,7 +42,7 @@ def test_only_the_stated_frames_and_region_are_scored(footage):
 def test_the_report_finds_videos_at_any_depth(footage, tmp_path, capsys):
     report(tmp_path, rate=5)
     rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
-    assert [row[0] for row in rows] == ["drive", "baseline", "overall"]
+    assert [row[0] for row in rows] == ["drive", "baseline", "overall", "F-measure"]
     assert float(rows[-1][-1]) > 0.7
 
 
