@@ -173,7 +173,7 @@ def card_refuses_writes(world):
     with _writes_refused(world.camera):
         world.hear_of_trouble("cannot write the journal")
         yield
-    _wait_for_the_journal(world)
+    _wait_for_the_card(world)
 
 
 @contextmanager
@@ -184,7 +184,7 @@ def card_read_only(world):
     world.hear_of_trouble("Read-only file system")
     yield
     disks.set_writable(world.card, True)
-    _wait_for_the_journal(world)
+    _wait_for_the_card(world)
 
 
 @contextmanager
@@ -196,7 +196,7 @@ def card_full(world):
     world.hear_of_trouble("full")
     yield
     disks.give_space(world.card)
-    _wait_for_the_journal(world)
+    _wait_for_the_card(world)
 
 
 @contextmanager
@@ -240,8 +240,8 @@ def _let_records_pass(world, count):
     world.wait(lambda: len(world.ledger.records) > enough, "more records")
 
 
-def _wait_for_the_journal(world):
-    world.hear("status", lambda status: not any("cannot write" in trouble for trouble in status.json["troubles"]))
+def _wait_for_the_card(world):
+    world.hear("status", lambda status: not any(each.startswith("cannot") for each in status.json["troubles"]))
 
 
 @contextmanager

@@ -148,7 +148,7 @@ def test_relearning_ends_the_event_and_detection_goes_on(porch, subscriber):
     subscriber.wait_for("stillwatch/porch/event", phase("start"))
 
 
-def test_a_change_that_cannot_be_saved_is_in_force_and_says_so(porch, subscriber, tmp_path):
+def test_a_change_that_cannot_be_saved_is_in_force_says_so_and_is_saved_later(porch, subscriber, tmp_path):
     (tmp_path / "state/overrides.new").mkdir()
 
     reply = subscriber.ask("porch", "disarm")
@@ -156,6 +156,11 @@ def test_a_change_that_cannot_be_saved_is_in_force_and_says_so(porch, subscriber
     assert "cannot save" in reply["warning"]
     assert subscriber.latest("stillwatch/porch/armed") == b"OFF"
     subscriber.wait_for("stillwatch/porch/status", troubled("cannot save"))
+
+    subscriber.clear()
+    (tmp_path / "state/overrides.new").rmdir()
+    subscriber.wait_for("stillwatch/porch/status", lambda status: not status.json["troubles"])
+    assert not Overrides(Settings(state=tmp_path / "state")).armed
 
 
 def test_malformed_commands_are_answered_and_counted(porch, subscriber):

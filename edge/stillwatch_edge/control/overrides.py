@@ -38,6 +38,8 @@ class Overrides:
         self.settings = from_file
         """Those in force."""
         self.trouble: str | None = None
+        self.unsaved = False
+        """The last `save` failed."""
         self._from_file = from_file
         self._file_values = _changeable(from_file)
         self._path = from_file.state_folder / "overrides.json"
@@ -75,9 +77,10 @@ class Overrides:
                 os.fsync(file.fileno())
             draft.replace(self._path)
         except OSError as error:
-            self._report(f"cannot save {self._path}: {error.strerror}; changes made over MQTT end with this run")
+            self.unsaved = True
+            self._report(f"cannot save {self._path}: {error.strerror}; a restart now would undo changes made over MQTT")
         else:
-            self._saved, self.trouble = saved, None
+            self._saved, self.trouble, self.unsaved = saved, None, False
 
     def _load(self) -> None:
         try:

@@ -19,6 +19,7 @@ from stillwatch_edge.worker import Worker
 
 MOST_WAITING = 32
 PAUSE = 0.05  # between commands, since each may write to the card
+RETRY_INTERVAL = 1.0
 
 
 class Switches(Part):
@@ -32,10 +33,18 @@ class Switches(Part):
         self._worker = Worker("commands")
         station.settings, station.armed = self._overrides.settings, self._overrides.armed
         self._in_force, self.trouble = self._describe(), self._overrides.trouble
+        self._retry_at = 0.0
         inbox.route(self._receive, "arm", "disarm", "relearn", "get", "set", "reset")
 
     def connected(self) -> None:
         self._station.publish(Leaf.SETTINGS, SettingsMessage(**self._in_force).encode(), retain=True)
+
+    def tick(self, now: float) -> None:
+        """Keep trying to save, or a camera that was armed while its card was full would restart disarmed."""
+        self.trouble = self._overrides.trouble
+        if self._overrides.unsaved and now >= self._retry_at and not self._worker.backlog:
+            self._retry_at = now + RETRY_INTERVAL
+            self._worker.submit(self._overrides.save)
 
     def _receive(self, command: Plain | Set) -> None:
         if self._worker.backlog >= MOST_WAITING:
