@@ -11,11 +11,13 @@ from tests.system.machine import CLONE, EDGE, HOST, SETTINGS
 SHORT_WATCHDOG = 15  # longer than the slowest pause between attempts to open a camera
 
 
-def wait_for_new_process(machine, old):
+def wait_for_new_process(machine, old, unit=EDGE):
     def running():
-        return machine.property(EDGE, "SubState") == "running" and machine.property(EDGE, "MainPID") != str(old)
+        return (
+            machine.property(unit, "MainPID") not in ("0", str(old)) and machine.property(unit, "SubState") == "running"
+        )
 
-    wait_until(running, lambda: machine.log(EDGE))
+    wait_until(running, lambda: machine.log(unit))
 
 
 def test_the_installer_starts_the_service_even_with_no_camera_and_says_what_is_missing(machine):
@@ -73,6 +75,13 @@ def test_it_comes_back_after_a_kill_and_after_a_freeze(machine, signal, cause):
     wait_for_new_process(machine, pid)
     assert f"Failed with result '{cause}'" in machine.log(EDGE)
     assert machine.property(EDGE, "StatusText").startswith("Watching")
+
+
+@pytest.mark.parametrize("unit", [EDGE, HOST])
+def test_it_comes_back_after_a_sigterm_from_elsewhere(machine, unit):
+    pid = machine.pid(unit)
+    machine.run(f"kill -TERM {pid}")
+    wait_for_new_process(machine, pid, unit)
 
 
 def test_installing_again_upgrades_and_keeps_the_settings_and_the_journal(machine):
