@@ -39,9 +39,7 @@ class NamesakeWatch(Part):
     def tick(self, now: float) -> None:
         if self._must_leave:
             name = self._station.settings.name
-            raise SettingsError(
-                f"another camera on this broker is already called {name!r}; give this one its own --name"
-            )
+            raise SettingsError(f"another camera on this broker is already called {name!r}; give this one its own name")
         if self.trouble and now - self._last_proof > SHOWN_FOR:
             self.trouble = None
 

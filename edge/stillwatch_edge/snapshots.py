@@ -30,9 +30,10 @@ class Snapshots(Part):
     def event(self, event: Event, event_id: str) -> None:
         if event.phase == "start":
             self._starting = event, event_id
-        elif event.phase == "end" and self._best:
-            self._keep(event, event_id, "best", self._best)
-            self._best = None
+        elif event.phase == "end":
+            if self._best:
+                self._keep(event, event_id, "best", self._best)
+            self._starting = self._best = None  # if no frame came in between, a later one is not of this event
 
     def frame(self, capture: Capture, result: Result) -> None:
         if result.best or self._starting:

@@ -102,6 +102,17 @@ def test_an_event_gets_its_first_and_its_best_frame(tmp_path):
     ]
 
 
+def test_an_event_that_is_over_before_any_frame_gets_no_later_picture(tmp_path):
+    daemon = Daemon(Snapshots, tmp_path)
+    for ms in range(0, 1000, 200):
+        daemon.report(daemon.rules.step(ms, [Sighting(ms, 1, 0, 0, 1, 1, 0.1, True)]))
+    assert daemon.rules.motion
+    daemon.report(daemon.rules.finish())
+    daemon.run(60, 61)
+    daemon.stop()
+    assert daemon.snapshots == []
+
+
 @pytest.mark.parametrize("own_encoder", [False, True], ids=["software", "the source's encoder"])
 def test_a_clip_has_every_frame_from_before_the_event_to_after_it(tmp_path, own_encoder):
     daemon = Daemon(Clips, tmp_path)

@@ -81,6 +81,7 @@ MISTAKES = {
     "neither on nor off": ("pictures: masks", 1, "write on or off"),
     "switch without a value": ("name: a\npictures:", 2, "write on or off"),
     "space in a name": ("name: front door", 1, "letters a to z, digits, - and _"),
+    "webcam by its device file": ("source: /dev/video0", 1, "for a USB webcam write picamera"),
     "unknown choice": ("flip: sideways", 1, "'horizontal'"),
     "pixels for fractions": ("zones:\n- name: a\n  points:\n  - [0, 0]\n  - [640, 0]\n  - [1, 1]", 5, "fraction"),
     "two corners": ("zones:\n- name: a\n  points: [[0, 0], [1, 1]]", 3, "at least 3"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stillwatch.settings.camera import CameraSettings
+from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.settings.fields import Polygon
 from stillwatch_edge.cameras.camera import Camera, Health
 from stillwatch_edge.cameras.source import Capture, Packet, Source
@@ -20,15 +20,15 @@ def open_camera(settings: CameraSettings, *, privacy: Sequence[Polygon] = (), pa
 
 
 def _source(settings: CameraSettings, view: View) -> Source:
-    kind, _, fault = settings.source.lower().partition(":")
-    if settings.source.lower() in ("picamera", "picamera2"):
+    kind = source_kind(settings.source)
+    if kind == "picamera":
         from stillwatch_edge.cameras.picamera import PiCamera
 
         return PiCamera(settings, view)
     if kind == "simulated":
         from stillwatch_edge.cameras.simulated import SimulatedCamera
 
-        return SimulatedCamera(settings, view, fault)
+        return SimulatedCamera(settings, view, fault=settings.source.lower().partition(":")[2])
     from stillwatch_edge.cameras.video import VideoSource
 
     return VideoSource(settings, view)

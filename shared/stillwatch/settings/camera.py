@@ -5,8 +5,17 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from stillwatch.settings.fields import AnyCase, Section
+from stillwatch.urls import is_url
 
 ControlValue = bool | int | float | str
+
+
+def source_kind(source: str) -> Literal["picamera", "simulated", "stream", "file"]:
+    if source.lower() in ("picamera", "picamera2"):
+        return "picamera"
+    if is_url(source):
+        return "stream"
+    return "simulated" if source.lower().partition(":")[0] == "simulated" else "file"
 
 
 def _number_to_text(value: object) -> object:
@@ -30,6 +39,13 @@ class CameraSettings(Section):
     )
     loop: bool = Field(False, description="Plays a file or folder again and again")
     speed: float = Field(1.0, gt=0, le=10_000, description="How fast a file or the simulated camera plays")
+
+    @field_validator("source")
+    @classmethod
+    def _not_a_device(cls, source: str) -> str:
+        if source.startswith(("/dev/video", "/dev/v4l/")):
+            raise ValueError("for a USB webcam write picamera, and choose among several cameras with device")
+        return source
 
     @field_validator("rotation")
     @classmethod

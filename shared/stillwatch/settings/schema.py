@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pydantic import ByteSize, Field, ValidationInfo, field_validator
 
+from stillwatch.home_assistant import DISCOVERY_PREFIX
 from stillwatch.protocol.topics import PREFIX
 from stillwatch.protocol.wire import MIB
 from stillwatch.settings.broker import BrokerSettings, Prefix
-from stillwatch.settings.camera import CameraSettings
+from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.settings.detector import DetectorSettings
 from stillwatch.settings.fields import Name, Section
 from stillwatch.settings.paths import SettingsPath, beside_the_file
@@ -47,7 +48,7 @@ class Settings(CameraSettings, DetectorSettings):
     pictures: bool = Field(True, description="With `off`, only masks are sent: no image leaves the camera or is stored")
     clips: bool = Field(True, description="Records a clip of each event, if pictures are on")
     home_assistant: bool = Field(True, description="Announces the camera to Home Assistant")
-    discovery_prefix: Prefix = Field("homeassistant", description="Home Assistant's discovery prefix")
+    discovery_prefix: Prefix = Field(DISCOVERY_PREFIX, description="Home Assistant's discovery prefix")
 
     @property
     def detector(self) -> DetectorSettings:
@@ -61,5 +62,4 @@ class Settings(CameraSettings, DetectorSettings):
     @field_validator("source")
     @classmethod
     def _locate_source(cls, source: str, info: ValidationInfo) -> str:
-        named = "://" in source or source.lower().partition(":")[0] in ("picamera", "picamera2", "simulated")
-        return source if named else str(beside_the_file(Path(source), info))
+        return source if source_kind(source) != "file" else str(beside_the_file(Path(source), info))
