@@ -1,6 +1,7 @@
 """Feeds the mixture: how it starts, how fast each pixel learns, and how it follows the light."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stillwatch.detection.canvas import Bytes, Floats, canvas, clamp, read, write
 from stillwatch.detection.claims import ABSORB, HELD, NEAR, SUSPECT
@@ -9,14 +10,17 @@ from stillwatch.detection.light_cells import DARK, GAIN, TINT_U, TINT_V
 from stillwatch.jit import inlined, kernel
 from stillwatch.models import Mixture
 from stillwatch.models.layout import LANES, MEAN, VARIANCE, State
-from stillwatch.models.vectors import WIDTH, where
+from stillwatch.models.vectors import WIDTH, maximum, where
 from stillwatch.settings.model import ModelSettings
 
-START = 0
+START = 3
+RETAKE_RATE = 0.55
+YOUNG = 100.0
 SUSPECT_RATE = 0.2  # of the usual learning rate
 NEAR_RATE = 0.5
 UNREST_RISE = 10.0  # seconds
 UNREST_FALL = 30.0
+BLINK = 0.6
 CALM = 0.15  # evidence below this is no sign of unrest
 
 
@@ -41,14 +45,14 @@ class Background:
         """How much each pixel stands out although no object is there: foliage, water, a screen."""
         self._memory = settings.memory
         self._mixture = make_mixture(settings)
-        self._rates = canvas(*shape)
+        self._rates, self._before = canvas(*shape), canvas(*shape)
         self._age = self._unrest_age = seconds
         if START == 1:
             self._mixture.warm_start_planes(stack)
         else:
             self._rates[:] = 1
-            self._mixture.learn(np.sort(stack, axis=0)[len(stack) // 2] if START == 0 else stack[0], self._rates)
-            for count, planes in enumerate(stack, len(stack) + 1):
+            self._mixture.learn(np.sort(stack, axis=0)[len(stack) // 2] if START != 2 else stack[0], self._rates)
+            for count, planes in enumerate(stack if START == 0 else (), len(stack) + 1):
                 self._rates[:] = 1 / count
                 self._mixture.learn(planes, self._rates)
         _read_backdrop(self.state, self.backdrop)
@@ -63,7 +67,7 @@ class Background:
         self._unrest_age += seconds
         rate = min(seconds / min(self._age, self._memory), 0.5)
         rise, fall = (min(seconds / min(self._unrest_age, span), 0.5) for span in (UNREST_RISE, UNREST_FALL))
-        _plan(evidence, claims, rate, rise, fall, self.unrest, self._rates)
+        _plan(evidence, claims, rate, rise, fall, self.unrest, self._before, self._rates)
         self._mixture.learn(relit[:3], self._rates)
         _read_backdrop(self.state, self.backdrop)
 
@@ -72,12 +76,11 @@ class Background:
         _follow_light(self.state, field, share, self.backdrop.shape[1])
         _read_backdrop(self.state, self.backdrop)
 
-    def retake(self, planes: Floats, where_to: np.ndarray[tuple[int, ...], np.dtype[np.bool_]]) -> None:
-        """Centre these pixels on the picture, keeping what is known of how they vary, and learn fast for a while."""
-        means = self.state[:, 0, MEAN:]
-        blocks, lanes = np.divmod(np.flatnonzero(where_to), LANES)
-        means[blocks, :, lanes] = planes[:, where_to].T
-        self._age = 1.0
+    def retake(self, relit: Floats, pixels: NDArray[np.bool_]) -> None:
+        """Make the picture these pixels' dominant component. The old ones stay, in case that was a mistake."""
+        np.multiply(pixels, RETAKE_RATE, out=self._rates)
+        self._mixture.learn(relit[:3], self._rates)
+        self._age = min(self._age, YOUNG)
         _read_backdrop(self.state, self.backdrop)
 
 
@@ -99,13 +102,21 @@ def _read_backdrop(state: State, backdrop: Floats) -> None:
 
 @kernel(allocates=False)
 def _plan(
-    evidence: Floats, claims: Bytes, rate: float, rise: float, fall: float, unrest: Floats, rates: Floats
+    evidence: Floats,
+    claims: Bytes,
+    rate: float,
+    rise: float,
+    fall: float,
+    unrest: Floats,
+    earlier: Floats,
+    rates: Floats,
 ) -> None:
     for at in range(0, rates.size, WIDTH):
         claim, before = read(claims, at), read(unrest, at)
         share = where(claim < NEAR, 1.0, where(claim < SUSPECT, NEAR_RATE, where(claim < HELD, SUSPECT_RATE, 0.0)))
         write(rates, at, where(claim < ABSORB, share * rate, 1.0))
-        change = clamp(2.0 * (read(evidence, at) - CALM), 0.0, 1.0) - before
+        change = clamp(2.0 * (read(evidence, at) - maximum(BLINK * read(earlier, at), CALM)), 0.0, 1.0) - before
+        write(earlier, at, read(evidence, at))
         unclaimed = (claim < NEAR) | (claim == SUSPECT)
         write(unrest, at, before + where(unclaimed, change * where(change > 0.0, rise, fall), 0.0) + 1e-9)
 

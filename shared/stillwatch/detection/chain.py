@@ -15,6 +15,10 @@ from stillwatch.settings.detector import DetectorSettings
 LEARN_SECONDS = 0.19  # the background changes slowly, so five lessons a second are enough
 TEND_SECONDS = 1.9
 FOLLOW_LIGHT = 0.2  # the share of the light that the model takes on each time that it is tended
+SUSPICIOUS = 0.25
+NEARLY_CLIPPED = 225.0
+SETTLING_SECONDS = 0.5
+HIDDEN = 0.15
 SURGE = 0.12  # a faster change of light than this is a switch
 RECOGNISED = 0.6  # unless something hides the view
 GREY, COLOURED = 1.0, 2.5
@@ -30,7 +34,8 @@ class Chain:
         """The light on the whole view changed at a stroke in the latest frame."""
         self._background = background
         self._evidence = Evidence(shape)
-        self._time = self._learned = self._tended = time
+        self._hidden = 0.0
+        self._time = self._settled = self._learned = self._tended = time
         self._grey: bool | None = None
         self.steadier.landmarks.choose(background.backdrop)
 
@@ -39,33 +44,43 @@ class Chain:
         planes = self.steadier.steady(planes, seconds)
         relit, evidence = self._compare(planes, seconds, settings)
         self.switched = self._is_switch()
-        if self.switched and self._retake(planes, evidence):
-            relit, evidence = self._compare(planes, 0.0, settings)
-        sightings = self.tracker.follow(evidence, relit, self._background, time, settings.settle_time)
+        if self.switched:
+            self._settled = time + SETTLING_SECONDS
+        settling = time < self._settled
+        if settling and self._sees_the_view():
+            self._retake(relit, evidence)
+            evidence = self._evidence.weigh(relit, self._background, settings.sensitivity)
+        sightings = self.tracker.follow(evidence, relit, self._background, time, settings.settle_time, settling)
+        self._hidden = sum([sighting.size for sighting in sightings if sighting.moving])
         mask = self.tracker.draw(self.steadier.shift)
         if time - self._learned >= LEARN_SECONDS and not self.steadier.lost:
             self._learn(relit, evidence, time)
         return mask, sightings
 
     def _compare(self, planes: Floats, seconds: float, settings: DetectorSettings) -> tuple[Floats, Floats]:
-        relit = self.light.remove(planes, self._background.backdrop, self.tracker.claims, seconds)
+        backdrop = self._background.backdrop
+        if not self.steadier.lost:  # for then it is not the background that the light falls on
+            self.light.measure(planes, backdrop, self.tracker.claims, seconds)
+        relit = self.light.remove(planes, backdrop)
         return relit, self._evidence.weigh(relit, self._background, settings.sensitivity)
 
+    def _sees_the_view(self) -> bool:
+        return self.steadier.recognition >= RECOGNISED and self._hidden < HIDDEN
+
     def _is_switch(self) -> bool:
-        if self.steadier.recognition < RECOGNISED:
+        if not self._sees_the_view():
             return False
         was_grey, colour = self._grey, self.light.measured.colour
         self._grey = colour < (COLOURED if was_grey else GREY)
         return self.light.surge > SURGE or (was_grey is not None and was_grey != self._grey)
 
-    def _retake(self, planes: Floats, evidence: Floats) -> bool:
-        """Infrared, or a lamp that casts new shadows, is more than a gain. What it leaves unexplained is relearned."""
-        free = (self.tracker.claims < NEAR) & (planes[0] > UNSEEN)
+    def _retake(self, relit: Floats, evidence: Floats) -> None:
+        """A switch shows what was blown out, and can be more than a gain: infrared, or a lamp that casts shadows."""
+        free = self.tracker.claims < NEAR
+        pixels = free & (evidence > SUSPICIOUS)
         if ((evidence > FOREGROUND) & free).mean() < UNEXPLAINED:
-            return False
-        self._follow_light(1.0)
-        self._background.retake(planes, free)
-        return True
+            pixels &= self._background.backdrop[0] > NEARLY_CLIPPED
+        self._background.retake(relit, pixels)
 
     def _learn(self, relit: Floats, evidence: Floats, time: float) -> None:
         self._background.learn(relit, evidence, self.tracker.claims, min(time - self._learned, 1.0))

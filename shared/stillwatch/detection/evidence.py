@@ -18,23 +18,21 @@ from stillwatch.models.layout import LANES, MEAN, VARIANCE, WEIGHT, State
 from stillwatch.models.vectors import WIDTH, Vector, any_of, filled, maximum, minimum, where
 
 THRESHOLD = 8.0  # the squared distance, in variances, at which the evidence is one half
-UNREST = 20.0  # how many times higher the threshold is for a pixel that always stands out
+UNREST = 25.0  # how many times higher the threshold is for a pixel that always stands out
 LEAST_WEIGHT = 0.1  # a lighter component is not background
 NEIGHBOUR_COST = 2.0  # the distance to a neighbour's background counts this many times
 SHADE = 0.7  # a soft shadow leaves at least this share of the light
 SHADE_COST = 0.2  # and the light that it takes counts this little
-RIM = 0.03
 
 
 class Evidence:
     def __init__(self, shape: tuple[int, int]) -> None:
-        self._distances, self._scores, self._smooth = canvas(*shape), canvas(*shape), canvas(*shape)
+        self._scores, self._smooth = canvas(*shape), canvas(*shape)
 
     def weigh(self, relit: Floats, background: Background, sensitivity: float) -> Floats:
         """The evidence, valid until the next call."""
         threshold = THRESHOLD * 4 ** (1 - 2 * sensitivity)
-        _measure(relit, background.backdrop, background.state, background.unrest, threshold, self._distances)
-        _squash(self._distances, self._scores)
+        _measure(relit, background.backdrop, background.state, background.unrest, threshold, self._scores)
         _blur(self._scores, self._smooth)
         return self._smooth
 
@@ -71,30 +69,18 @@ def _as_neighbour(sample: Colour, backdrop: Floats, at: int) -> Vector:
 
 @kernel(allocates=False)
 def _measure(relit: Floats, backdrop: Floats, state: State, unrest: Floats, threshold: float, out: Floats) -> None:
-    """The distance to the best explanation, in thresholds. Most pixels need none but the dominant component."""
+    """Score each pixel by its best explanation. Most pixels need none but the dominant component."""
     size = out.size
     for at in range(0, size, WIDTH):
         sample, usual = read_colour(relit, at, size), read_colour(backdrop, at, size)
         slack = read(relit, 3 * size + at)
         variance, limit = read(backdrop, 3 * size + at) + slack, threshold * (1.0 + UNREST * read(unrest, at))
         apart = distance(sample, usual)
-        if not any_of(3.0 * apart > limit * variance):
-            write(out, at, apart / (limit * variance))
-            continue
-        apart = minimum(apart, _as_shade(sample, usual))
-        apart = minimum(apart, NEIGHBOUR_COST * _as_neighbour(sample, backdrop, at) + variance)
-        write(out, at, minimum(apart / variance, _as_other_component(sample, slack, state, at)) / limit)
-
-
-@kernel(allocates=False)
-def _squash(distances: Floats, scores: Floats) -> None:
-    """A pixel that an object barely touches is far from the background, but nowhere near as far as its neighbour."""
-    stride = scores.shape[1]
-    for at in range(0, scores.size, WIDTH):
-        sideways = maximum(read(distances, at - 1), read(distances, at + 1))
-        strongest = maximum(sideways, maximum(read(distances, at - stride), read(distances, at + stride)))
-        own = read(distances, at)
-        write(scores, at, own / (own + maximum(RIM * strongest, 1.0)))
+        if any_of(3.0 * apart > limit * variance):
+            apart = minimum(apart, _as_shade(sample, usual))
+            apart = minimum(apart, NEIGHBOUR_COST * _as_neighbour(sample, backdrop, at) + variance)
+            apart = minimum(apart, _as_other_component(sample, slack, state, at) * variance)
+        write(out, at, apart / (apart + limit * variance))
 
 
 @kernel(allocates=False)

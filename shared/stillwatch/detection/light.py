@@ -31,14 +31,17 @@ class Light:
         self._recent[:] = 1
         self.field = canvas(4, rows, shape[1])
         """A row for each row of cells, a column for each pixel: see `field_at`."""
+        self.field[GAIN] = 1
 
-    def remove(self, planes: Floats, backdrop: Floats, claims: Bytes, seconds: float) -> Floats:
-        """Y, U and V under the background's light, and the variance that this correction may have left."""
+    def measure(self, planes: Floats, backdrop: Floats, claims: Bytes, seconds: float) -> None:
         measured = self.measured
         measured.measure(planes, backdrop, claims)
         pace = min(seconds / RECENT_SECONDS, 0.5)
         self.surge = _smooth(measured.cells, measured.across, pace, self._recent, self._smooth)
         _widen(self._smooth, measured.across, self.field)
+
+    def remove(self, planes: Floats, backdrop: Floats) -> Floats:
+        """Y, U and V under the background's light, and the variance that this correction may have left."""
         _relight(planes, backdrop, self.field, self._relit)
         return self._relit
 

@@ -11,7 +11,7 @@ from stillwatch.models.vectors import WIDTH, filled, where
 Runs = NDArray[np.int64]
 ROW, START, STOP, OWNER = range(4)
 
-FOREGROUND = 0.42  # evidence above this is part of a blob
+FOREGROUND = 0.45  # evidence above this is part of a blob
 LEAST_MASS = 1.2  # the evidence above that, summed, which makes a blob more than a speck
 MOST_BLOBS = 48
 FAINT = 0.15  # a gap in a blob is filled if its evidence is at least this, on average

@@ -15,10 +15,10 @@ TRACK = np.dtype(
         *(
             (name, np.float64) for name in ("novelty", "opacity", "familiarity", "unrest", "strength")
         ),  # the blobs' signs, smoothed
-        *((name, np.float64) for name in ("dx", "dy")),  # the sum of its strides
+        *((name, np.float64) for name in ("strides", "dx", "dy")),  # the sum of its strides
         *((name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")),  # its latest small move
         *((name, np.float64) for name in ("moved", "moved_x", "moved_y")),  # and its latest large one
-        *((name, np.int64) for name in ("number", "hits", "strides", "stirs", "match", "moving")),
+        *((name, np.int64) for name in ("number", "hits", "stirs", "match", "moving", "born_of_light")),
     ]
 )
 Track: TypeAlias = Any
@@ -27,6 +27,7 @@ SIGNS_SECONDS = 0.5  # over which the signs are smoothed
 VELOCITY_SECONDS = 0.3
 TOP_SPEED = 12.0  # in its own sizes a second. Insects and rain are faster
 SWERVE = 3.0  # how far from its velocity it may depart, likewise
+STUMBLE = 0.7
 STRIDE_ALIKE = 0.55
 STRIDE_ERROR = 0.25
 
@@ -59,8 +60,8 @@ def affinity(track: Track, blob: Blob, time: float) -> float:
 
 
 @inlined
-def begin(track: Track, blob: Blob, number: int, time: float) -> None:
-    track.blob, track.number = blob, number
+def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) -> None:
+    track.blob, track.number, track.born_of_light = blob, number, switched
     track.hits = track.strides = track.stirs = track.moving = 0
     track.vx = track.vy = track.dx = track.dy = 0.0
     track.born = track.seen = track.stirred = track.moved = time
@@ -78,6 +79,10 @@ def _follow_course(track: Track, blob: Blob, gap: float) -> None:
         track.strides += 1
         track.dx += dx
         track.dy += dy
+    else:
+        track.strides *= STUMBLE
+        track.dx *= STUMBLE
+        track.dy *= STUMBLE
     if alike > 0.3:
         pace = min(max(1 / (track.hits - 1), gap / VELOCITY_SECONDS), 1.0)
         track.vx += pace * (dx / gap - track.vx)

@@ -33,7 +33,7 @@ class Tracker:
         self._runs = 0
 
     def follow(
-        self, evidence: Floats, relit: Floats, background: Background, time: float, settle_time: float
+        self, evidence: Floats, relit: Floats, background: Background, time: float, settle_time: float, switched: bool
     ) -> list[Sighting]:
         self._runs, found = self._tracer.trace(evidence)
         if not (found or self._count):
@@ -42,7 +42,9 @@ class Tracker:
         blob_signs.measure(
             self._tracer.runs, self._runs, evidence, relit, background.backdrop, background.unrest, blobs
         )
-        self._count, self.next_number = _pair(self._tracks, self._count, blobs, time, self.next_number, self._verdicts)
+        self._count, self.next_number = _pair(
+            self._tracks, self._count, blobs, time, switched, self.next_number, self._verdicts
+        )
         self._count, sighted = _update(
             self._tracks, self._count, blobs, time, settle_time, self._verdicts, self._sighted
         )
@@ -83,7 +85,9 @@ def _choose(track: Track, blobs: Blobs, time: float, verdicts: Verdicts) -> None
 
 
 @kernel(allocates=False)
-def _pair(tracks: Track, count: int, blobs: Blobs, time: float, number: int, verdicts: Verdicts) -> tuple[int, int]:
+def _pair(
+    tracks: Track, count: int, blobs: Blobs, time: float, switched: bool, number: int, verdicts: Verdicts
+) -> tuple[int, int]:
     """Visitors choose their blobs first, then the other tracks by age. The blobs that are left begin new tracks."""
     for n in range(len(blobs)):
         verdicts[n] = _UNMATCHED
@@ -96,7 +100,7 @@ def _pair(tracks: Track, count: int, blobs: Blobs, time: float, number: int, ver
         if verdicts[n] == _UNMATCHED:
             verdicts[n] = FREE
             if count < MOST_TRACKS:
-                begin(tracks[count], blobs[n], number, time)
+                begin(tracks[count], blobs[n], number, time, switched)
                 tracks[count].match = n
                 count, number = count + 1, number + 1
     return count, number
