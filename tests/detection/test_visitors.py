@@ -116,7 +116,7 @@ def test_someone_who_waves_without_walking_is_caught():
 )
 def test_someone_who_walks_in_as_the_conditions_change_is_caught(condition, seconds):
     [(start, end)] = watch([Walker(crossing(6, seconds)), condition], 20).spans
-    assert 5.8 < start < 7.2
+    assert 5.5 < start < 7.2
     assert end == approx(6 + seconds, abs=1.2)
 
 

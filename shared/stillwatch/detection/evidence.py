@@ -1,12 +1,12 @@
 """Weighs, for each pixel, the evidence that it is not background: a soft score from 0 to 1."""
 
 from stillwatch.detection.background import Background, slot_index
+from stillwatch.detection.blur import blur
 from stillwatch.detection.canvas import (
     Colour,
     Floats,
     canvas,
     clamp,
-    columns,
     distance,
     read,
     read_colour,
@@ -33,7 +33,7 @@ class Evidence:
         """The evidence, valid until the next call."""
         threshold = THRESHOLD * 4 ** (1 - 2 * sensitivity)
         _measure(relit, background.backdrop, background.state, background.unrest, threshold, self._scores)
-        _blur(self._scores, self._smooth)
+        blur(self._scores, self._smooth)
         return self._smooth
 
 
@@ -81,24 +81,3 @@ def _measure(relit: Floats, backdrop: Floats, state: State, unrest: Floats, thre
             apart = minimum(apart, NEIGHBOUR_COST * _as_neighbour(sample, backdrop, at) + variance)
             apart = minimum(apart, _as_other_component(sample, slack, state, at) * variance)
         write(out, at, apart / (apart + limit * variance))
-
-
-@kernel(allocates=False)
-def _blur(scores: Floats, smooth: Floats) -> None:
-    height, stride = scores.shape
-    for y in range(height):
-        up, down = stride if y else 0, stride if y < height - 1 else 0
-        for x in range(0, stride, WIDTH):
-            at, place = y * stride + x, columns(x)
-            left, middle, right = (
-                _down(scores, at - 1, up, down),
-                _down(scores, at, up, down),
-                _down(scores, at + 1, up, down),
-            )
-            sides = where(place > 0.0, left, middle) + where(place < stride - 1, right, middle)
-            write(smooth, at, (sides + 2.0 * middle) * (1 / 16))
-
-
-@inlined
-def _down(scores: Floats, at: int, up: int, down: int) -> Vector:
-    return read(scores, at - up) + 2.0 * read(scores, at) + read(scores, at + down)

@@ -11,12 +11,14 @@ GHOSTLY = -0.1  # and below which something has gone
 GHOST_SECONDS = 0.6  # for which a ghost keeps still before it is absorbed
 SHADOW_EDGE = 8.0
 SPECK_DOUBT = 200.0
+REMNANT = 0.15
 SOLID = 0.55  # this opacity is never a shadow's
 LEAST_AGE = 0.25  # seconds
 TRAVEL = 2.5  # pixels that any visitor must go
 TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge
 TRAVEL_DOUBT = 2.0  # and pixels more for each unit of doubt
 STRIDES_DOUBT = 1.3
+WAVING = 1.7
 STIRS = 4  # small moves that make someone who waves a visitor
 UNREST_DOUBT = 20_000.0
 FAMILIAR_DOUBT = 20.0
@@ -49,8 +51,10 @@ def _is_shadow(track: Track) -> bool:
 @inlined
 def _is_ghost(track: Track, time: float) -> bool:
     """What has gone leaves one. So does a switch of light, wherever it was more than a gain."""
-    unreal = track.novelty < GHOSTLY or (track.born_of_light and not track.moving)
-    return bool(unreal and time - track.stirred > GHOST_SECONDS)
+    if track.born_of_light and not track.moving:
+        return bool(time - track.moved > GHOST_SECONDS)
+    gone = track.novelty < GHOSTLY or (track.moving and track.blob.area < REMNANT * track.bulk)
+    return bool(gone and time - track.stirred > GHOST_SECONDS)
 
 
 @inlined
@@ -64,10 +68,14 @@ def judge(track: Track, time: float, settle_time: float) -> int:
     if track.novelty < NOVEL or _is_shadow(track):
         return FREE
     doubt, tether = _doubt(track), _tether(track)
-    far = max(TRAVEL, TRAVEL_SIZES * math.sqrt(track.blob.area)) + TRAVEL_DOUBT * doubt + tether
-    strides = 0.5 + STRIDES_DOUBT * math.log(math.exp(doubt) + SPECK_DOUBT / track.blob.area)
-    walks = track.strides > strides and track.stirs >= 2 and travel(track) > far
-    waves = doubt < 1 and min(track.stirs, track.strides) >= STIRS
+    far = (
+        max(TRAVEL, (0.5 if track.born_of_light else TRAVEL_SIZES) * math.sqrt(track.blob.area))
+        + TRAVEL_DOUBT * doubt
+        + tether
+    )
+    chance = math.log(math.exp(doubt) + SPECK_DOUBT / track.blob.area)
+    walks = track.strides > 0.5 + STRIDES_DOUBT * chance and track.stirs >= 2 and travel(track) > far
+    waves = chance < WAVING and not track.born_of_light and min(track.stirs, track.strides) >= STIRS
     if (walks or waves) and time - track.born > LEAST_AGE:
         track.moving = 1
         return HELD

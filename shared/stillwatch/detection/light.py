@@ -13,6 +13,7 @@ STEADY_DOUBT = 0.02
 CHANGE_DOUBT = 0.1  # of the change of light: surfaces do not all answer it alike
 SLOPE_DOUBT = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
 NOISE = 4.0  # the variance of a frame's noise, which brightening magnifies
+MOST_SURGE = 0.2
 RECENT_SECONDS = 0.4
 
 # How much each of four neighbouring cells says about a vector of pixels, which spans the middle two.
@@ -85,7 +86,9 @@ def _smooth(cells: Floats, across: int, pace: float, recent: Floats, smooth: Flo
             at = y * stride + x
             write(smooth, DOUBT * rows * stride + at, STEADY_DOUBT + CHANGE_DOUBT * change + SLOPE_DOUBT * slope)
             before = read(recent, at)
-            surge += where(columns(x) < across, absolute(gain - before) / maximum(gain, before), 0.0)
+            surge += where(
+                columns(x) < across, minimum(absolute(gain - before) / maximum(gain, before), MOST_SURGE), 0.0
+            )
             write(recent, at, before + (gain - before) * pace)
     return float(total(surge)) / (rows * across)
 

@@ -16,6 +16,8 @@ CELL = 8
 GAIN, TINT_U, TINT_V, TRUST = range(4)
 DARK = 3.0  # added to both sides of a ratio, so that black has a gain of one
 MISFIT = 0.04  # the share of its brightness by which a cell may differ from a relit background, and be trusted
+DARKER = 0.6
+BRIGHTER = 1.0
 SPREAD = 0.4  # how much of a cell's say reaches the next
 HEARSAY = 0.1  # the trust that is put in the neighbours
 
@@ -37,8 +39,7 @@ class LightCells:
         self._say[:] = np.maximum(SPREAD ** abs(np.arange(len(self._say)) - len(self._say) // 2), 1e-9)
 
     def measure(self, planes: Floats, backdrop: Floats, claims: Bytes) -> None:
-        glare = max(self.gain, 1.0)
-        self.colour = _measure(planes, backdrop, claims, glare, self._sums, self._cell_sums, self.cells)
+        self.colour = _measure(planes, backdrop, claims, self.gain, self._sums, self._cell_sums, self.cells)
         self.gain = _fill_in(self.cells, self.across, self._say, self._along, self._heard)
 
 
@@ -77,7 +78,7 @@ def _sum_fours(sums: Floats, at: int) -> Vector:
 
 
 @inlined
-def _fit(sums: Floats, cells: Floats, at: int, size: int) -> None:
+def _fit(sums: Floats, cells: Floats, at: int, size: int, overall: float) -> None:
     count, now, then = read(sums, _COUNT * WIDTH), read(sums, _NOW * WIDTH), read(sums, _THEN * WIDTH)
     now_now, now_then = read(sums, _NOW_NOW * WIDTH), read(sums, _NOW_THEN * WIDTH)
     gain = maximum((now + 1.0) / (then + 1.0), 0.02)
@@ -89,22 +90,25 @@ def _fit(sums: Floats, cells: Floats, at: int, size: int) -> None:
     write(cells, GAIN * size + at, gain)
     write(cells, TINT_U * size + at, read(sums, _U * WIDTH) * tint_scale)
     write(cells, TINT_V * size + at, read(sums, _V * WIDTH) * tint_scale)
-    write(cells, TRUST * size + at, share * share * brightness / (1.0 + misfit * misfit) + 1e-9)
+    # A plain car on a plain road fits as well as light does, but light seldom strays so far from the whole view's.
+    stray = (gain - overall) / where(gain < overall, DARKER * gain, BRIGHTER * overall)
+    oddness = misfit * misfit + stray * stray * stray * stray
+    write(cells, TRUST * size + at, share * share * brightness / (1.0 + oddness) + 1e-9)
 
 
 @kernel(allocates=False)
 def _measure(
-    planes: Floats, backdrop: Floats, claims: Bytes, glare: float, sums: Floats, cell_sums: Floats, cells: Floats
+    planes: Floats, backdrop: Floats, claims: Bytes, overall: float, sums: Floats, cell_sums: Floats, cells: Floats
 ) -> float:
     _, rows, stride = cells.shape
     colour = filled(0.0)
     for row in range(rows):
-        colour += _sum_columns(planes, backdrop, claims, glare, row * CELL, sums)
+        colour += _sum_columns(planes, backdrop, claims, max(overall, 1.0), row * CELL, sums)
         for column in range(0, stride, WIDTH):
             for n in range(sums.shape[0]):
                 at = n * sums.shape[1] + column * CELL
                 write(cell_sums, n * WIDTH, pair_sums(_sum_fours(sums, at), _sum_fours(sums, at + 4 * WIDTH)))
-            _fit(cell_sums, cells, row * stride + column, rows * stride)
+            _fit(cell_sums, cells, row * stride + column, rows * stride, overall)
     return float(total(colour)) * 2 / claims.size
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from stillwatch.detection.blur import blur
 from stillwatch.detection.canvas import Floats, canvas, pair_sums, read, write
 from stillwatch.errors import ImageError
 from stillwatch.frame import Frame, Pixels
@@ -30,7 +31,7 @@ class Reducer:
         self.shape = height // self._factor, width // self._factor
         self._planes = canvas(3, *self.shape)
         self._luma, *self._chroma = self._planes
-        self._sums = canvas(width)
+        self._sharp, self._sums = canvas(*self.shape), canvas(width)
 
     def reduce(self, frame: Frame) -> Floats:
         """The frame's planes, valid until the next call."""
@@ -40,7 +41,8 @@ class Reducer:
             self._planes[1:] = 0
         else:
             for source, plane in zip(frame.chroma, self._chroma, strict=True):
-                self._average(source, self._factor, 128.0, chroma_gain * CHROMA_WEIGHT, plane)
+                self._average(source, self._factor, 128.0, chroma_gain * CHROMA_WEIGHT, self._sharp)
+                blur(self._sharp, plane)  # in poor light most noise is in the colour, and it would drown the luma
         return self._planes
 
     def _average(self, source: Pixels, halves: int, zero: float, gain: float, plane: Floats) -> None:

@@ -15,7 +15,7 @@ TRACK = np.dtype(
         *(
             (name, np.float64) for name in ("novelty", "opacity", "familiarity", "unrest", "strength")
         ),  # the blobs' signs, smoothed
-        *((name, np.float64) for name in ("strides", "dx", "dy")),  # the sum of its strides
+        *((name, np.float64) for name in ("bulk", "strides", "dx", "dy")),  # the sum of its strides
         *((name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")),  # its latest small move
         *((name, np.float64) for name in ("moved", "moved_x", "moved_y")),  # and its latest large one
         *((name, np.int64) for name in ("number", "hits", "stirs", "match", "moving", "born_of_light")),
@@ -27,6 +27,7 @@ SIGNS_SECONDS = 0.5  # over which the signs are smoothed
 VELOCITY_SECONDS = 0.3
 TOP_SPEED = 12.0  # in its own sizes a second. Insects and rain are faster
 SWERVE = 3.0  # how far from its velocity it may depart, likewise
+BULK_SECONDS = 2.0
 STUMBLE = 0.7
 STRIDE_ALIKE = 0.55
 STRIDE_ERROR = 0.25
@@ -63,7 +64,7 @@ def affinity(track: Track, blob: Blob, time: float) -> float:
 def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) -> None:
     track.blob, track.number, track.born_of_light = blob, number, switched
     track.hits = track.strides = track.stirs = track.moving = 0
-    track.vx = track.vy = track.dx = track.dy = 0.0
+    track.bulk = track.vx = track.vy = track.dx = track.dy = 0.0
     track.born = track.seen = track.stirred = track.moved = time
     track.stirred_x = track.moved_x = blob.x
     track.stirred_y = track.moved_y = blob.y
@@ -104,6 +105,7 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(1.2, 0.1 * size):
         track.stirred, track.stirred_x, track.stirred_y = time, blob.x, blob.y
         track.stirs += 1
+        track.bulk = max(blob.area, track.bulk * (1 - min(gap / BULK_SECONDS, 1.0)))
     if _length(blob.x - track.moved_x, blob.y - track.moved_y) > max(3.0, 0.15 * size):
         track.moved, track.moved_x, track.moved_y = time, blob.x, blob.y
     track.blob, track.seen = blob, time
