@@ -1,4 +1,4 @@
-"""A million stored events: the time for a page, and how `export`, `replay` and retention grow with the rows asked for.
+"""A million stored events: the time for a page and a dashboard view, and how `export`, `replay` and retention grow.
 
     python -m benchmarks.store [--events 1000000]
 
@@ -8,16 +8,20 @@ tracks too. Growth compares ten times the rows, in processor time after start-up
 
 import argparse
 import itertools
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
+
 from benchmarks.rows import row
 from stillwatch_host.store import EventFilter, Store
 from tests.host.cameras import Filer, Journal
 from tests.rigs.mosquitto import Mosquitto
+from tests.web.sites import Site
 
 SPACING = 2  # seconds between events
 WITH_TRACKS = 10_000
@@ -42,6 +46,14 @@ FILTERS = {
     "mark": (None, "false", "unmarked"),
     "starred": (None, True),
 }
+VIEWS = (
+    *("/", "/cameras/camera-7", "/settings/camera-7", "/health", "/activity?days=90"),
+    *("/events", "/events?zone=gate&mark=unmarked", "/events/{id}"),
+)
+DRAWN = """async () => {
+  while (!document.querySelector("h1")) await new Promise(requestAnimationFrame);
+  return performance.now() / 1000;
+}"""
 # Each child reports its own cost. Its peak memory as the parent sees it would include the parent's.
 MEASURED = """
 import atexit, re, sys, time
@@ -82,10 +94,26 @@ def time_pages(store, cursors):
     return sorted(times)
 
 
-def measure(code, *arguments):
+def time_views(folder):
+    """Seconds on the clock until Chromium has drawn each view, the best of three. Slowest last."""
+    with Site(folder) as site, sync_playwright() as playwright:
+        site.add_camera("camera-7")
+        newest = site.get("/api/events", kind="motion", limit=1)["events"][0]["id"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=site.url)
+        page.context.add_cookies([site.cookie])
+
+        def draw(view):
+            page.goto(view)
+            return page.evaluate(DRAWN)
+
+        views = [view.format(id=newest) for view in VIEWS]
+        return sorted((min(draw(view) for _ in range(3)), view) for view in views)
+
+
+def measure(code, *arguments, output=subprocess.DEVNULL):
     """Seconds of processor time, and peak MiB."""
     command = [sys.executable, "-c", MEASURED + code, *map(str, arguments)]
-    ended = subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    ended = subprocess.run(command, check=True, stdout=output, stderr=subprocess.PIPE, text=True)
     seconds, kib = ended.stderr.split()[-2:]
     return float(seconds), int(kib) / 1024
 
@@ -101,7 +129,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--events", type=int, default=1_000_000)
     count = parser.parse_args().events
-    with tempfile.TemporaryDirectory() as scratch, Mosquitto(Path(scratch, "broker")) as broker:
+    with tempfile.TemporaryDirectory() as scratch, Mosquitto(Path(scratch, "replays")) as broker:
         data = Path(scratch, "data")
         first = fill(data, count)
         with Store(data) as store:
@@ -110,6 +138,10 @@ def main():
         print(f"The slowest of {len(times)} pages: {times[-1][1]}")
         row(f"A page of {count:,} events, median filter", times[len(times) // 2][0], "ms", at_most=50)
         row(f"A page of {count:,} events, slowest filter", times[-1][0], "ms", at_most=50)
+        views = time_views(Path(scratch))
+        print(", ".join(f"{view} {taken:.2f} s" for taken, view in views))
+        row(f"A dashboard view of {count:,} events, median", views[len(views) // 2][0], "s")
+        row(f"A dashboard view of {count:,} events, slowest", views[-1][0], "s")
         listing = min(measure(COMMAND, "events", "--data", data)[0] for _ in range(3))
         row(f"`events` with {count:,} stored, processor time", listing, "s", at_most=0.4)
 

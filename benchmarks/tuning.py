@@ -1,13 +1,12 @@
 """Tuning by replay, on 10,000 logged events and on ten times as many: `python -m benchmarks.tuning`."""
 
 import json
-import subprocess
-import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from benchmarks.rows import row
+from benchmarks.store import COMMAND, measure
 from benchmarks.tuning_log import log_tracked_events
 from stillwatch.settings.rules import Rules, Zone
 from stillwatch_host.store import EventFilter, Store
@@ -22,14 +21,6 @@ CHANGES = {
     "a watch zone": Rules(zones=[LAWN]),
     "all three": Rules(least_size=0.01, least_duration=4, zones=[LAWN]),
 }
-# It reports its own peak, since what a parent is told includes the parent's memory at the fork.
-MEASURED_PROGRAM = """
-import atexit, sys, time
-from stillwatch_host.cli import main
-peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
-atexit.register(lambda: print(time.process_time(), peak(), file=sys.stderr))
-main()
-"""
 
 
 def seconds(work, *arguments):
@@ -44,12 +35,13 @@ def seconds(work, *arguments):
 
 def run_command(data):
     """The processor seconds and the peak MiB of a whole `stillwatch tune`."""
-    command = [sys.executable, "-c", MEASURED_PROGRAM, "tune", "--data", data, "--json"]
-    done = subprocess.run(command, capture_output=True, check=True)
-    found = json.loads(done.stdout)
+    with TemporaryFile() as output:
+        cost = measure(COMMAND, "tune", "--data", data, "--json", output=output)
+        output.seek(0)
+        found = json.load(output)
     assert found["changes"]
     assert all(event["mark"] != "real" for event in found["dropped"])
-    return map(float, done.stderr.split()[-2:])
+    return cost
 
 
 def main():

@@ -1,6 +1,5 @@
 """`stillwatch events`. To start quickly, it imports neither the protocol's models nor NumPy."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -25,6 +24,7 @@ from stillwatch_host.commands.options import (
     event_filter,
     explain_no_match,
 )
+from stillwatch_host.export.tables import write_json_lines
 from stillwatch_host.store import Store, StoredEvent
 
 TABLE_ROWS = 50
@@ -58,7 +58,7 @@ def events(
         if (first := next(found, None)) is None:
             print(explain_no_match(store, where), file=sys.stderr)
         elif as_json:
-            sys.stdout.writelines(json.dumps(event.as_json()) + "\n" for event in chain([first], found))
+            write_json_lines(chain([first], found), sys.stdout)
         else:
             _print_table(chain([first], found))
             if skipped:

@@ -16,14 +16,16 @@ Boxes = Sequence[Sequence[float]]
 def of_snapshot(jpeg: bytes, boxes: Boxes) -> bytes:
     picture = Image.open(BytesIO(jpeg), formats=["JPEG"])
     picture.draft("RGB", (int(WIDTH * _GREATEST_ZOOM), HEIGHT))  # a large JPEG decodes faster at a smaller size
-    return _frame(picture.convert("RGB"), boxes)
+    return _frame(picture.convert("RGB"), boxes, outlined=True)
 
 
 def of_mask(png: bytes, boxes: Boxes) -> bytes:
-    return _frame(ImageOps.colorize(Image.open(BytesIO(png), formats=["PNG"]).convert("L"), _DARK, _MOTION), boxes)
+    """Without outlines: the nearest mask may be a few frames from the boxes, and shows what moved by itself."""
+    mask = Image.open(BytesIO(png), formats=["PNG"]).convert("L")
+    return _frame(ImageOps.colorize(mask, _DARK, _MOTION), boxes, outlined=False)
 
 
-def _frame(picture: Image.Image, boxes: Boxes) -> bytes:
+def _frame(picture: Image.Image, boxes: Boxes, *, outlined: bool) -> bytes:
     across, down = picture.size
     places = [(box[0] * across, box[1] * down, box[2] * across, box[3] * down) for box in boxes]
     places = [place for place in places if place[0] <= place[2] and place[1] <= place[3]]
@@ -39,7 +41,7 @@ def _frame(picture: Image.Image, boxes: Boxes) -> bytes:
     thumbnail = picture.resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR, window)
 
     pen = ImageDraw.Draw(thumbnail)
-    for place in places:
+    for place in places if outlined else ():
         corners = [(edge - origin) / scale for edge, origin in zip(place, (x, y, x, y), strict=True)]
         pen.rectangle(corners, outline=_DARK, width=4)  # so that it shows on snow too
         pen.rectangle(corners, outline=_MOTION, width=3)

@@ -2,6 +2,7 @@
 
 const MASK_LASTS = 0.6; // seconds; masks come a few times a second, and a missing one must not leave its elder up
 const BOX_LASTS = 0.5;
+const BOX_LAGS = 0.15; // behind the others; by then its object has left, or merged with another
 const TRAIL_STEP = 0.2;
 
 /** The last of these items, which are in order of time, that is not after `time`. */
@@ -31,9 +32,11 @@ export class Recording {
 
   /** The box of each object in view, and the path that its feet have taken. */
   objectsAt(time) {
-    return this.#tracks.flatMap(({ sightings, trail }) => {
-      const now = latest(sightings, time + 0.01);
-      if (!now || time - now.offset > BOX_LASTS) return [];
+    const seen = this.#tracks.map(({ sightings }) => latest(sightings, time + 0.01));
+    const frame = Math.max(...seen.map((sighting) => sighting?.offset ?? -Infinity));
+    return this.#tracks.flatMap(({ trail }, index) => {
+      const now = seen[index];
+      if (!now || time - now.offset > BOX_LASTS || frame - now.offset > BOX_LAGS) return [];
       return { box: now.box, path: [...trail.filter(({ offset }) => offset < now.offset), now].map(({ box }) => feet(box)) };
     });
   }

@@ -75,7 +75,7 @@ export class ZoneEditor {
       this.zones.map((zone) => outline(zone, { "data-selected": zone === selected, onpointerdown: (event) => this.#grab(event, zone) })),
       sketch && svg("polyline", { class: `zone ${sketch.kind}`, points: sketch.points.join(" ") }));
     fill(this.#handles,
-      this.zones.map((zone) => h(`span.zone-name.${zone.kind}`, { style: at(middle(zone.points)) }, zone.name)),
+      this.zones.map((zone) => h(`span.zone-name.${zone.kind}`, { style: labelPlace(zone.points) }, zone.name)),
       selected?.points.map((_, index) => [this.#corner(selected, index), this.#midpoint(selected, index)]),
       sketch?.points.map((point, index) => (index === 0 && sketch.points.length >= 3
         ? h(`button.corner.closing.${sketch.kind}`, { style: at(point), "aria-label": "Close the outline", onclick: () => this.finish() })
@@ -153,6 +153,12 @@ export class ZoneEditor {
     const label = `Add a corner after corner ${index + 1}`;
     return zone.points.length < MOST_CORNERS && h(`button.midpoint.${zone.kind}`, { style: at(point), "aria-label": label, onpointerdown, onclick: insert });
   }
+}
+
+/** At the top, so that a zone within another has its own place, and shifted so that it never leaves the picture. */
+function labelPlace(points) {
+  const [x] = middle(points);
+  return { ...at([x, Math.min(...points.map(([, y]) => y))]), translate: `${-100 * x}% 12px` };
 }
 
 const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
