@@ -80,8 +80,8 @@ class Reporter(Part):
         shown, event.mask_shown = event.mask_shown, bool(result.mask.any())
         if shown or event.mask_shown:  # one empty mask clears the last
             station, png, offset = self._station, encode_mask(result.mask), round(result.time - event.started, 3)
-            station.publish(Leaf.MASK, png, qos=0)
             station.record("events", MaskHeader, station.stamp(capture.taken), png, event=event.id, offset=offset)
+            station.publish(Leaf.MASK, png, qos=0)  # straight after the record, so that the network's thread wakes once
 
     def _report_notice(self, notice: Notice) -> None:
         station, stamp = self._station, self._stamp(notice.time)

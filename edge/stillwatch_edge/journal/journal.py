@@ -179,10 +179,11 @@ class Journal:
             due = sync_at is not None and now >= sync_at
             sync_at = None if due else sync_at or now + SYNC_INTERVAL
             with self._disk:
-                for name in LANES:
-                    self._write_lane(name, sync=due)
+                for name, lane in self._lanes.items():
+                    if lane.waiting or lane.failure or due:
+                        self._write_lane(name, sync=due)
                     if closing:
-                        self._lanes[name].shelf.seal()
+                        lane.shelf.seal()
             if closing:
                 return
 
@@ -208,7 +209,8 @@ class Journal:
         if lane.shelf.deleted:
             self._report_loss(f"the journal in {self._folder} was deleted; a new one is begun")
             lane.shelf.seal()
-        folder.note_format(self._folder)
+        if not lane.shelf.writing:
+            folder.note_format(self._folder)
         while name != "events" and shutil.disk_usage(self._folder).free < DISK_RESERVE:
             if not (self._lanes["clips"].shelf.drop_oldest() or lane.shelf.drop_oldest()):
                 raise OSError(errno.ENOSPC, "the disk is too full for pictures")

@@ -24,6 +24,10 @@ class Shelf:
         self.segments = tuple(sorted(filter(None, found), key=lambda segment: segment.order))
 
     @property
+    def writing(self) -> bool:
+        return self._open is not None
+
+    @property
     def deleted(self) -> bool:
         return self._open is not None and self._open.deleted
 

@@ -86,8 +86,7 @@ class Link:
             self._changed.notify_all()
         if session and flushed:
             session.say_goodbye()
-            with self._changed:
-                self._changed.wait_for(lambda: session.over, 0.2)
+            session.over.wait(0.2)
         if session:
             session.hang_up()
 
@@ -139,7 +138,7 @@ class Link:
                     awaited.pop()
                 return not awaited
 
-            self._changed.wait_for(lambda: session.over or is_sent(), timeout)
+            self._changed.wait_for(lambda: session.over.is_set() or is_sent(), timeout)
             return is_sent()
 
     def _keep_connected(self) -> None:
@@ -174,11 +173,12 @@ class Link:
             cure = "check the address and that it is running" + (" with TLS on that port" if self._tls else "")
             return f"cannot reach the broker at {url}: {error.strerror or error}; {cure}", False
         with self._changed:
+            if self._stopping:
+                return "stopped", True
             self._session = session
             session.client.loop_start()
-            self._changed.wait_for(lambda: session.over or self._stopping)
-            self._changed.wait_for(lambda: session.over, 1.0)
-            self._session = None
+        session.over.wait()  # `stop` ends it too, by hanging up
+        self._session = None
         if session.refusal in _LOGIN_REFUSED:
             who = f"the login of {self.broker.username!r}" if self.broker.username else "a client without a login"
             return f"the broker at {url} refused {who}; check the username and password", True

@@ -20,7 +20,8 @@ _READ = 256 * KIB
 
 class Session:
     def __init__(self, client_id: str, changed: threading.Condition) -> None:
-        self.accepted = self.ready = self.over = False
+        self.accepted = self.ready = False
+        self.over = threading.Event()
         self.refusal: str | None = None
         self.unsent: dict[int, tuple[float, int]] = {}  # message id: since when, and how many bytes
         self._unsent_bytes = 0
@@ -74,7 +75,8 @@ class Session:
 
     def _ended(self) -> None:
         with self._changed:
-            self.ready, self.over = False, True
+            self.ready = False
+            self.over.set()
             self._changed.notify_all()
 
 
