@@ -3,6 +3,7 @@
 C. Stauffer and W. Grimson, "Adaptive background mixture models for real-time tracking", CVPR 1999.
 """
 
+import math
 from typing import NamedTuple
 
 from stillwatch.jit import inlined
@@ -15,6 +16,7 @@ from stillwatch.models.vectors import Flags, Vector, any_of, filled, maximum, mi
 LEAST_WEIGHT = 1e-4
 
 _NONE = -1.0  # In place of a slot's number.
+_WIDE = 1e6  # In place of its variance: no density is worth working out.
 
 
 class BestMatch(NamedTuple):
@@ -87,7 +89,7 @@ def by_weight_over_variance(group: Group, slot: int) -> Vector:
 @inlined
 def _nearest(group: Group, sample: Sample, deviations: float) -> tuple[Vector, Vector, Vector, Vector]:
     """Of the slots that are near enough: the nearest, the first, and the nearest's squared distance and variance."""
-    match, first, best, match_variance = filled(_NONE), filled(_NONE), filled(deviations * deviations), filled(1.0)
+    match, first, best, match_variance = filled(_NONE), filled(_NONE), filled(deviations * deviations), filled(_WIDE)
     for slot in range(len(group)):
         variance = group[slot, VARIANCE]
         score = squared_distance(group, slot, sample) / variance
@@ -101,7 +103,7 @@ def _nearest(group: Group, sample: Sample, deviations: float) -> tuple[Vector, V
 @inlined
 def _first_within(group: Group, sample: Sample, deviations: float) -> tuple[Vector, Vector, Vector]:
     """The first slot that is near enough in every channel, with its squared distance and its variance."""
-    match, match_distance, match_variance = filled(_NONE), filled(0.0), filled(1.0)
+    match, match_distance, match_variance = filled(_NONE), filled(0.0), filled(_WIDE)
     for slot in range(len(group)):
         variance = group[slot, VARIANCE]
         found = (match < 0.0) & (group[slot, WEIGHT] > 0.0)
@@ -127,6 +129,11 @@ def _is_background(group: Group, match: Vector, share: float) -> Flags:
 
 @inlined
 def _bounded_density(distance: Vector, variance: Vector, channels: int, least: float) -> Vector:
+    least_over_peak = filled(least * least)  # Squared.
+    for _ in range(channels):
+        least_over_peak *= 2 * math.pi * variance
+    if not any_of(least_over_peak < 1.0):  # As nearly always in colour.
+        return filled(least)
     return minimum(maximum(density(distance, variance, channels), least), 1.0)
 
 
@@ -134,10 +141,8 @@ def _bounded_density(distance: Vector, variance: Vector, channels: int, least: f
 def _adapt_match(
     group: Group, match: Vector, sample: Sample, distance: Vector, step: Vector, least: float, most: float
 ) -> None:
-    for slot in range(len(group)):
-        matched = match == slot
-        if any_of(matched):
-            adapt(group, slot, sample, distance, where(matched, step, 0.0), least, most)
+    for slot in range(len(group)):  # Skipping a slot that nothing matched is a branch too hard to predict.
+        adapt(group, slot, sample, distance, where(match == slot, step, 0.0), least, most)
 
 
 @inlined
