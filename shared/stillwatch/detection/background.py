@@ -7,15 +7,15 @@ from stillwatch.detection.canvas import Bytes, Floats, canvas, clamp, read, writ
 from stillwatch.detection.claims import ABSORB, HELD, NEAR, SUSPECT
 from stillwatch.detection.light import between_rows, field_at
 from stillwatch.detection.light_cells import DARK, GAIN, TINT_U, TINT_V
+from stillwatch.detection.planes import CLIPPED
 from stillwatch.jit import inlined, kernel
 from stillwatch.models import Mixture
 from stillwatch.models.layout import LANES, MEAN, VARIANCE, State
 from stillwatch.models.vectors import WIDTH, maximum, where
 from stillwatch.settings.model import ModelSettings
 
-START = 3
 RETAKE_RATE = 0.55
-YOUNG = 100.0
+HIGHLIGHT = 225.0
 SUSPECT_RATE = 0.2  # of the usual learning rate
 NEAR_RATE = 0.5
 UNREST_RISE = 10.0  # seconds
@@ -46,16 +46,9 @@ class Background:
         self._memory = settings.memory
         self._mixture = make_mixture(settings)
         self._rates, self._before = canvas(*shape), canvas(*shape)
-        self._age = self._unrest_age = seconds
-        if START == 1:
-            self._mixture.warm_start_planes(stack)
-        else:
-            self._rates[:] = 1
-            self._mixture.learn(np.sort(stack, axis=0)[len(stack) // 2] if START != 2 else stack[0], self._rates)
-            for count, planes in enumerate(stack if START == 0 else (), len(stack) + 1):
-                self._rates[:] = 1 / count
-                self._mixture.learn(planes, self._rates)
-        _read_backdrop(self.state, self.backdrop)
+        self._age = seconds
+        self._rates[:] = 1
+        self._learn(np.sort(stack, axis=0)[len(stack) // 2])
 
     @property
     def state(self) -> State:
@@ -64,23 +57,30 @@ class Background:
     def learn(self, relit: Floats, evidence: Floats, claims: Bytes, seconds: float) -> None:
         """A young model learns faster, so that it is always the mean of what it has seen."""
         self._age += seconds
-        self._unrest_age += seconds
         rate = min(seconds / min(self._age, self._memory), 0.5)
-        rise, fall = (min(seconds / min(self._unrest_age, span), 0.5) for span in (UNREST_RISE, UNREST_FALL))
+        rise, fall = (min(seconds / min(self._age, span), 0.5) for span in (UNREST_RISE, UNREST_FALL))
         _plan(evidence, claims, rate, rise, fall, self.unrest, self._before, self._rates)
-        self._mixture.learn(relit[:3], self._rates)
-        _read_backdrop(self.state, self.backdrop)
+        self._learn(relit)
 
     def follow_light(self, field: Floats, share: float) -> None:
         """Put a share of the present light on every component, so that the correction stays small."""
         _follow_light(self.state, field, share, self.backdrop.shape[1])
         _read_backdrop(self.state, self.backdrop)
 
-    def retake(self, relit: Floats, pixels: NDArray[np.bool_]) -> None:
+    def retake(self, planes: Floats, pixels: NDArray[np.bool_]) -> None:
         """Make the picture these pixels' dominant component. The old ones stay, in case that was a mistake."""
         np.multiply(pixels, RETAKE_RATE, out=self._rates)
-        self._mixture.learn(relit[:3], self._rates)
-        self._age = min(self._age, YOUNG)
+        self._learn(planes)
+
+    def retake_highlights(self, relit: Floats, claims: Bytes) -> None:
+        """Less light shows what was blown out, of which the model knew only that it was bright."""
+        usual = self.backdrop[0]
+        pixels = (usual > HIGHLIGHT) & (relit[0] > usual + CLIPPED - HIGHLIGHT) & (claims < NEAR)
+        if pixels.any():
+            self.retake(relit, pixels)
+
+    def _learn(self, planes: Floats) -> None:
+        self._mixture.learn(planes[:3], self._rates)
         _read_backdrop(self.state, self.backdrop)
 
 

@@ -10,12 +10,13 @@ from stillwatch.detection.canvas import Bytes, Floats, absolute, canvas, pair_su
 from stillwatch.detection.claims import SUSPECT
 from stillwatch.detection.planes import CLIPPED, UNSEEN
 from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, Vector, filled, maximum, where
+from stillwatch.models.vectors import WIDTH, Vector, filled, maximum, minimum, where
 
 CELL = 8
 GAIN, TINT_U, TINT_V, TRUST = range(4)
 DARK = 3.0  # added to both sides of a ratio, so that black has a gain of one
 MISFIT = 0.04  # the share of its brightness by which a cell may differ from a relit background, and be trusted
+GREYISH, COLOURFUL = 2.0, 12.0
 DARKER = 0.6
 BRIGHTER = 1.0
 SPREAD = 0.4  # how much of a cell's say reaches the next
@@ -30,8 +31,8 @@ class LightCells:
         self.cells = canvas(4, rows, self.across)
         self.gain = 1.0
         """The light on the whole view."""
-        self.colour = 0.0
-        """The mean strength of the picture's colours."""
+        self.recolouring = 1.0
+        """How many times more, or less, colourful the picture is than the background."""
         self._sums = canvas(_SUMS, CELL * self.cells.shape[2])
         self._cell_sums = canvas(_SUMS, WIDTH)
         self._along, self._heard = canvas(*self.cells.shape), canvas(*self.cells.shape)
@@ -39,14 +40,15 @@ class LightCells:
         self._say[:] = np.maximum(SPREAD ** abs(np.arange(len(self._say)) - len(self._say) // 2), 1e-9)
 
     def measure(self, planes: Floats, backdrop: Floats, claims: Bytes) -> None:
-        self.colour = _measure(planes, backdrop, claims, self.gain, self._sums, self._cell_sums, self.cells)
+        _measure(planes, backdrop, claims, self.gain, self._sums, self._cell_sums, self.cells)
         self.gain = _fill_in(self.cells, self.across, self._say, self._along, self._heard)
+        self.recolouring = _recolouring(planes, backdrop, self.gain)
 
 
 @inlined
-def _sum_columns(planes: Floats, backdrop: Floats, claims: Bytes, glare: float, top: int, sums: Floats) -> Vector:
-    """Sum down every other line of a row of cells. Returns the summed strength of colour."""
-    stride, size, step, colour = claims.shape[1], claims.size, sums.shape[1], filled(0.0)
+def _sum_columns(planes: Floats, backdrop: Floats, claims: Bytes, glare: float, top: int, sums: Floats) -> None:
+    """Sum down every other line of a row of cells."""
+    stride, size, step = claims.shape[1], claims.size, sums.shape[1]
     for x in range(0, stride, WIDTH):
         count = nows = thens = now_now = now_then = then_then = us = vs = variance = filled(0.0)
         for at in range((top + 1) * stride + x, (top + CELL) * stride, 2 * stride):
@@ -58,7 +60,6 @@ def _sum_columns(planes: Floats, backdrop: Floats, claims: Bytes, glare: float, 
             us += u * then - read(backdrop, size + at) * now
             vs += v * then - read(backdrop, 2 * size + at) * now
             variance += read(backdrop, 3 * size + at) * use
-            colour += absolute(u) + absolute(v)
         write(sums, _COUNT * step + x, count)
         write(sums, _NOW * step + x, nows)
         write(sums, _THEN * step + x, thens)
@@ -68,7 +69,6 @@ def _sum_columns(planes: Floats, backdrop: Floats, claims: Bytes, glare: float, 
         write(sums, _U * step + x, us)
         write(sums, _V * step + x, vs)
         write(sums, _VARIANCE * step + x, variance)
-    return colour
 
 
 @inlined
@@ -99,17 +99,27 @@ def _fit(sums: Floats, cells: Floats, at: int, size: int, overall: float) -> Non
 @kernel(allocates=False)
 def _measure(
     planes: Floats, backdrop: Floats, claims: Bytes, overall: float, sums: Floats, cell_sums: Floats, cells: Floats
-) -> float:
+) -> None:
     _, rows, stride = cells.shape
-    colour = filled(0.0)
     for row in range(rows):
-        colour += _sum_columns(planes, backdrop, claims, max(overall, 1.0), row * CELL, sums)
+        _sum_columns(planes, backdrop, claims, max(overall, 1.0), row * CELL, sums)
         for column in range(0, stride, WIDTH):
             for n in range(sums.shape[0]):
                 at = n * sums.shape[1] + column * CELL
                 write(cell_sums, n * WIDTH, pair_sums(_sum_fours(sums, at), _sum_fours(sums, at + 4 * WIDTH)))
             _fit(cell_sums, cells, row * stride + column, rows * stride, overall)
-    return float(total(colour)) * 2 / claims.size
+
+
+@kernel(allocates=False)
+def _recolouring(planes: Floats, backdrop: Floats, gain: float) -> float:
+    """From a sample of the view. No pixel counts for much, so that a red van is not taken for daybreak."""
+    size, now, then = planes.size // 3, filled(0.0), filled(0.0)
+    for at in range(size, 2 * size, 7 * WIDTH):
+        now += GREYISH + minimum(absolute(read(planes, at)) + absolute(read(planes, size + at)), COLOURFUL)
+        then += GREYISH + minimum(
+            (absolute(read(backdrop, at)) + absolute(read(backdrop, size + at))) * gain, COLOURFUL
+        )
+    return float(max(total(now) / total(then), total(then) / total(now)))
 
 
 @kernel(allocates=False)
