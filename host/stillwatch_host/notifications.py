@@ -24,6 +24,8 @@ _TITLES = {"motion": "Motion at {}", "covered": "{} is covered", "blinded": "{} 
 def read_urls(file: Path) -> list[str]:
     try:
         lines = [line.strip() for line in file.read_text("utf-8-sig").splitlines()]
+    except OSError as error:
+        raise SettingsError(f"cannot read {file}: {error.strerror}; check --notify-file") from None
     except UnicodeError:
         raise SettingsError(f"{file} is not UTF-8 text; save it as that") from None
     if not (urls := [line for line in lines if line and not line.startswith("#")]):

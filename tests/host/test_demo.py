@@ -48,8 +48,8 @@ def test_the_camera_does_not_outlive_a_killed_demo(demo):
 
 
 def test_a_file_that_is_no_video_gets_one_line(demo, tmp_path):
-    (tmp_path / "notes.mp4").write_text("not a video")
-    process = demo("notes.mp4")
+    (tmp_path / "simulated.mp4").write_text("not a video")
+    process = demo("simulated.mp4")
     assert process.wait() == 1
     [line] = process.output.splitlines()
-    assert "notes.mp4" in line
+    assert "simulated.mp4" in line

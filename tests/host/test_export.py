@@ -92,3 +92,9 @@ def test_a_wrong_output_is_named_and_nothing_is_touched(run, filer, journal, tmp
     with pytest.raises(StillwatchError, match=cause):
         run("export", *arguments)
     assert [path.read_text() for path in folder.iterdir()] == ["precious"]
+
+
+def test_a_folder_that_cannot_be_written_is_named(run, filer, journal):
+    filer.add(journal)
+    with pytest.raises(StillwatchError, match="cannot write in /proc"):
+        run("export", "/proc/events.csv")

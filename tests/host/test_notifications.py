@@ -115,3 +115,8 @@ def test_a_useless_file_is_named(tmp_path, content, cause):
     (file := tmp_path / "notify.txt").write_bytes(content)
     with pytest.raises(SettingsError, match=cause):
         read_urls(file)
+
+
+def test_a_missing_file_of_urls_is_named(tmp_path):
+    with pytest.raises(SettingsError, match="check --notify-file"):
+        read_urls(tmp_path / "absent.txt")

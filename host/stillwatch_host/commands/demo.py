@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from stillwatch.errors import SettingsError
-from stillwatch.urls import is_url
+from stillwatch.settings.camera import source_kind
 from stillwatch_host import serving
 from stillwatch_host.addresses import LOOPBACK, Address
 from stillwatch_host.broker.loopback import start_loopback_broker
@@ -57,7 +57,7 @@ def demo(
 
 def _check_source(source: str) -> None:
     """The camera would find a wrong file too, but only after we had printed an address."""
-    if not is_url(source) and not source.lower().startswith(("simulated", "picamera")):
+    if source_kind(source) == "file":
         from stillwatch.video import open_video
 
         open_video(source).close()

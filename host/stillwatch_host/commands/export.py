@@ -128,6 +128,10 @@ def _whole_file(path: Path, overwrite: bool) -> Iterator[Path]:
         raise SettingsError(f"there is no folder {path.parent}; make it first")
     partial = path.with_name(f".{path.name}.partial")
     try:
+        partial.touch()
+    except OSError as error:
+        raise SettingsError(f"cannot write in {path.parent}: {error.strerror}; choose another folder") from None
+    try:
         yield partial
         partial.replace(path)
     finally:
