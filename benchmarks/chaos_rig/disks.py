@@ -6,6 +6,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from tests.rigs.waiting import wait_until
+
 _INSIDE = "STILLWATCH_CHAOS_OWN_MOUNTS"
 _UNSHARE = ("unshare", "--user", "--map-root-user", "--mount")
 _SIZE = "2g"
@@ -30,7 +32,13 @@ def mounted(folder):
 
 
 def take_free_space(folder):
-    subprocess.run(_remount(folder, f"size={shutil.disk_usage(folder).used}"), capture_output=True)  # it may be growing
+    """The kernel refuses a size that the contents have outgrown in the meantime."""
+
+    def shrinks():
+        command = _remount(folder, f"size={shutil.disk_usage(folder).used}")
+        return not subprocess.run(command, capture_output=True).returncode
+
+    wait_until(shrinks, f"{folder} to shrink")
 
 
 def give_space(folder):

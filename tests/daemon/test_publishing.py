@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image
 
+from stillwatch.events import Sighting
 from stillwatch.rules import find_events
 from tests.daemon.stage import phase, records
 
@@ -50,7 +51,7 @@ def test_the_records_of_an_event_make_that_event_again(porch, subscriber):
     headers = [record.header for record in records(subscriber) if record.header.lane == "events"]
     assert [header.number for header in headers] == list(range(1, len(headers) + 1))
     reports = [header for header in headers if header.kind == "event"]
-    [again] = find_events([seen for report in reports for seen in report.read_sightings()], reports[-1].rules)
+    [again] = find_events([Sighting(*row) for report in reports for row in report.sightings], reports[-1].rules)
     assert (again.started, again.duration, again.size) == (0, reports[-1].event.duration, reports[-1].event.size)
 
 

@@ -40,7 +40,6 @@ class Overrides:
         self.trouble: str | None = None
         self.unsaved = False
         """The last `save` failed."""
-        self._from_file = from_file
         self._file_values = _changeable(from_file)
         self._path = from_file.state_folder / "overrides.json"
         self._saved = _Saved()

@@ -68,11 +68,11 @@ class Journal:
         self._writer = threading.Thread(target=self._keep_writing, name="journal", daemon=True)
         self._writer.start()
 
-    def close(self, timeout: float | None = None) -> None:
+    def close(self) -> None:
         with self._changed:
             self._closing = True
             self._changed.notify_all()
-        self._writer.join(timeout)
+        self._writer.join()
         if self._claim is not None:
             os.close(self._claim)
             self._claim = None

@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, TypeAdapter
 
 from stillwatch.errors import MessageError
-from stillwatch.events import NoticeKind, Sighting
+from stillwatch.events import NoticeKind
 from stillwatch.protocol.messages import EventMessage
 from stillwatch.protocol.wire import KIB, MIB, Count, Lane, Message, Moment, Number, Offset, Token, parse
 from stillwatch.settings.rules import Rules
@@ -53,9 +53,6 @@ class EventHeader(Header):
     """Those that are new since this event's previous record."""
     earlier: Count = 0
     """How many sightings came before these, so that a reader can tell whether it has them all."""
-
-    def read_sightings(self) -> list[Sighting]:
-        return [Sighting(*row) for row in self.sightings]
 
 
 class NoticeHeader(Header):
