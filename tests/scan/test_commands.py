@@ -93,6 +93,12 @@ def test_a_video_too_short_to_learn_from_says_so(run, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["one.mp4"]
 
 
+@pytest.mark.parametrize(("rate", "warned"), [(1, True), (2, False)])
+def test_too_few_frames_a_second_are_pointed_out(run, tmp_path, rate, warned):
+    finished = run("scan", record(tmp_path / "lapse.mp4", rate=rate))
+    assert ("visits can be missed" in finished.stderr) == warned
+
+
 def test_written_files_match_the_events_and_obey_the_settings_file(run, drive, tmp_path):
     (tmp_path / "porch.yaml").write_text(
         "name: porch\n"

@@ -14,7 +14,7 @@ def compare(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="The MP4 to write. Usually NAME-compare.mp4.")
     ] = None,
     size: Annotated[
-        int, typer.Option(min=64, max=1280, metavar="PIXELS", help="The longest side that the models work at.")
+        int, typer.Option(min=96, max=1280, metavar="PIXELS", help="The longest side that the models work at.")
     ] = 320,
     rate: Annotated[
         float | None, typer.Option(metavar="N", help="Frames a second of pictures or raw video. Usually 30.")

@@ -17,7 +17,8 @@ from stillwatch_host.scanning.listing import Finding
 from stillwatch_host.scanning.outputs import Outputs, Wanted
 from stillwatch_host.scanning.progress import clock, progress_bar, tell
 
-_TOO_SHORT = 3.0  # seconds: the detector has barely learned the view
+_TOO_SHORT = 2.0  # seconds: whoever moves may not have uncovered the view behind them
+_TOO_FEW = 1.9  # frames a second: a visitor moves too far between frames to be followed
 
 
 @dataclass
@@ -38,7 +39,9 @@ class Tally:
         if self.light_changes:
             summary += f", and {_counted(self.light_changes, 'change')} of light"
         if self.seconds < _TOO_SHORT and not self.events:
-            summary += "; that is too short, since the first 2 s go on learning the view (pictures may need --rate)"
+            summary += "; that is too short to tell a visitor from the view (pictures may need --rate)"
+        elif self.frames < _TOO_FEW * self.seconds:
+            summary += "; at under 2 frames a second, visits can be missed"
         return summary
 
 
