@@ -21,7 +21,7 @@ NEAR_RATE = 0.5
 UNREST_RISE = 10.0  # seconds
 UNREST_FALL = 30.0
 BLINK = 0.6
-CALM = 0.15  # evidence below this is no sign of unrest
+CALM = 0.3  # evidence below this is no sign of unrest
 
 
 def make_mixture(settings: ModelSettings) -> Mixture:

@@ -1,51 +1,65 @@
-"""Judges a track by how it looks and behaves: visitor, ghost, or something that the background does."""
+"""Judges a track by how it looks and behaves: visitor, ghost, or something that the background does.
+
+Nothing is ruled out for being in a bad place. The more a track is like foliage or rain, the further it has to go.
+"""
 
 import math
 
 from stillwatch.detection.claims import ABSORB, FREE, HELD, SUSPECT
-from stillwatch.detection.track import Track, travel
+from stillwatch.detection.track import Track, note_move, travel
 from stillwatch.jit import inlined
 
-NOVEL = 0.0  # the novelty above which something has come,
-GHOSTLY = -0.1  # and below which something has gone
+# Ghosts and shadows
+GHOSTLY = -0.1  # the novelty below which something has gone
+REMNANT = 0.15  # of a visitor's area: less is only something that it left behind
 GHOST_SECONDS = 0.6  # for which a ghost keeps still before it is absorbed
-SHADOW_EDGE = 8.0
-SPECK_DOUBT = 200.0
-REMNANT = 0.15
 SOLID = 0.55  # this opacity is never a shadow's
-LEAST_AGE = 0.25  # seconds
-TRAVEL = 2.5  # pixels that any visitor must go
-TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge
-TRAVEL_DOUBT = 2.0  # and pixels more for each unit of doubt
-STRIDES_DOUBT = 1.3
-WAVING = 1.7
-STIRS = 4  # small moves that make someone who waves a visitor
+SHADOW_EDGE = 8.0  # nor is a greater opaque area than this many times its size
+
+# Doubt
 UNREST_DOUBT = 20_000.0
 FAMILIAR_DOUBT = 20.0
+SPECK_DOUBT = 200.0  # pixels: below this area, raindrops and insects can line up by chance
 RARE = 2.5  # with less doubt than this, a blob is kept out of the background even before it moves
-STRONG = 0.72  # foliage seldom gives this much evidence
-RESTLESS = 0.01
-TETHER = 120.0  # pixels
+
+# Branches
+FAINT, STRONG = 0.5, 0.72  # foliage gives evidence between these
+RESTLESS = 0.01  # the unrest of a place with foliage
+BRANCH_TETHER = 120.0  # pixels, for a blob that is wholly faint and familiar
+TWIG_TETHER = 20.0  # and for a small one in a very restless place, however it looks
+GUST_TETHER = 0.01  # and for each pixel of the view that is astir with no object there
 BRANCH = 20.0  # with a longer tether than this, a blob is background until it has outrun it
+BRANCH_SECONDS = 3.0  # and again, if it stays within it for this long
+
+# Visitors
+LEAST_AGE = 0.25  # seconds
+TRAVEL = 2.5  # pixels that any visitor must go,
+TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge,
+RELIT_TRAVEL_SIZES = 0.5  # and more so just after a switch of light
+TRAVEL_DOUBT = 2.0  # pixels more for each unit of doubt
+STRIDES_DOUBT = 1.3
+STIRS = 4  # small moves that make a visitor of someone who waves,
+WAVING = 1.7  # where there is less doubt than this
 
 
 @inlined
-def _doubt(track: Track) -> float:
+def _doubt(track: Track, speck: float) -> float:
     """How readily the background itself makes such a blob here, on a log scale: 0 is never."""
-    return math.log(1 + UNREST_DOUBT * track.unrest / track.blob.area + FAMILIAR_DOUBT * track.familiarity**2)
+    familiar = FAMILIAR_DOUBT * track.familiarity * track.familiarity
+    return math.log(1 + (UNREST_DOUBT * track.unrest + speck) / track.blob.area + familiar)
 
 
 @inlined
 def _tether(track: Track) -> float:
     """How far it might go and still be a branch: one that is faint, like its surroundings, and in a restless place."""
-    faintness = min(max((STRONG - track.strength) / (STRONG - 0.5), 0.0), 1.0)
-    return float(TETHER * faintness * track.familiarity * min(track.unrest / RESTLESS, 1.0))
+    faintness = min(max((STRONG - track.strength) / (STRONG - FAINT), 0.0), 1.0)
+    return float(BRANCH_TETHER * faintness * track.familiarity * min(track.unrest / RESTLESS, 1.0))
 
 
 @inlined
-def _is_shadow(track: Track) -> bool:
+def _is_shadow(track: Track, size: float) -> bool:
     """The background shows through a shadow or a pool of light, everywhere but at its edge."""
-    return bool(track.opacity < min(SOLID, SHADOW_EDGE / math.sqrt(track.blob.area)))
+    return bool(track.opacity < min(SOLID, SHADOW_EDGE / size))
 
 
 @inlined
@@ -58,25 +72,38 @@ def _is_ghost(track: Track, time: float) -> bool:
 
 
 @inlined
-def judge(track: Track, time: float, settle_time: float) -> int:
-    """The claim on its pixels. Marks it as moving once it has behaved like a visitor."""
+def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
+    twig = min(track.unrest / (5 * RESTLESS), 1.0) * min(SPECK_DOUBT / track.blob.area, 1.0)
+    far = max(TRAVEL, (RELIT_TRAVEL_SIZES if track.born_of_light else TRAVEL_SIZES) * size)
+    far += TRAVEL_DOUBT * _doubt(track, 0.0) + tether + min(TWIG_TETHER * twig + GUST_TETHER * commotion, TWIG_TETHER)
+    steady = track.strides > 0.5 + STRIDES_DOUBT * _doubt(track, SPECK_DOUBT) and track.stirs > 1
+    return bool(steady and travel(track) > far)
+
+
+@inlined
+def _waves(track: Track, commotion: float) -> bool:
+    calm = track.unrest < RESTLESS and commotion < track.blob.area and _doubt(track, SPECK_DOUBT) < WAVING
+    return bool(calm and not track.born_of_light and min(track.stirs, track.strides) >= STIRS)
+
+
+@inlined
+def judge(track: Track, time: float, settle_time: float, commotion: float) -> int:
+    """The claim on its pixels. Marks it as moving once it has behaved like a visitor.
+
+    `commotion` is the area of the other blobs that were last judged to be background.
+    """
+    size, tether = math.sqrt(track.blob.area), _tether(track)
+    note_move(track, max(TRAVEL, TRAVEL_SIZES * size) + (tether if track.moving else 0.0), time)
     if _is_ghost(track, time) or time - track.moved > settle_time:
         track.moving = 0
         return ABSORB
+    if track.moving and tether > BRANCH and time - track.moved > BRANCH_SECONDS:
+        track.moving, track.dx, track.dy = 0, 0.0, 0.0
     if track.moving:
         return HELD
-    if track.novelty < NOVEL or _is_shadow(track):
+    if track.novelty < 0 or _is_shadow(track, size):
         return FREE
-    doubt, tether = _doubt(track), _tether(track)
-    far = (
-        max(TRAVEL, (0.5 if track.born_of_light else TRAVEL_SIZES) * math.sqrt(track.blob.area))
-        + TRAVEL_DOUBT * doubt
-        + tether
-    )
-    chance = math.log(math.exp(doubt) + SPECK_DOUBT / track.blob.area)
-    walks = track.strides > 0.5 + STRIDES_DOUBT * chance and track.stirs >= 2 and travel(track) > far
-    waves = chance < WAVING and not track.born_of_light and min(track.stirs, track.strides) >= STIRS
-    if (walks or waves) and time - track.born > LEAST_AGE:
+    if time - track.born > LEAST_AGE and (_walks(track, size, tether, commotion) or _waves(track, commotion)):
         track.moving = 1
         return HELD
-    return FREE if tether > BRANCH + math.sqrt(track.blob.area) else HELD if doubt < RARE else SUSPECT
+    return FREE if tether > BRANCH + size else HELD if _doubt(track, 0.0) < RARE else SUSPECT

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from stillwatch.detection.blobs import BLOB, Blob
+from stillwatch.detection.claims import SUSPECT
 from stillwatch.jit import inlined
 
 TRACK = np.dtype(
@@ -18,7 +19,7 @@ TRACK = np.dtype(
         *((name, np.float64) for name in ("bulk", "strides", "dx", "dy")),  # the sum of its strides
         *((name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")),  # its latest small move
         *((name, np.float64) for name in ("moved", "moved_x", "moved_y")),  # and its latest large one
-        *((name, np.int64) for name in ("number", "hits", "stirs", "match", "moving", "born_of_light")),
+        *((name, np.int64) for name in ("number", "hits", "stirs", "match", "verdict", "moving", "born_of_light")),
     ]
 )
 Track: TypeAlias = Any
@@ -66,6 +67,7 @@ def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) ->
     track.hits = track.strides = track.stirs = track.moving = 0
     track.bulk = track.vx = track.vy = track.dx = track.dy = 0.0
     track.born = track.seen = track.stirred = track.moved = time
+    track.verdict = SUSPECT
     track.stirred_x = track.moved_x = blob.x
     track.stirred_y = track.moved_y = blob.y
 
@@ -100,15 +102,21 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     track.novelty += blend * (blob.novelty - track.novelty)
     track.opacity += blend * (blob.opacity - track.opacity)
     track.familiarity += blend * (blob.familiarity - track.familiarity)
-    track.unrest += blend * (blob.unrest - track.unrest)
+    # Something that creeps along without a stumble makes its own unrest, which says nothing against it.
+    if blob.unrest < track.unrest or track.hits < 3 or track.strides < 0.9 * (track.hits - 2):
+        track.unrest += blend * (blob.unrest - track.unrest)
     track.strength += blend * (blob.strength - track.strength)
     if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(1.2, 0.1 * size):
         track.stirred, track.stirred_x, track.stirred_y = time, blob.x, blob.y
         track.stirs += 1
         track.bulk = max(blob.area, track.bulk * (1 - min(gap / BULK_SECONDS, 1.0)))
-    if _length(blob.x - track.moved_x, blob.y - track.moved_y) > max(3.0, 0.15 * size):
-        track.moved, track.moved_x, track.moved_y = time, blob.x, blob.y
     track.blob, track.seen = blob, time
+
+
+@inlined
+def note_move(track: Track, leash: float, time: float) -> None:
+    if _length(track.blob.x - track.moved_x, track.blob.y - track.moved_y) > leash:
+        track.moved, track.moved_x, track.moved_y = time, track.blob.x, track.blob.y
 
 
 @inlined

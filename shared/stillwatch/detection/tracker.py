@@ -106,17 +106,26 @@ def _pair(
     return count, number
 
 
+@inlined
+def _astir(track: Track) -> float:
+    return float(track.blob.area) if track.verdict == FREE else 0.0
+
+
 @kernel(allocates=False)
 def _update(
     tracks: Track, count: int, blobs: Blobs, time: float, settle_time: float, verdicts: Verdicts, sighted: Floats
 ) -> tuple[int, int]:
     alive = seen = 0
+    commotion = 0.0
+    for n in range(count):
+        commotion += _astir(tracks[n])
     for n in range(count):
         track = tracks[n]
         if track.match != _UNMATCHED:
             blob = blobs[track.match]
+            elsewhere = commotion - _astir(track)
             advance(track, blob, time)
-            verdict = verdicts[track.match] = judge(track, time, settle_time)
+            verdict = verdicts[track.match] = track.verdict = judge(track, time, settle_time, elsewhere)
             if FREE < verdict < ABSORB:
                 sighted[seen, 0], sighted[seen, 1], sighted[seen, 2] = track.number, blob.left, blob.top
                 sighted[seen, 3], sighted[seen, 4], sighted[seen, 5] = blob.right, blob.bottom, blob.area
