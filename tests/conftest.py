@@ -6,6 +6,8 @@ from itertools import count
 import pytest
 from hypothesis import HealthCheck, settings
 
+from stillwatch.settings.broker import BrokerSettings
+from stillwatch_host.recorder import Recorder
 from tests.rigs.mosquitto import Mosquitto
 from tests.rigs.processes import Process, program
 from tests.rigs.subscriber import Subscriber
@@ -44,6 +46,18 @@ def subscribe(cleanup):
 def subscriber(subscribe, broker):
     """Receives everything on `broker`."""
     return subscribe(broker)
+
+
+@pytest.fixture
+def start_recorder(store, broker, cleanup):
+    """Records `broker` in the `store` that the test's own folder defines."""
+
+    def start():
+        recorder = cleanup.enter_context(Recorder(store, BrokerSettings.from_url(broker.url)))
+        assert recorder.link.wait_until_connected(60)
+        return recorder
+
+    return start
 
 
 @pytest.fixture

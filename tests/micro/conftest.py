@@ -2,9 +2,7 @@ import json
 
 import pytest
 
-from stillwatch.settings.broker import BrokerSettings
 from stillwatch.simulation import Walker, crossing
-from stillwatch_host.recorder import Recorder
 from stillwatch_host.store import Store
 from tests.micro.rig import ENVIRONMENT, GUEST, film, micropython
 from tests.rigs.waiting import wait_until
@@ -46,13 +44,3 @@ def start_node(launch, tmp_path, footage):
 @pytest.fixture
 def store(tmp_path, cleanup):
     return cleanup.enter_context(Store(tmp_path / "data", create=True))
-
-
-@pytest.fixture
-def start_recorder(store, broker, cleanup):
-    def start():
-        recorder = cleanup.enter_context(Recorder(store, BrokerSettings.from_url(broker.url)))
-        assert recorder.link.wait_until_connected(60)
-        return recorder
-
-    return start

@@ -6,7 +6,7 @@ import pytest
 from stillwatch.errors import ImageError
 from stillwatch.models.pixel_em import LEAST_SUPPORT, REACH, ROUNDS
 from tests.models.equations import Component, normalise
-from tests.models.samples import MODELS, as_planes, busy_frames, every_model, flat, trained
+from tests.models.samples import MODELS, busy_frames, every_model, flat, trained
 
 zivkovic = MODELS["zivkovic"]
 
@@ -64,11 +64,11 @@ def em_round(mixture, samples, least, most):
 def test_the_fit_follows_the_equations_where_components_overlap(channels):
     random = np.random.default_rng(1)
     levels = random.choice([100, 100, 100 + 16 / channels**0.5], (30, 1, 1, 20))
-    stack = (levels + random.normal(0, 4 / channels**0.5, (30, channels, 1, 20))).astype(np.float32)
+    stack = (levels + random.normal(0, 4 / channels**0.5, (30, channels, 1, 20))).round().astype(np.float32)
     clusters, fitted = zivkovic(prune=0), zivkovic()
     for count, planes in enumerate(stack, 1):
         clusters.learn(planes, np.full((1, 20), 1 / count, np.float32))
-    fitted.warm_start_planes(stack)
+    fitted.warm_start(stack.transpose(0, 2, 3, 1).astype(np.uint8))
     assert fitted.live_components().mean() > 1.5
     for x in range(20):
         parts = zip(*(part[0, x].astype(float) for part in clusters.gaussians()), strict=True)
@@ -81,13 +81,10 @@ def test_the_fit_follows_the_equations_where_components_overlap(channels):
         np.testing.assert_allclose(found, expected, rtol=1e-3)
 
 
-def test_images_and_planes_give_the_same_start_at_a_size_of_several_bands():
-    scene, frames = crowded(91, 103)
-    from_images, from_planes = zivkovic(), zivkovic()
-    from_images.warm_start(frame for frame in frames)
-    from_planes.warm_start_planes(np.array([as_planes(frame) for frame in frames]))
-    np.testing.assert_equal(from_images.gaussians(), from_planes.gaussians())
-    np.testing.assert_allclose(from_images.background_image(), scene.astype(int), atol=3)
+def test_a_frame_of_several_bands_is_fitted_throughout():
+    (scene, frames), mixture = crowded(91, 103), zivkovic()
+    mixture.warm_start(frame for frame in frames)
+    np.testing.assert_allclose(mixture.background_image(), scene.astype(int), atol=3)
 
 
 def test_one_frame_is_a_stack_and_replaces_all_that_was_learnt():
@@ -104,15 +101,9 @@ def test_pure_noise_leaves_every_pixel_a_sound_mixture():
 
 
 @pytest.mark.parametrize(
-    ("method", "stack", "message"),
-    [
-        ("warm_start", [], "empty"),
-        ("warm_start", [flat(0), flat(0, (5, 5))], "5x5 grey, after"),
-        ("warm_start", np.zeros((2, 4, 6)), "uint8"),
-        ("warm_start_planes", np.full((2, 1, 4, 6), np.nan, np.float32), "NaN"),
-        ("warm_start_planes", np.zeros((2, 4, 6, 3), np.float32), "1 or 3"),
-    ],
+    ("stack", "message"),
+    [([], "empty"), ([flat(0), flat(0, (5, 5))], "5x5 grey, after"), (np.zeros((2, 4, 6)), "uint8")],
 )
-def test_a_wrong_stack_is_refused(method, stack, message):
+def test_a_wrong_stack_is_refused(stack, message):
     with pytest.raises(ImageError, match=message):
-        getattr(zivkovic(), method)(stack)
+        zivkovic().warm_start(stack)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -180,14 +180,8 @@ class Mixture:
         for image in images:
             checks.check_same_shape(checks.image_shape(image), shape)
         pixels = np.stack([image.reshape(-1, shape[0]) for image in images])
-        self._start_from(pixels.transpose(0, 2, 1), shape)
-
-    def warm_start_planes(self, stack: Floats) -> None:
-        """`warm_start` for a float32 stack of planes, `(frames, channels, height, width)`."""
-        if not len(stack) or not np.isfinite(stack).all():
-            raise ImageError("The stack is empty, or holds NaN or infinity: give at least one frame, of real numbers.")
-        shape = checks.planes_shape(stack[0])
-        self._start_from(np.reshape(stack, (len(stack), shape[0], -1)), shape)
+        self._state = fit_state(pixels.transpose(0, 2, 1), self._rule, self._components)
+        self._shape, self._frames = shape, len(images)
 
     def background_image(self) -> Image:
         """The mean of each pixel's dominant component, shaped as the images are."""
@@ -227,9 +221,6 @@ class Mixture:
         channels, height, width = shape
         self._state = empty_state(height * width, self._components, channels, self._rule.initial_variance)
         self._shape = shape
-
-    def _start_from(self, stack: NDArray[Any], shape: checks.Shape) -> None:
-        self._state, self._shape, self._frames = fit_state(stack, self._rule, self._components), shape, len(stack)
 
     def _by_pixel(self, part: State) -> Floats:
         if not self._shape:
