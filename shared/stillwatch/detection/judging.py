@@ -76,7 +76,7 @@ def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
     twig = min(track.unrest / (5 * RESTLESS), 1.0) * min(SPECK_DOUBT / track.blob.area, 1.0)
     far = max(TRAVEL, (RELIT_TRAVEL_SIZES if track.born_of_light else TRAVEL_SIZES) * size)
     far += TRAVEL_DOUBT * _doubt(track, 0.0) + tether + min(TWIG_TETHER * twig + GUST_TETHER * commotion, TWIG_TETHER)
-    steady = track.strides > 0.5 + STRIDES_DOUBT * _doubt(track, SPECK_DOUBT) and track.stirs > 1
+    steady = track.strides > 0.5 + STRIDES_DOUBT * _doubt(track, SPECK_DOUBT + commotion) and track.stirs > 1
     return bool(steady and travel(track) > far)
 
 
@@ -90,7 +90,7 @@ def _waves(track: Track, commotion: float) -> bool:
 def judge(track: Track, time: float, settle_time: float, commotion: float) -> int:
     """The claim on its pixels. Marks it as moving once it has behaved like a visitor.
 
-    `commotion` is the area of the other blobs that were last judged to be background.
+    `commotion` is the area of the other blobs that were last judged to be no object, or doubtful.
     """
     size, tether = math.sqrt(track.blob.area), _tether(track)
     note_move(track, max(TRAVEL, TRAVEL_SIZES * size) + (tether if track.moving else 0.0), time)

@@ -19,7 +19,10 @@ TRACK = np.dtype(
         *((name, np.float64) for name in ("bulk", "strides", "dx", "dy")),  # the sum of its strides
         *((name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")),  # its latest small move
         *((name, np.float64) for name in ("moved", "moved_x", "moved_y")),  # and its latest large one
-        *((name, np.int64) for name in ("number", "hits", "stirs", "match", "verdict", "moving", "born_of_light")),
+        *(
+            (name, np.int64)
+            for name in ("number", "hits", "stumbles", "stirs", "match", "verdict", "moving", "born_of_light")
+        ),
     ]
 )
 Track: TypeAlias = Any
@@ -29,7 +32,8 @@ VELOCITY_SECONDS = 0.3
 TOP_SPEED = 12.0  # in its own sizes a second. Insects and rain are faster
 SWERVE = 3.0  # how far from its velocity it may depart, likewise
 BULK_SECONDS = 2.0
-STUMBLE = 0.7
+STRIDE_SECONDS = 0.1
+STUMBLE = 0.3
 STRIDE_ALIKE = 0.55
 STRIDE_ERROR = 0.25
 
@@ -64,7 +68,7 @@ def affinity(track: Track, blob: Blob, time: float) -> float:
 @inlined
 def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) -> None:
     track.blob, track.number, track.born_of_light = blob, number, switched
-    track.hits = track.strides = track.stirs = track.moving = 0
+    track.hits = track.stumbles = track.strides = track.stirs = track.moving = 0
     track.bulk = track.vx = track.vy = track.dx = track.dy = 0.0
     track.born = track.seen = track.stirred = track.moved = time
     track.verdict = SUSPECT
@@ -78,14 +82,15 @@ def _follow_course(track: Track, blob: Blob, gap: float) -> None:
     dx, dy = blob.x - track.blob.x, blob.y - track.blob.y
     surprise = _length(dx - track.vx * gap, dy - track.vy * gap)
     alike = _alike(track.blob, blob)
-    if alike > STRIDE_ALIKE and surprise < 0.5 + 0.3 * _length(dx, dy) + STRIDE_ERROR * math.sqrt(blob.area):
-        track.strides += 1
+    step, size, weight = _length(dx, dy), math.sqrt(blob.area), min(gap / STRIDE_SECONDS, 1.0)
+    if alike > STRIDE_ALIKE and surprise < 0.5 + 0.3 * step + STRIDE_ERROR * size and step < 1 + TOP_SPEED * size * gap:
+        track.strides += weight
         track.dx += dx
         track.dy += dy
     else:
-        track.strides *= STUMBLE
-        track.dx *= STUMBLE
-        track.dy *= STUMBLE
+        kept = 1 - STUMBLE * weight
+        track.strides, track.dx, track.dy = track.strides * kept, track.dx * kept, track.dy * kept
+        track.stumbles += 1
     if alike > 0.3:
         pace = min(max(1 / (track.hits - 1), gap / VELOCITY_SECONDS), 1.0)
         track.vx += pace * (dx / gap - track.vx)
@@ -103,7 +108,7 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     track.opacity += blend * (blob.opacity - track.opacity)
     track.familiarity += blend * (blob.familiarity - track.familiarity)
     # Something that creeps along without a stumble makes its own unrest, which says nothing against it.
-    if blob.unrest < track.unrest or track.hits < 3 or track.strides < 0.9 * (track.hits - 2):
+    if blob.unrest < track.unrest or track.hits < 3 or track.stumbles > 0.1 * track.hits:
         track.unrest += blend * (blob.unrest - track.unrest)
     track.strength += blend * (blob.strength - track.strength)
     if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(1.2, 0.1 * size):

@@ -6,7 +6,7 @@ from stillwatch.detection import blobs as blob_signs
 from stillwatch.detection.background import Background
 from stillwatch.detection.blobs import BLOB, Blobs
 from stillwatch.detection.canvas import Bytes, Floats, canvas
-from stillwatch.detection.claims import ABSORB, FREE, Verdicts, paint
+from stillwatch.detection.claims import ABSORB, FREE, SUSPECT, Verdicts, paint
 from stillwatch.detection.judging import judge
 from stillwatch.detection.runs import MOST_BLOBS, Tracer
 from stillwatch.detection.track import TRACK, Track, advance, affinity, begin
@@ -108,7 +108,7 @@ def _pair(
 
 @inlined
 def _astir(track: Track) -> float:
-    return float(track.blob.area) if track.verdict == FREE else 0.0
+    return float(track.blob.area) if track.verdict <= SUSPECT else 0.0
 
 
 @kernel(allocates=False)
