@@ -38,10 +38,7 @@ def audit(world):
     }
     journalled = [record for record in ledger.records if ledger.reached_the_journal(record)]
     reported = [record for record in journalled if _place(record) in lost]
-    holed = {record["event"] for record in reported if record["kind"] == "clip"}
-    due = [
-        each for each in journalled if _place(each) not in lost and not (ends_a_clip(each) and each["event"] in holed)
-    ]
+    due = _still_of_use([record for record in journalled if _place(record) not in lost], reported)
 
     origin = time.time() - time.monotonic()
     began = {each["event"]["id"]: origin + each["uptime"] for each in ledger.records if is_report(each, "start")}
@@ -54,6 +51,21 @@ def audit(world):
         left_open=[event.id for event in events if event.ending is None],
         misfiled=[event.id for event in events if abs(event.started - began[event.id]) > CLOCK_TOLERANCE],
     )
+
+
+def _still_of_use(surviving, reported):
+    """A clip goes with any piece of it that is reported lost, and an event's pictures with the last of its reports."""
+    holed = {record["event"] for record in reported if record["kind"] == "clip"}
+    gone = _events(reported) - _events(surviving)
+    return [
+        each
+        for each in surviving
+        if each["kind"] == "event" or not (each.get("event") in gone or (ends_a_clip(each) and each["event"] in holed))
+    ]
+
+
+def _events(records):
+    return {record["event"]["id"] for record in records if record["kind"] == "event"}
 
 
 def _place(record):
