@@ -113,6 +113,7 @@ class EventMaker:
         self._event: _OpenEvent | None = None
         self._number = 0
         self._continues_at = continues_at
+        self._zone_motion: dict[str, int] = {}
         self._adopt(rules)
 
     @property
@@ -157,7 +158,7 @@ class EventMaker:
         self._recent_ms = round(rules.least_duration * 1000) + LOOKBACK_MS
         self._lookout = Lookout(rules)
         self._recent: deque[Sighting] = deque()
-        self._zone_motion: dict[str, int] = {}
+        self._zone_motion = {}
         self._tidied_ms: int | None = None
         self.zones = ()
 

@@ -27,6 +27,10 @@ def test_a_nuisance_starts_nothing(script, rate):
     assert {notice.kind for notice in watched.notices} <= {"light"}
 
 
+def test_insects_start_nothing_even_at_a_rate_at_which_they_can_be_followed():
+    assert watch([Insects(3, count=5)], 30, rate=30).spans == []
+
+
 def test_a_tree_in_a_gale_starts_nothing():
     assert watch([], 40, scene={"wind": 4}).spans == []
 

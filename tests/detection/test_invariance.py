@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from stillwatch.simulation import Car, Lamp, Scene, Walker, crossing
 from tests.detection.watching import watch, watch_frames
@@ -21,7 +20,7 @@ def usual():
 
 
 def same_as(watched):
-    return [approx(span, abs=0.5) for span in watched.spans]
+    return [pytest.approx(span, abs=0.5) for span in watched.spans]
 
 
 @pytest.mark.parametrize("rate", [5, 30])

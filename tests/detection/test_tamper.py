@@ -1,5 +1,4 @@
 import pytest
-from pytest import approx
 
 from stillwatch.simulation import Blinded, Covered, Dusk, Turned, Walker, crossing
 from tests.detection.watching import watch
@@ -9,21 +8,21 @@ from tests.detection.watching import watch
 def test_an_obscured_camera_says_so_until_it_sees_again(fault, kind):
     watched = watch([fault, Walker(crossing(22, 4))], 33)
     assert [(notice.kind, notice.time) for notice in watched.notices if notice.kind != "light"] == [
-        (kind, approx(8.5, abs=1))
+        (kind, pytest.approx(8.5, abs=1))
     ]
     assert [watched.at(seconds).tamper for seconds in (4, 10, 14.5, 17)] == [None, kind, kind, None]
-    assert watched.spans[-1] == approx((22.2, 25.8), abs=0.5)
+    assert watched.spans[-1] == pytest.approx((22.2, 25.8), abs=0.5)
 
 
 @pytest.mark.parametrize("by", [0.15, 0.7])
 def test_a_turned_camera_says_so_and_learns_its_new_view(by):
     watched = watch([Turned(5, by=by), Walker(crossing(20, 4))], 31)
     assert [(notice.kind, notice.time) for notice in watched.notices if notice.kind != "light"] == [
-        ("turned", approx(9, abs=1))
+        ("turned", pytest.approx(9, abs=1))
     ]
     assert [watched.at(seconds).tamper for seconds in (4, 12, 25)] == [None, "turned", None]
     assert not watched.at(15).mask.any()
-    assert watched.spans[-1] == approx((20.2, 23.8), abs=0.5)
+    assert watched.spans[-1] == pytest.approx((20.2, 23.8), abs=0.5)
 
 
 def test_a_nudge_is_taken_in_silence():
@@ -37,4 +36,4 @@ def test_nightfall_is_not_tampering():
 
 def test_someone_in_a_dark_place_is_caught_once_the_light_is_on():
     watched = watch([Dusk(0, 10, fade=0, gain=0.02, noise=3), Walker(crossing(10, 4))], 21)
-    assert watched.spans == [approx((10.5, 13.8), abs=0.7)]
+    assert watched.spans == [pytest.approx((10.5, 13.8), abs=0.7)]

@@ -3,10 +3,20 @@
 import math
 
 import pytest
-from pytest import approx
 
 from stillwatch.simulation import (
-    Car, Cloud, Dusk, Exposure, Infrared, Lamp, Rain, Shake, Walker, crossing, standing,
+    Car,
+    Cloud,
+    Dusk,
+    Exposure,
+    Infrared,
+    Lamp,
+    Rain,
+    Scene,
+    Shake,
+    Walker,
+    crossing,
+    standing,
 )  # fmt: skip
 from tests.detection.watching import watch
 
@@ -17,14 +27,12 @@ def test_an_event_is_dated_back_to_when_its_object_appeared():
     announced = next(result.time for result in watched.results if result.motion)
     [(start, end)] = watched.spans
     assert announced >= first_seen + 2
-    assert start == approx(first_seen, abs=0.3)
-    assert end == approx(11, abs=0.4)
+    assert start == pytest.approx(first_seen, abs=0.3)
+    assert end == pytest.approx(11, abs=0.4)
     assert watched.events[0].ending == "quiet"
 
 
 def test_the_mask_is_the_visitor():
-    from stillwatch.simulation import Scene
-
     script = [Walker(crossing(4, 6), shadow=0.25)]
     truth = Scene(script).mask(7)[::2, ::2] > 0
     found = watch(script, 7.1).at(7).mask > 0
@@ -33,15 +41,15 @@ def test_the_mask_is_the_visitor():
 
 def test_someone_who_pauses_for_half_a_minute_is_one_event():
     [(start, end)] = watch([Walker(crossing(4, 6, pause=30), sway=0)], 47).spans
-    assert (start, end) == approx((4.3, 39.7), abs=0.6)
+    assert (start, end) == pytest.approx((4.3, 39.7), abs=0.6)
 
 
 def test_a_car_parks_becomes_background_and_leaves_no_ghost():
     route = [(4, -0.35, 0.95), (7, 0.5, 0.95), (30, 0.5, 0.95), (33, 1.35, 0.95)]
     watched = watch([Car(route)], 42, settle_time=10)
     arrival, departure = watched.spans
-    assert arrival == approx((4.3, 17), abs=1)
-    assert departure == approx((30, 33), abs=1)
+    assert arrival == pytest.approx((4.3, 17), abs=1)
+    assert departure == pytest.approx((30, 33), abs=1)
     assert not watched.at(19).mask.any()
     assert not watched.at(35).mask.any()
 
@@ -80,7 +88,7 @@ def test_someone_who_stands_right_at_the_camera_is_a_visitor_and_not_tampering()
         (20, 1.2, 0.9, 1),
     ]
     watched = watch([Walker(route)], 27)
-    assert watched.spans == [approx((4.2, 19.7), abs=0.7)]
+    assert watched.spans == [pytest.approx((4.2, 19.7), abs=0.7)]
     assert watched.notices == []
 
 
@@ -93,7 +101,7 @@ def test_someone_very_slow_is_one_event():
 def test_someone_who_waves_without_walking_is_caught():
     watched = watch([Walker(standing(0, math.inf), waves=(10, 14))], 23)
     [(start, end)] = watched.spans
-    assert start == approx(10, abs=1)
+    assert start == pytest.approx(10, abs=1)
     assert end < 17
 
 
@@ -117,7 +125,7 @@ def test_someone_who_waves_without_walking_is_caught():
 def test_someone_who_walks_in_as_the_conditions_change_is_caught(condition, seconds):
     [(start, end)] = watch([Walker(crossing(6, seconds)), condition], 20).spans
     assert 5.5 < start < 7.2
-    assert end == approx(6 + seconds, abs=1.2)
+    assert end == pytest.approx(6 + seconds, abs=1.2)
 
 
 def test_higher_sensitivity_marks_more_of_a_faint_visitor():

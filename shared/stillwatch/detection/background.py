@@ -11,17 +11,16 @@ from stillwatch.detection.planes import CLIPPED
 from stillwatch.jit import inlined, kernel
 from stillwatch.models import Mixture
 from stillwatch.models.layout import LANES, MEAN, VARIANCE, State
-from stillwatch.models.vectors import WIDTH, maximum, where
+from stillwatch.models.vectors import WIDTH, where
 from stillwatch.settings.model import ModelSettings
 
-RETAKE_RATE = 0.55
-HIGHLIGHT = 225.0
-SUSPECT_RATE = 0.2  # of the usual learning rate
-NEAR_RATE = 0.5
-UNREST_RISE = 10.0  # seconds
-UNREST_FALL = 30.0
-BLINK = 0.6
-CALM = 0.3  # evidence below this is no sign of unrest
+NEAR_RATE = 0.5  # of the usual learning rate
+SUSPECT_RATE = 0.2
+RETAKE_RATE = 0.55  # just enough to outweigh all that was learned
+HIGHLIGHT = 225.0  # from this luma on, one of the sensor's colours may be blown out
+UNREST_RISE, UNREST_FALL = 10.0, 30.0  # seconds
+CALM = 0.3  # noise gives evidence up to this, which is no sign of unrest
+_NOT_SUBNORMAL = 1e-9  # a number that decays for ever becomes slow to compute with
 
 
 def make_mixture(settings: ModelSettings) -> Mixture:
@@ -45,7 +44,7 @@ class Background:
         """How much each pixel stands out although no object is there: foliage, water, a screen."""
         self._memory = settings.memory
         self._mixture = make_mixture(settings)
-        self._rates, self._before = canvas(*shape), canvas(*shape)
+        self._rates = canvas(*shape)
         self._age = seconds
         self._rates[:] = 1
         self._learn(np.sort(stack, axis=0)[len(stack) // 2])
@@ -59,7 +58,7 @@ class Background:
         self._age += seconds
         rate = min(seconds / min(self._age, self._memory), 0.5)
         rise, fall = (min(seconds / min(self._age, span), 0.5) for span in (UNREST_RISE, UNREST_FALL))
-        _plan(evidence, claims, rate, rise, fall, self.unrest, self._before, self._rates)
+        _plan(evidence, claims, rate, rise, fall, self.unrest, self._rates)
         self._learn(relit)
 
     def follow_light(self, field: Floats, share: float) -> None:
@@ -87,7 +86,7 @@ class Background:
 @inlined
 def slot_index(state: State, pixel: int, slot: int) -> int:
     """The flat index of a component's first field, for the vector that starts at this pixel."""
-    return (pixel // LANES * state.shape[1] + slot) * (MEAN + 3) * LANES + pixel % LANES
+    return int(pixel // LANES * state.shape[1] + slot) * (MEAN + 3) * LANES + pixel % LANES
 
 
 @kernel(allocates=False)
@@ -102,23 +101,16 @@ def _read_backdrop(state: State, backdrop: Floats) -> None:
 
 @kernel(allocates=False)
 def _plan(
-    evidence: Floats,
-    claims: Bytes,
-    rate: float,
-    rise: float,
-    fall: float,
-    unrest: Floats,
-    earlier: Floats,
-    rates: Floats,
+    evidence: Floats, claims: Bytes, rate: float, rise: float, fall: float, unrest: Floats, rates: Floats
 ) -> None:
+    """Set each pixel's learning rate by its claim, and update its unrest."""
     for at in range(0, rates.size, WIDTH):
         claim, before = read(claims, at), read(unrest, at)
         share = where(claim < NEAR, 1.0, where(claim < SUSPECT, NEAR_RATE, where(claim < HELD, SUSPECT_RATE, 0.0)))
         write(rates, at, where(claim < ABSORB, share * rate, 1.0))
-        change = clamp(2.0 * (read(evidence, at) - maximum(BLINK * read(earlier, at), CALM)), 0.0, 1.0) - before
-        write(earlier, at, read(evidence, at))
+        change = clamp(2.0 * (read(evidence, at) - CALM), 0.0, 1.0) - before
         unclaimed = (claim < NEAR) | (claim == SUSPECT)
-        write(unrest, at, before + where(unclaimed, change * where(change > 0.0, rise, fall), 0.0) + 1e-9)
+        write(unrest, at, before + where(unclaimed, change * where(change > 0.0, rise, fall), 0.0) + _NOT_SUBNORMAL)
 
 
 @kernel(allocates=False)

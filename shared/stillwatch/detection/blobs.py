@@ -4,51 +4,31 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from stillwatch.detection.background import Background
 from stillwatch.detection.canvas import Colour, Floats, clamp, columns, distance, read, read_colour, scaled, total
+from stillwatch.detection.light_cells import DARK
 from stillwatch.detection.runs import FOREGROUND, OWNER, ROW, START, STOP, Runs
 from stillwatch.jit import inlined, kernel
 from stillwatch.models.vectors import WIDTH, Flags, Vector, any_of, filled, minimum, square_root, where
 
+SIGNS = (
+    "novelty",  # from -1 to 1: its outline is in the background (a ghost) or in the picture (an object)
+    "opacity",  # the share of it that cannot be the background under other light
+    "familiarity",  # the share of it that looks like the background a little way off
+    "unrest",  # the mean of its pixels'
+    "strength",  # and of their evidence
+)
 BLOB = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            *("area", "left", "top", "right", "bottom", "x", "y"),
-            "novelty",  # from -1 to 1: its outline is in the picture (an object) or in the background (a ghost)
-            "outline",  # the strength of that outline in both together
-            "opacity",  # the share of it that cannot be the background under other light
-            "familiarity",  # the share of it that looks like the background a little way off
-            "unrest",
-            "strength",
-        )
-    ]
+    [(name, np.float64) for name in ("area", "left", "top", "right", "bottom", "x", "y", "outline", *SIGNS)]
 )
 Blob: TypeAlias = Any
 Blobs: TypeAlias = Any
 
-DEEPEST_SHADOW = 0.4  # the least share of the light that a shadow leaves
-OPAQUE = 1.0  # variances
-FAMILIAR = 1.0
-_SWAYS = np.array(
-    [
-        (-3, 0),
-        (3, 0),
-        (0, -3),
-        (0, 3),
-        (-2, -2),
-        (-2, 2),
-        (2, -2),
-        (2, 2),
-        (-6, 0),
-        (6, 0),
-        (0, -6),
-        (0, 6),
-        (-4, -4),
-        (-4, 4),
-        (4, -4),
-        (4, 4),
-    ]
-)
+DEEPEST_SHADOW, BRIGHTEST_POOL = 0.4, 4.0  # gains
+FAMILIAR = 0.1  # a colour nearby is a match if it leaves no more than this share of the distance unexplained
+FAINT_OUTLINE = 30.0  # contrast, times the blob's size, that says nothing either way
+_COMPASS = np.array([(-3, 0), (3, 0), (0, -3), (0, 3), (-2, -2), (-2, 2), (2, -2), (2, 2)])
+_SWAYS = np.concatenate([_COMPASS, 2 * _COMPASS])  # where a leaf may have come from, as (down, right)
 
 
 @inlined
@@ -71,14 +51,14 @@ def _outline(evidence: Floats, relit: Floats, backdrop: Floats, at: int, inside:
 
 @inlined
 def _around(plane: Floats, at: int, stride: int) -> Vector:
-    return read(plane, at - 1) + read(plane, at + 1) + read(plane, at - stride) + read(plane, at + stride) + 4.0
+    return read(plane, at - 1) + read(plane, at + 1) + read(plane, at - stride) + read(plane, at + stride) + 4 * DARK
 
 
 @inlined
 def _relit_distance(sample: Colour, relit: Floats, backdrop: Floats, at: int) -> Vector:
     """How far a pixel is from its background under the light that its neighbours have."""
     _, height, stride = relit.shape
-    gain = clamp(_around(relit, at, stride) / _around(backdrop, at, stride), DEEPEST_SHADOW, 4.0)
+    gain = clamp(_around(relit, at, stride) / _around(backdrop, at, stride), DEEPEST_SHADOW, BRIGHTEST_POOL)
     return distance(sample, scaled(read_colour(backdrop, at, height * stride), gain))
 
 
@@ -107,16 +87,9 @@ def _add_signs(
         if 2 <= y < height - 2:
             edges = _outline(evidence, relit, backdrop, at, inside & (place >= 2.0) & (place < stride - 2))
             now, then = now + edges[0], then + edges[1]
-        opaque += where(inside & (_relit_distance(sample, relit, backdrop, at) > OPAQUE * variance), 1.0, 0.0)
-        familiar += where(
-            inside
-            & (
-                _swayed_distance(sample, backdrop, at)
-                < FAMILIAR * variance + 0.1 * distance(sample, read_colour(backdrop, at, size))
-            ),
-            1.0,
-            0.0,
-        )
+        opaque += where(inside & (_relit_distance(sample, relit, backdrop, at) > variance), 1.0, 0.0)
+        match = variance + FAMILIAR * distance(sample, read_colour(backdrop, at, size))
+        familiar += where(inside & (_swayed_distance(sample, backdrop, at) < match), 1.0, 0.0)
         restless += where(inside, read(unrest, at), 0.0)
         strength += where(inside, read(evidence, at), 0.0)
     blob.novelty += total(now - then)
@@ -127,12 +100,15 @@ def _add_signs(
     blob.strength += total(strength)
 
 
+def measure(runs: Runs, count: int, evidence: Floats, relit: Floats, background: Background) -> Blobs:
+    blobs = np.zeros(count, BLOB)
+    _measure(runs, evidence, relit, background.backdrop, background.unrest, blobs)
+    return blobs
+
+
 @kernel(allocates=False)
-def measure(
-    runs: Runs, count: int, evidence: Floats, relit: Floats, backdrop: Floats, unrest: Floats, blobs: Blobs
-) -> None:
-    """`blobs` come zeroed."""
-    for n in range(count):
+def _measure(runs: Runs, evidence: Floats, relit: Floats, backdrop: Floats, unrest: Floats, blobs: Blobs) -> None:
+    for n in range(len(runs)):
         y, start, stop, blob = runs[n, ROW], runs[n, START], runs[n, STOP], blobs[runs[n, OWNER]]
         if not blob.area:
             blob.left, blob.top = start, y
@@ -149,4 +125,4 @@ def measure(
         blob.familiarity /= blob.area
         blob.unrest /= blob.area
         blob.strength /= blob.area
-        blob.novelty /= blob.outline + 30 * np.sqrt(blob.area)  # so that a faint outline says nothing either way
+        blob.novelty /= blob.outline + FAINT_OUTLINE * np.sqrt(blob.area)

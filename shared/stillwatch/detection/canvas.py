@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 
 from stillwatch.jit import inlined
 from stillwatch.models.vectors import (
-    FLOATS, WIDTH, Vector, as_vector, flags, lane_numbers, maximum, minimum, primitive, vector,
+    FLOATS,
+    WIDTH,
+    Vector,
+    as_vector,
+    flags,
+    lane_numbers,
+    maximum,
+    minimum,
+    primitive,
+    vector,
 )  # fmt: skip
 
 Floats = NDArray[np.float32]

@@ -1,11 +1,15 @@
 """The stages in their order, for one view: from a frame's planes to a mask and sightings."""
 
+import numpy as np
+
 from stillwatch.detection.background import Background
-from stillwatch.detection.canvas import Bytes, Floats
-from stillwatch.detection.claims import NEAR
+from stillwatch.detection.blobs import measure
+from stillwatch.detection.canvas import Bytes, Floats, canvas
+from stillwatch.detection.claims import NEAR, paint
 from stillwatch.detection.evidence import Evidence
 from stillwatch.detection.light import Light
 from stillwatch.detection.planes import UNSEEN
+from stillwatch.detection.runs import Tracer
 from stillwatch.detection.shake import Steadier
 from stillwatch.detection.tracker import Tracker
 from stillwatch.events import Sighting
@@ -16,9 +20,9 @@ TEND_SECONDS = 1.9
 FOLLOW_LIGHT = 0.2  # the share of the light that the model takes on each time that it is tended
 SURGE = 0.09  # a faster change of light than this is a switch,
 RECOLOURED = 2.0  # and so is colour that grows or shrinks this many times: the infrared filter
-SETTLING_SECONDS = 0.5
 RECOGNISED = 0.6  # but not if fewer of the landmarks are in sight,
 HIDDEN = 0.15  # or if visitors hide more of the view
+SETTLING_SECONDS = 0.5  # what appears this soon after a switch may be its doing
 
 
 class Chain:
@@ -26,28 +30,34 @@ class Chain:
         self.steadier = Steadier(shape)
         self.light = Light(shape)
         self.tracker = Tracker(shape, first_track)
+        self.level = 0.0
+        """The share of the latest mask that is foreground."""
         self.switched = False
         """The light on the whole view changed at a stroke in the latest frame."""
-        self._background = background
-        self._evidence = Evidence(shape)
+        self._shape, self._background = shape, background
+        self._evidence, self._tracer = Evidence(shape), Tracer(shape)
+        self._claims: Bytes = canvas(*shape, dtype=np.uint8)
         self._hidden = 0.0
         self._time = self._settled = self._learned = self._tended = time
         self.steadier.landmarks.choose(background.backdrop)
 
     def step(self, planes: Floats, time: float, settings: DetectorSettings) -> tuple[Bytes, list[Sighting]]:
-        background, seconds, self._time = self._background, time - self._time, time
+        seconds, self._time = time - self._time, time
         planes = self.steadier.steady(planes, seconds)
         relit = self._relight(planes, seconds)
-        evidence = self._evidence.weigh(relit, background, settings.sensitivity)
-        sightings = self.tracker.follow(evidence, relit, background, time, settings.settle_time, time < self._settled)
-        mask = self.tracker.draw(self.steadier.shift)
+        evidence = self._evidence.weigh(relit, self._background, settings.sensitivity)
+        runs, count = self._tracer.trace(evidence)
+        blobs = measure(runs, count, evidence, relit, self._background)
+        sightings = self.tracker.follow(blobs, time, settings.settle_time, switched=time < self._settled)
+        mask = np.zeros(self._shape, np.uint8)
+        self.level = paint(runs, self.tracker.verdicts, self.steadier.shift, self._claims, mask) / mask.size
         self._hidden = sum([sighting.size for sighting in sightings if sighting.moving])
         if time - self._learned >= LEARN_SECONDS and not self.steadier.lost:
             self._learn(relit, evidence, time)
         return mask, sightings
 
     def _relight(self, planes: Floats, seconds: float) -> Floats:
-        light, background, claims = self.light, self._background, self.tracker.claims
+        light, background, claims = self.light, self._background, self._claims
         if not self.steadier.lost:  # for then it is not the background that the light falls on
             light.measure(planes, background.backdrop, claims, seconds)
         in_sight = self.steadier.recognition >= RECOGNISED and self._hidden < HIDDEN
@@ -64,7 +74,7 @@ class Chain:
         return relit
 
     def _learn(self, relit: Floats, evidence: Floats, time: float) -> None:
-        self._background.learn(relit, evidence, self.tracker.claims, min(time - self._learned, 1.0))
+        self._background.learn(relit, evidence, self._claims, min(time - self._learned, 1.0))
         self._learned = time
         if time - self._tended >= TEND_SECONDS:
             self._tended = time

@@ -31,12 +31,17 @@ def _claim(claims: Bytes, y: int, start: int, stop: int, halo: int, claim: int) 
                 write(claims, at, maximum(read(claims, at), where(inside, claim, FREE)))
 
 
+def paint(runs: Runs, verdicts: Verdicts, shift: tuple[float, float], claims: Bytes, mask: Bytes) -> int:
+    """Renew the claims, and draw the mask as it lies in the shaken frame. Returns the mask's area."""
+    claims.fill(FREE)
+    return _paint(runs, verdicts, round(shift[0]), round(shift[1]), claims, mask)
+
+
 @kernel(allocates=False)
-def paint(runs: Runs, count: int, verdicts: Verdicts, down: int, right: int, claims: Bytes, mask: Bytes) -> int:
-    """Draw the claims, and the mask as it lies in the shaken frame. Returns the mask's area."""
+def _paint(runs: Runs, verdicts: Verdicts, down: int, right: int, claims: Bytes, mask: Bytes) -> int:
     height, width = mask.shape
     area = 0
-    for n in range(count):
+    for n in range(len(runs)):
         y, start, stop, verdict = runs[n, ROW], runs[n, START], runs[n, STOP], verdicts[runs[n, OWNER]]
         if verdict == FREE:
             continue

@@ -40,7 +40,7 @@ class Detector:
         if not math.isfinite(time):
             raise ImageError(f"a frame's time is a number of seconds, not {time}")
         if self._reducer is None or self._reducer.frame_shape != frame.luma.shape or time < self._time:
-            self._reducer = Reducer(*frame.luma.shape)
+            self._reducer = Reducer(*frame.luma.shape, self.settings.privacy)
             self._begin_view(time)
         self._time = time
         mask, level = self._look(self._reducer.reduce(frame), self._reducer.shape, time)
@@ -52,15 +52,15 @@ class Detector:
 
     def finish(self) -> tuple[Event, ...]:
         """End the open event, if there is one. Call it after the last frame."""
-        if isinstance(self._view, Opening) and self._view.moments and self._reducer:
-            self._search_opening(self._view, self._reducer.shape)
+        if isinstance(self._view, Opening):
+            self._search_opening(self._view)
         events, self._events = self._events + self._maker.finish(), ()
         return events
 
     def configure(self, settings: DetectorSettings) -> tuple[Event, ...]:
         """Follow other settings from now on. Returns the end of the open event, if its rules have changed."""
         if (settings.model, settings.privacy) != (self.settings.model, self.settings.privacy):
-            self.relearn()
+            self._reducer = None
         self.settings = settings
         return self._maker.change(settings.rules)
 
@@ -84,16 +84,17 @@ class Detector:
         if self._view is None and (not self._tamper.obscured or self._tamper.sees_again(planes)):
             self._view = Opening(shape)
         if isinstance(self._view, Opening) and self._view.add(planes, time):
-            self._search_opening(self._view, shape)
+            self._search_opening(self._view)
         if not isinstance(chain := self._view, Chain):
             self._events += self._maker.step(round(time * 1000), ())
             return np.zeros(shape, np.uint8), 0.0
         mask = self._step(chain, planes, time)
         self._mind_the_view(chain, planes, time)
-        return mask, chain.tracker.area / mask.size
+        return mask, chain.level
 
-    def _search_opening(self, opening: Opening, shape: tuple[int, int]) -> None:
-        self._view = Chain(shape, opening.background(self.settings.model), opening.moments[0][0], self._next_track)
+    def _search_opening(self, opening: Opening) -> None:
+        background, (began, _) = opening.background(self.settings.model), opening.moments[0]
+        self._view = Chain(opening.shape, background, began, self._next_track)
         for time, planes in opening.moments:
             self._step(self._view, planes, time)
 

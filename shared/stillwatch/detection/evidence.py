@@ -15,7 +15,7 @@ from stillwatch.detection.canvas import (
 )
 from stillwatch.jit import inlined, kernel
 from stillwatch.models.layout import LANES, MEAN, VARIANCE, WEIGHT, State
-from stillwatch.models.vectors import WIDTH, Vector, any_of, filled, maximum, minimum, where
+from stillwatch.models.vectors import WIDTH, Vector, any_of, filled, minimum, where
 
 THRESHOLD = 8.0  # the squared distance, in variances, at which the evidence is one half
 UNREST = 25.0  # how many times higher the threshold is for a pixel that always stands out

@@ -11,7 +11,6 @@ from stillwatch.jit import inlined
 
 # Ghosts and shadows
 GHOSTLY = -0.1  # the novelty below which something has gone
-REMNANT = 0.15  # of a visitor's area: less is only something that it left behind
 GHOST_SECONDS = 0.6  # for which a ghost keeps still before it is absorbed
 SOLID = 0.55  # this opacity is never a shadow's
 SHADOW_EDGE = 8.0  # nor is a greater opaque area than this many times its size
@@ -20,11 +19,11 @@ SHADOW_EDGE = 8.0  # nor is a greater opaque area than this many times its size
 UNREST_DOUBT = 20_000.0
 FAMILIAR_DOUBT = 20.0
 SPECK_DOUBT = 200.0  # pixels: below this area, raindrops and insects can line up by chance
-RARE = 2.5  # with less doubt than this, a blob is kept out of the background even before it moves
+RARE = 2.5  # with less doubt than this, a blob is kept out of the background from its first stir
 
 # Branches
 FAINT, STRONG = 0.5, 0.72  # foliage gives evidence between these
-RESTLESS = 0.01  # the unrest of a place with foliage
+RESTLESS, VERY_RESTLESS = 0.01, 0.05  # the unrest of a place with foliage
 BRANCH_TETHER = 120.0  # pixels, for a blob that is wholly faint and familiar
 TWIG_TETHER = 20.0  # and for a small one in a very restless place, however it looks
 GUST_TETHER = 0.01  # and for each pixel of the view that is astir with no object there
@@ -67,13 +66,12 @@ def _is_ghost(track: Track, time: float) -> bool:
     """What has gone leaves one. So does a switch of light, wherever it was more than a gain."""
     if track.born_of_light and not track.moving:
         return bool(time - track.moved > GHOST_SECONDS)
-    gone = track.novelty < GHOSTLY or (track.moving and track.blob.area < REMNANT * track.bulk)
-    return bool(gone and time - track.stirred > GHOST_SECONDS)
+    return bool(track.novelty < GHOSTLY and time - track.stirred > GHOST_SECONDS)
 
 
 @inlined
 def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
-    twig = min(track.unrest / (5 * RESTLESS), 1.0) * min(SPECK_DOUBT / track.blob.area, 1.0)
+    twig = min(track.unrest / VERY_RESTLESS, 1.0) * min(SPECK_DOUBT / track.blob.area, 1.0)
     far = max(TRAVEL, (RELIT_TRAVEL_SIZES if track.born_of_light else TRAVEL_SIZES) * size)
     far += TRAVEL_DOUBT * _doubt(track, 0.0) + tether + min(TWIG_TETHER * twig + GUST_TETHER * commotion, TWIG_TETHER)
     steady = track.strides > 0.5 + STRIDES_DOUBT * _doubt(track, SPECK_DOUBT + commotion) and track.stirs > 1
@@ -106,4 +104,4 @@ def judge(track: Track, time: float, settle_time: float, commotion: float) -> in
     if time - track.born > LEAST_AGE and (_walks(track, size, tether, commotion) or _waves(track, commotion)):
         track.moving = 1
         return HELD
-    return FREE if tether > BRANCH + size else HELD if _doubt(track, 0.0) < RARE else SUSPECT
+    return FREE if tether > BRANCH + size else HELD if track.stirs and _doubt(track, 0.0) < RARE else SUSPECT

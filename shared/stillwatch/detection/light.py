@@ -13,8 +13,8 @@ STEADY_DOUBT = 0.02
 CHANGE_DOUBT = 0.1  # of the change of light: surfaces do not all answer it alike
 SLOPE_DOUBT = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
 NOISE = 4.0  # the variance of a frame's noise, which brightening magnifies
-MOST_SURGE = 0.2
-RECENT_SECONDS = 0.4
+RECENT_SECONDS = 0.4  # a surge is measured against the light of this long ago
+MOST_SURGE = 0.2  # in one cell, so that only a change over much of the view makes a large one
 
 # How much each of four neighbouring cells says about a vector of pixels, which spans the middle two.
 _RAMPS = np.maximum(1 - abs((np.arange(WIDTH) + 0.5) / CELL + 0.5 - np.arange(4)[:, None]), 0).astype(np.float32)
@@ -111,7 +111,7 @@ def between_rows(field: Floats, y: int) -> tuple[int, float]:
     """Where a line of pixels lies in the field: the start of the row above it, and how far it is to the next."""
     _, rows, stride = field.shape
     place = min(max(2 * y + 1 - CELL, 0), 2 * CELL * (rows - 1) - 1)
-    return place // (2 * CELL) * stride, place % (2 * CELL) * (0.5 / CELL)
+    return int(place // (2 * CELL) * stride), place % (2 * CELL) * (0.5 / CELL)
 
 
 @inlined

@@ -16,11 +16,10 @@ CELL = 8
 GAIN, TINT_U, TINT_V, TRUST = range(4)
 DARK = 3.0  # added to both sides of a ratio, so that black has a gain of one
 MISFIT = 0.04  # the share of its brightness by which a cell may differ from a relit background, and be trusted
-GREYISH, COLOURFUL = 2.0, 12.0
-DARKER = 0.6
-BRIGHTER = 1.0
+DARKER, BRIGHTER = 0.6, 1.0  # the shares by which its light may stray from the whole view's, likewise
 SPREAD = 0.4  # how much of a cell's say reaches the next
 HEARSAY = 0.1  # the trust that is put in the neighbours
+GREYISH, COLOURFUL = 2.0, 12.0  # strengths of colour
 
 _COUNT, _NOW, _THEN, _NOW_NOW, _NOW_THEN, _THEN_THEN, _U, _V, _VARIANCE = range(_SUMS := 9)
 

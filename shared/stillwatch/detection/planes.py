@@ -1,6 +1,7 @@
 """The picture that every stage works on: three small planes, in which light acts as a plain factor."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from stillwatch.frame import Frame, Pixels
 from stillwatch.jit import kernel
 from stillwatch.models.access import read_image
 from stillwatch.models.vectors import WIDTH, filled
+from stillwatch.privacy import Blackout, Corners
 
 ANALYSIS_PIXELS = 160 * 120
 LEAST_SIDE = 48
@@ -22,7 +24,7 @@ UNSEEN = -1000.0  # the luma of a place that the shake has taken out of view
 class Reducer:
     """Averages square blocks of a frame into planes Y (0 is black, 255 white), U and V (0 is grey)."""
 
-    def __init__(self, height: int, width: int) -> None:
+    def __init__(self, height: int, width: int, privacy: Sequence[Corners] = ()) -> None:
         if min(height, width) < LEAST_SIDE:
             raise ImageError(f"a frame of {width}x{height} is too small; each side needs {LEAST_SIDE} pixels")
         nearest = round(math.sqrt(height * width / ANALYSIS_PIXELS))
@@ -32,6 +34,10 @@ class Reducer:
         self._planes = canvas(3, *self.shape)
         self._luma, *self._chroma = self._planes
         self._sharp, self._sums = canvas(*self.shape), canvas(width)
+        self._public: Floats | None = None
+        if privacy:
+            white = Frame.from_grey(np.full((height, width), 255, np.uint8), 0.0)
+            self._public = (self.reduce(Blackout(privacy).apply(white))[0] > 254.9).astype(np.float32)
 
     def reduce(self, frame: Frame) -> Floats:
         """The frame's planes, valid until the next call."""
@@ -43,6 +49,8 @@ class Reducer:
             for source, plane in zip(frame.chroma, self._chroma, strict=True):
                 self._average(source, self._factor, 128.0, chroma_gain * CHROMA_WEIGHT, self._sharp)
                 blur(self._sharp, plane)  # in poor light most noise is in the colour, and it would drown the luma
+        if self._public is not None:
+            self._planes *= self._public
         return self._planes
 
     def _average(self, source: Pixels, halves: int, zero: float, gain: float, plane: Floats) -> None:

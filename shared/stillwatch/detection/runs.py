@@ -14,24 +14,24 @@ ROW, START, STOP, OWNER = range(4)
 FOREGROUND = 0.45  # evidence above this is part of a blob
 LEAST_MASS = 1.2  # the evidence above that, summed, which makes a blob more than a speck
 MOST_BLOBS = 48
-FAINT = 0.15  # a gap in a blob is filled if its evidence is at least this, on average
-FREE_GAP = 3  # not counting this many pixels
+FAINT = 0.25  # a gap in a blob is filled if its evidence is at least this, on average
 
 
 class Tracer:
     def __init__(self, shape: tuple[int, int]) -> None:
-        self.runs: Runs = np.zeros((shape[0] * (shape[1] // 2 + 1), 4), np.int64)
-        self._masses = np.zeros(len(self.runs), np.float32)
-        self._numbers = np.zeros(len(self.runs), np.int64)
+        self._runs: Runs = np.zeros((shape[0] * (shape[1] // 2 + 1), 4), np.int64)
+        self._masses = np.zeros(len(self._runs), np.float32)
+        self._numbers = np.zeros(len(self._runs), np.int64)
         self._width = shape[1]
 
-    def trace(self, evidence: Floats) -> tuple[int, int]:
-        """Fill `runs`, each with the number of its blob as its owner. Returns how many runs and blobs there are."""
-        count = _trace(evidence, self._width, self.runs)
-        if not count:
-            return 0, 0
-        _connect(self.runs, count)
-        return _keep_blobs(evidence, self.runs, count, self._masses, self._numbers)
+    def trace(self, evidence: Floats) -> tuple[Runs, int]:
+        """The runs, valid until the next call, each with the number of its blob as its owner; and how many blobs."""
+        runs = self._runs[: _trace(evidence, self._width, self._runs)]
+        if not len(runs):
+            return runs, 0
+        _connect(runs)
+        kept, blobs = _keep_blobs(evidence, runs, self._masses, self._numbers)
+        return runs[:kept], blobs
 
 
 @kernel(allocates=False)
@@ -64,10 +64,10 @@ def _root(runs: Runs, n: int) -> int:
 
 
 @kernel(allocates=False)
-def _connect(runs: Runs, count: int) -> None:
+def _connect(runs: Runs) -> None:
     """Union-find: afterwards each run's owner is the first run of its blob."""
     above = 0
-    for n in range(count):
+    for n in range(len(runs)):
         y = runs[n, ROW]
         while runs[above, ROW] < y - 1 or (runs[above, ROW] < y and runs[above, STOP] < runs[n, START]):
             above += 1
@@ -76,7 +76,7 @@ def _connect(runs: Runs, count: int) -> None:
             one, another = _root(runs, n), _root(runs, other)
             runs[max(one, another), OWNER] = min(one, another)
             other += 1
-    for n in range(count):
+    for n in range(len(runs)):
         runs[n, OWNER] = runs[runs[n, OWNER], OWNER]
 
 
@@ -102,19 +102,19 @@ def _number_blobs(count: int, masses: Floats, numbers: Runs) -> int:
 
 
 @kernel(allocates=False)
-def _keep_blobs(evidence: Floats, runs: Runs, count: int, masses: Floats, numbers: Runs) -> tuple[int, int]:
-    for n in range(count):
+def _keep_blobs(evidence: Floats, runs: Runs, masses: Floats, numbers: Runs) -> tuple[int, int]:
+    for n in range(len(runs)):
         start, stop = runs[n, START], runs[n, STOP]
         masses[n] = 0
         masses[runs[n, OWNER]] += _summed(evidence, runs[n, ROW], start, stop) - FOREGROUND * (stop - start)
-    blobs, kept = _number_blobs(count, masses, numbers), 0
-    for n in range(count):
+    blobs, kept = _number_blobs(len(runs), masses, numbers), 0
+    for n in range(len(runs)):
         y, start, stop, blob = runs[n, ROW], runs[n, START], runs[n, STOP], numbers[runs[n, OWNER]]
         if blob < 0:
             continue
         if kept and runs[kept - 1, ROW] == y and runs[kept - 1, OWNER] == blob:
             gap = runs[kept - 1, STOP]
-            if _summed(evidence, y, gap, start) >= FAINT * (start - gap - FREE_GAP):
+            if _summed(evidence, y, gap, start) >= FAINT * (start - gap):
                 runs[kept - 1, STOP] = stop
                 continue
         runs[kept, ROW], runs[kept, START], runs[kept, STOP], runs[kept, OWNER] = y, start, stop, blob

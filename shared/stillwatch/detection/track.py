@@ -5,37 +5,31 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from stillwatch.detection.blobs import BLOB, Blob
+from stillwatch.detection.blobs import BLOB, SIGNS, Blob
 from stillwatch.detection.claims import SUSPECT
 from stillwatch.jit import inlined
 
 TRACK = np.dtype(
-    [
-        ("blob", BLOB),  # as last seen
-        *((name, np.float64) for name in ("born", "seen", "vx", "vy")),
-        *(
-            (name, np.float64) for name in ("novelty", "opacity", "familiarity", "unrest", "strength")
-        ),  # the blobs' signs, smoothed
-        *((name, np.float64) for name in ("bulk", "strides", "dx", "dy")),  # the sum of its strides
-        *((name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")),  # its latest small move
-        *((name, np.float64) for name in ("moved", "moved_x", "moved_y")),  # and its latest large one
-        *(
-            (name, np.int64)
-            for name in ("number", "hits", "stumbles", "stirs", "match", "verdict", "moving", "born_of_light")
-        ),
-    ]
+    [("blob", BLOB)]  # as last seen
+    + [(name, np.int64) for name in ("number", "match", "verdict", "moving", "born_of_light")]
+    + [(name, np.int64) for name in ("hits", "stumbles", "stirs")]
+    + [(name, np.float64) for name in ("born", "seen", "vx", "vy")]
+    + [(name, np.float64) for name in SIGNS]  # its blobs', smoothed
+    + [(name, np.float64) for name in ("strides", "dx", "dy")]  # their count and their sum
+    + [(name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")]  # its latest small move
+    + [(name, np.float64) for name in ("moved", "moved_x", "moved_y")]  # and its latest large one
 )
 Track: TypeAlias = Any
 
-SIGNS_SECONDS = 0.5  # over which the signs are smoothed
-VELOCITY_SECONDS = 0.3
-TOP_SPEED = 12.0  # in its own sizes a second. Insects and rain are faster
-SWERVE = 3.0  # how far from its velocity it may depart, likewise
-BULK_SECONDS = 2.0
-STRIDE_SECONDS = 0.1
-STUMBLE = 0.3
-STRIDE_ALIKE = 0.55
-STRIDE_ERROR = 0.25
+# A blob's size is the square root of its area, which is the yardstick for all that it does.
+TOP_SPEED = 12.0  # sizes a second: a sprinter, or a car on an open road. Insects and rain are faster
+SWERVE = 3.0  # sizes a second by which it may depart from its velocity
+KIN, ALIKE = 0.28, 0.55  # the least ratio of areas for one blob to follow another at a distance, and in a stride
+STRIDE_ERROR = 0.25  # sizes
+STRIDE_SECONDS = 0.1  # a shorter step counts as part of a stride, so that the frame rate does not matter
+STUMBLE = 0.3  # the share of its progress that any other step costs
+STIR, STIR_SIZES = 1.2, 0.1  # the least small move, in pixels and in sizes
+SIGNS_SECONDS, VELOCITY_SECONDS = 0.5, 0.3  # the times over which they are smoothed
 
 
 @inlined
@@ -49,6 +43,11 @@ def _alike(one: Blob, other: Blob) -> float:
 
 
 @inlined
+def _box_area(blob: Blob) -> float:
+    return float((blob.right - blob.left) * (blob.bottom - blob.top))
+
+
+@inlined
 def affinity(track: Track, blob: Blob, time: float) -> float:
     """Above 0 if the blob could be this track's, and the higher the likelier."""
     last, gap = track.blob, time - track.seen
@@ -57,19 +56,16 @@ def affinity(track: Track, blob: Blob, time: float) -> float:
     down = min(last.bottom + dy, blob.bottom) - max(last.top + dy, blob.top)
     alike = _alike(last, blob)
     if across > 0 and down > 0:
-        boxes = (last.right - last.left) * (last.bottom - last.top) + (blob.right - blob.left) * (
-            blob.bottom - blob.top
-        )
-        return float(alike + across * down / (boxes - across * down))
+        return float(alike + across * down / (_box_area(last) + _box_area(blob) - across * down))
     reach = 1 + math.sqrt(min(last.area, blob.area)) * (0.3 + (TOP_SPEED if track.hits <= 2 else SWERVE) * gap)
-    return 0.5 * alike * (1 - _length(min(across, 0.0), min(down, 0.0)) / reach) if alike > 0.25 else 0.0
+    return 0.5 * alike * (1 - _length(min(across, 0.0), min(down, 0.0)) / reach) if alike > KIN else 0.0
 
 
 @inlined
 def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) -> None:
     track.blob, track.number, track.born_of_light = blob, number, switched
     track.hits = track.stumbles = track.strides = track.stirs = track.moving = 0
-    track.bulk = track.vx = track.vy = track.dx = track.dy = 0.0
+    track.vx = track.vy = track.dx = track.dy = 0.0
     track.born = track.seen = track.stirred = track.moved = time
     track.verdict = SUSPECT
     track.stirred_x = track.moved_x = blob.x
@@ -83,7 +79,8 @@ def _follow_course(track: Track, blob: Blob, gap: float) -> None:
     surprise = _length(dx - track.vx * gap, dy - track.vy * gap)
     alike = _alike(track.blob, blob)
     step, size, weight = _length(dx, dy), math.sqrt(blob.area), min(gap / STRIDE_SECONDS, 1.0)
-    if alike > STRIDE_ALIKE and surprise < 0.5 + 0.3 * step + STRIDE_ERROR * size and step < 1 + TOP_SPEED * size * gap:
+    foretold = surprise < 0.5 + 0.3 * step + STRIDE_ERROR * size
+    if foretold and alike > ALIKE and step < 1 + TOP_SPEED * size * gap:
         track.strides += weight
         track.dx += dx
         track.dy += dy
@@ -91,7 +88,7 @@ def _follow_course(track: Track, blob: Blob, gap: float) -> None:
         kept = 1 - STUMBLE * weight
         track.strides, track.dx, track.dy = track.strides * kept, track.dx * kept, track.dy * kept
         track.stumbles += 1
-    if alike > 0.3:
+    if alike > KIN:
         pace = min(max(1 / (track.hits - 1), gap / VELOCITY_SECONDS), 1.0)
         track.vx += pace * (dx / gap - track.vx)
         track.vy += pace * (dy / gap - track.vy)
@@ -111,10 +108,9 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     if blob.unrest < track.unrest or track.hits < 3 or track.stumbles > 0.1 * track.hits:
         track.unrest += blend * (blob.unrest - track.unrest)
     track.strength += blend * (blob.strength - track.strength)
-    if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(1.2, 0.1 * size):
+    if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(STIR, STIR_SIZES * size):
         track.stirred, track.stirred_x, track.stirred_y = time, blob.x, blob.y
         track.stirs += 1
-        track.bulk = max(blob.area, track.bulk * (1 - min(gap / BULK_SECONDS, 1.0)))
     track.blob, track.seen = blob, time
 
 

@@ -1,14 +1,12 @@
 """Pairs each frame's blobs with the tracks, and reports what it has sighted."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stillwatch.detection import blobs as blob_signs
-from stillwatch.detection.background import Background
-from stillwatch.detection.blobs import BLOB, Blobs
-from stillwatch.detection.canvas import Bytes, Floats, canvas
-from stillwatch.detection.claims import ABSORB, FREE, SUSPECT, Verdicts, paint
+from stillwatch.detection.blobs import Blobs
+from stillwatch.detection.claims import ABSORB, FREE, SUSPECT, Verdicts
 from stillwatch.detection.judging import judge
-from stillwatch.detection.runs import MOST_BLOBS, Tracer
+from stillwatch.detection.runs import MOST_BLOBS
 from stillwatch.detection.track import TRACK, Track, advance, affinity, begin
 from stillwatch.events import Sighting
 from stillwatch.jit import inlined, kernel
@@ -21,56 +19,25 @@ _UNMATCHED = -1
 
 class Tracker:
     def __init__(self, shape: tuple[int, int], first_number: int) -> None:
-        self.claims: Bytes = canvas(*shape, dtype=np.uint8)
         self.next_number = first_number
-        self.area = 0
-        """Of the latest mask, in pixels."""
+        self.verdicts: Verdicts = np.zeros(MOST_BLOBS, np.int64)
+        """The claim on each of the latest blobs."""
         self._shape = shape
-        self._tracer = Tracer(shape)
         self._tracks, self._count = np.zeros(MOST_TRACKS, TRACK), 0
-        self._verdicts: Verdicts = np.zeros(MOST_BLOBS, np.int64)
         self._sighted = np.zeros((MOST_BLOBS, 7))
-        self._runs = 0
 
-    def follow(
-        self, evidence: Floats, relit: Floats, background: Background, time: float, settle_time: float, switched: bool
-    ) -> list[Sighting]:
-        self._runs, found = self._tracer.trace(evidence)
-        if not (found or self._count):
+    def follow(self, blobs: Blobs, time: float, settle_time: float, switched: bool) -> list[Sighting]:
+        if not (len(blobs) or self._count):
             return []
-        blobs = np.zeros(found, BLOB)
-        blob_signs.measure(
-            self._tracer.runs, self._runs, evidence, relit, background.backdrop, background.unrest, blobs
-        )
-        self._count, self.next_number = _pair(
-            self._tracks, self._count, blobs, time, switched, self.next_number, self._verdicts
-        )
-        self._count, sighted = _update(
-            self._tracks, self._count, blobs, time, settle_time, self._verdicts, self._sighted
-        )
+        tracks, verdicts = self._tracks, self.verdicts
+        count, self.next_number = _pair(tracks, self._count, blobs, time, switched, self.next_number, verdicts)
+        self._count, seen = _update(tracks, count, blobs, time, settle_time, verdicts, self._sighted)
         (height, width), ms = self._shape, round(time * 1000)
+        pixels = height * width
         return [
-            Sighting(
-                ms,
-                int(number),
-                left / width,
-                top / height,
-                right / width,
-                bottom / height,
-                area / (width * height),
-                moving > 0,
-            )
-            for number, left, top, right, bottom, area, moving in self._sighted[:sighted].tolist()
+            Sighting(ms, int(n), left / width, top / height, right / width, bottom / height, area / pixels, moving > 0)
+            for n, left, top, right, bottom, area, moving in self._sighted[:seen].tolist()
         ]
-
-    def draw(self, shift: tuple[float, float]) -> Bytes:
-        """Renew the claims, and return a new mask."""
-        mask = np.zeros(self._shape, np.uint8)
-        self.claims.fill(FREE)
-        self.area = paint(
-            self._tracer.runs, self._runs, self._verdicts, round(shift[0]), round(shift[1]), self.claims, mask
-        )
-        return mask
 
 
 @inlined
@@ -113,7 +80,13 @@ def _astir(track: Track) -> float:
 
 @kernel(allocates=False)
 def _update(
-    tracks: Track, count: int, blobs: Blobs, time: float, settle_time: float, verdicts: Verdicts, sighted: Floats
+    tracks: Track,
+    count: int,
+    blobs: Blobs,
+    time: float,
+    settle_time: float,
+    verdicts: Verdicts,
+    sighted: NDArray[np.float64],
 ) -> tuple[int, int]:
     alive = seen = 0
     commotion = 0.0
