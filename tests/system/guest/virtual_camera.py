@@ -9,12 +9,14 @@ import os
 import signal
 import threading
 from contextlib import nullcontext
+from pathlib import Path
 
 import libcamera
 from picamera2 import allocators, encoders, picamera2
 from picamera2.allocators.allocator import Allocator
 
 SENSOR_SIZE = 1280, 720
+SCENE = Path("/opt/scene")
 
 
 class PlainMemory(Allocator):
@@ -51,11 +53,18 @@ class Mapping(nullcontext):
         """picamera2 calls this without arguments too."""
 
 
+def find_cameras(singleton=libcamera.CameraManager.singleton):
+    """Keep the virtual pipeline out until its scene is there: once it has failed, a process never tries it again."""
+    os.environ["LIBCAMERA_PIPELINES_MATCH_LIST"] = "virtual" if SCENE.exists() else "uvcvideo"
+    return singleton()
+
+
 def keep_every_buffer(*_):
     for camera in picamera2.Picamera2._cm.cameras.values():
         camera.post_callback = lambda request: request.acquire()
 
 
+libcamera.CameraManager.singleton = find_cameras
 encoders.H264Encoder = encoders.LibavH264Encoder  # as on a Pi 5; with no video device, picamera2 assumes a Pi 4
 allocators.DmaAllocator = picamera2.DmaAllocator = PlainMemory
 picamera2.Picamera2._get_raw_modes = lambda self: [{"format": "YUV420", "size": SENSOR_SIZE}]
