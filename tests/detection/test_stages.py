@@ -33,12 +33,15 @@ def backdrop():
     return on_canvas(np.concatenate([planes * 0.6, np.full((1, *SHAPE), 10)]))
 
 
-@pytest.mark.parametrize(("shape", "factor"), [((121, 163), 1), ((240, 322), 2), ((360, 481), 3), ((720, 1280), 7)])
-def test_luma_is_reduced_to_the_means_of_blocks(shape, factor):
+@pytest.mark.parametrize(
+    ("shape", "factor", "spacing"),
+    [((121, 163), 1, 1), ((240, 322), 2, 1), ((360, 481), 3, 1), ((720, 1280), 7, 3), ((2160, 3840), 21, 7)],
+)
+def test_luma_is_reduced_to_the_means_of_blocks(shape, factor, spacing):
     luma = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     reducer = Reducer(*shape)
     height, width = reducer.shape
-    means = luma[: height * factor, : width * factor].reshape(height, factor, width, factor).mean((1, 3))
+    means = luma[: height * factor, : width * factor].reshape(height, factor, width, factor)[:, ::spacing].mean((1, 3))
     assert reducer.reduce(Frame.from_grey(luma, 0))[0, :, :width] == pytest.approx(means, abs=1e-3)
 
 

@@ -19,7 +19,7 @@ SHADOW_EDGE = 8.0  # nor is a greater opaque area than this many times its size
 UNREST_DOUBT = 20_000.0
 FAMILIAR_DOUBT = 20.0
 SPECK_DOUBT = 200.0  # pixels: below this area, raindrops and insects can line up by chance
-RARE = 2.5  # with less doubt than this, a blob is kept out of the background from its first stir
+RARE = 2.5  # with less doubt than this, a blob is kept out of the background even before it moves
 
 # Branches
 FAINT, STRONG = 0.5, 0.72  # foliage gives evidence between these
@@ -38,7 +38,8 @@ RELIT_TRAVEL_SIZES = 0.5  # and more so just after a switch of light
 TRAVEL_DOUBT = 2.0  # pixels more for each unit of doubt
 STRIDES_DOUBT = 1.3
 STIRS = 4  # small moves that make a visitor of someone who waves,
-WAVING = 1.7  # where there is less doubt than this
+WAVING_SECONDS = 0.9  # over this long,
+WAVING = 2.2  # where there is less doubt than this
 
 
 @inlined
@@ -81,7 +82,8 @@ def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
 @inlined
 def _waves(track: Track, commotion: float) -> bool:
     calm = track.unrest < RESTLESS and commotion < track.blob.area and _doubt(track, SPECK_DOUBT) < WAVING
-    return bool(calm and not track.born_of_light and min(track.stirs, track.strides) >= STIRS)
+    lasts = track.seen - track.born > WAVING_SECONDS and not track.born_of_light
+    return bool(calm and lasts and track.stirs >= STIRS and track.strides > _doubt(track, SPECK_DOUBT + commotion))
 
 
 @inlined
@@ -104,4 +106,7 @@ def judge(track: Track, time: float, settle_time: float, commotion: float) -> in
     if time - track.born > LEAST_AGE and (_walks(track, size, tether, commotion) or _waves(track, commotion)):
         track.moving = 1
         return HELD
-    return FREE if tether > BRANCH + size else HELD if track.stirs and _doubt(track, 0.0) < RARE else SUSPECT
+    if tether > BRANCH + size:
+        return FREE
+    rooted = not track.stirs and time - track.born > GHOST_SECONDS  # a lamp or a sign, if it keeps coming back
+    return HELD if _doubt(track, 0.0) < RARE and not rooted else SUSPECT

@@ -86,11 +86,10 @@ def _smooth(cells: Floats, across: int, pace: float, recent: Floats, smooth: Flo
             at = y * stride + x
             write(smooth, DOUBT * rows * stride + at, STEADY_DOUBT + CHANGE_DOUBT * change + SLOPE_DOUBT * slope)
             before = read(recent, at)
-            surge += where(
-                columns(x) < across, minimum(absolute(gain - before) / maximum(gain, before), MOST_SURGE), 0.0
-            )
+            jump = minimum(absolute(gain - before) / maximum(gain, before), MOST_SURGE)
+            surge += where(columns(x) < across, jump, 0.0)
             write(recent, at, before + (gain - before) * pace)
-    return float(total(surge)) / (rows * across)
+    return float(total(surge) / (rows * across))
 
 
 @kernel(allocates=False)
@@ -111,7 +110,7 @@ def between_rows(field: Floats, y: int) -> tuple[int, float]:
     """Where a line of pixels lies in the field: the start of the row above it, and how far it is to the next."""
     _, rows, stride = field.shape
     place = min(max(2 * y + 1 - CELL, 0), 2 * CELL * (rows - 1) - 1)
-    return int(place // (2 * CELL) * stride), place % (2 * CELL) * (0.5 / CELL)
+    return int(place // (2 * CELL) * stride), int(place % (2 * CELL)) * (0.5 / CELL)
 
 
 @inlined

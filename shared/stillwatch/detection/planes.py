@@ -9,13 +9,14 @@ from stillwatch.detection.blur import blur
 from stillwatch.detection.canvas import Floats, canvas, pair_sums, read, write
 from stillwatch.errors import ImageError
 from stillwatch.frame import Frame, Pixels
-from stillwatch.jit import kernel
+from stillwatch.jit import inlined, kernel
 from stillwatch.models.access import read_image
 from stillwatch.models.vectors import WIDTH, filled
 from stillwatch.privacy import Blackout, Corners
 
 ANALYSIS_PIXELS = 160 * 120
 LEAST_SIDE = 48
+LINES = 3  # of a block's lines, no more are read: that averages the noise well enough, and memory is slow
 CHROMA_WEIGHT = 2.0  # colour differences are small in YUV, but they are little disturbed by light and noise
 CLIPPED = 248.0  # luma above this says only "at least this bright"
 UNSEEN = -1000.0  # the luma of a place that the shake has taken out of view
@@ -59,32 +60,40 @@ class Reducer:
         _average(source, halves, zero, gain, self._sums, plane, self.shape[1])
 
 
+@inlined
+def _sum_across(sums: Floats, halves: int, side: int, row: int, plane: Floats, width: int) -> None:
+    """Summing from every column and keeping a few is quicker than summing those few, for it is done by vectors."""
+    for x in range(0, width * halves // 2, WIDTH):
+        blocks = filled(0.0)
+        for step in range(side):
+            blocks += read(sums, x + step)
+        write(sums, x, blocks)
+    for x in range(width):
+        plane[row, np.uint64(x)] = sums[np.uint64(x * halves >> 1)]
+
+
 @kernel(allocates=False)
 def _average(source: Pixels, halves: int, zero: float, gain: float, sums: Floats, plane: Floats, width: int) -> None:
     """Each output pixel steps `halves / 2` source pixels, so that chroma can follow luma at any factor."""
-    side, source_width = halves // 2 if halves > 1 else 1, source.shape[1]
+    side, source_width = max(halves // 2, 1), source.shape[1]
+    spacing = (side + LINES - 1) // LINES
+    lines = (side + spacing - 1) // spacing
     height, stride = plane.shape
-    scale, offset = gain / (side * side), zero * gain
+    scale, offset = gain / (side * lines), zero * gain
     for y in range(height):
         first = y * halves // 2 * source_width
         for x in range(0, source_width, WIDTH):
             column = filled(0.0)
-            for line in range(side):
-                column += read_image(source, first + line * source_width + x, 1)[0]
+            for line in range(lines):
+                column += read_image(source, first + line * spacing * source_width + x, 1)[0]
             write(sums, x, column)
+        if halves != 2 and halves != 4:
+            _sum_across(sums, halves, side, y, plane, width)
         for x in range(0, stride, WIDTH):
-            at = y * stride + x
-            if halves == 2:
-                blocks = read(sums, x)
-            elif halves == 4:
+            if halves == 4:  # this and the next are the camera's usual cases
                 blocks = pair_sums(read(sums, 2 * x), read(sums, 2 * x + WIDTH))
             else:
-                for lane in range(x, x + WIDTH):
-                    block = np.float32(0)
-                    for step in range(side):
-                        block += sums[np.uint64(lane * halves // 2 + step)] if lane < width else np.float32(0)
-                    plane[y, lane] = block
-                blocks = read(plane, at)
-            write(plane, at, blocks * scale - offset)
+                blocks = read(sums, x) if halves == 2 else read(plane, y * stride + x)
+            write(plane, y * stride + x, blocks * scale - offset)
         for x in range(width, stride):
             plane[y, x] = plane[y, width - 1]
