@@ -40,7 +40,7 @@ class Detector:
         if not math.isfinite(time):
             raise ImageError(f"a frame's time is a number of seconds, not {time}")
         if self._reducer is None or self._reducer.frame_shape != frame.luma.shape or time < self._time:
-            self._reducer = Reducer(*frame.luma.shape, self.settings.privacy)
+            self._reducer = Reducer(frame.height, frame.width, self.settings.privacy)
             self._begin_view(time)
         self._time = time
         mask, level = self._look(self._reducer.reduce(frame), self._reducer.shape, time)
