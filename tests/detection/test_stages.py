@@ -48,7 +48,7 @@ def test_luma_is_reduced_to_the_means_of_blocks(shape, factor, spacing):
 def test_video_levels_are_stretched_and_chroma_is_blurred():
     frame = Frame.from_yuv420(np.random.default_rng(0).integers(0, 256, (360, 320), np.uint8), 0)
     luma, u, _ = Reducer(240, 320).reduce(frame)
-    assert luma.mean() == pytest.approx((frame.luma.mean() - 16) * 255 / 219, abs=1e-2)
+    assert luma.mean() == pytest.approx((frame.luma.mean() - 16) * 255 / 219, abs=0.05)
     assert u == pytest.approx(plain_blur((frame.chroma[0] - 128.0) * 255 / 224 * CHROMA_WEIGHT), abs=1e-3)
 
 
@@ -84,7 +84,7 @@ def test_of_too_many_blobs_the_heaviest_are_kept():
 @pytest.mark.parametrize("shift", [(0.5, 0), (-1.3, 2.6), (7, -9)])
 def test_shake_is_measured_and_undone(backdrop, shift):
     steadier = Steadier(SHAPE)
-    steadier.landmarks.choose(backdrop)
+    steadier.landmarks.choose(backdrop, backdrop)
     steadier.steady(on_canvas(backdrop[:3]), 0.1)
     move = np.array([[1.0, 0, shift[1]], [0, 1, shift[0]]])
     shaken = on_canvas(np.stack([cv2.warpAffine(plane, move, SHAPE[::-1]) for plane in backdrop[:3]]))

@@ -26,7 +26,9 @@ SETTLING_SECONDS = 0.5  # what appears this soon after a switch may be its doing
 
 
 class Chain:
-    def __init__(self, shape: tuple[int, int], background: Background, time: float, first_track: int) -> None:
+    def __init__(
+        self, shape: tuple[int, int], background: Background, planes: Floats, time: float, first_track: int
+    ) -> None:
         self.steadier = Steadier(shape)
         self.light = Light(shape)
         self.tracker = Tracker(shape, first_track)
@@ -39,7 +41,7 @@ class Chain:
         self._claims: Bytes = canvas(*shape, dtype=np.uint8)
         self._hidden = 0.0
         self._time = self._settled = self._learned = self._tended = time
-        self.steadier.landmarks.choose(background.backdrop)
+        self.steadier.landmarks.choose(background.backdrop, planes)
 
     def step(self, planes: Floats, time: float, settings: DetectorSettings) -> tuple[Bytes, list[Sighting]]:
         seconds, self._time = time - self._time, time
@@ -53,7 +55,7 @@ class Chain:
         self.level = paint(runs, self.tracker.verdicts, self.steadier.shift, self._claims, mask) / mask.size
         self._hidden = sum([sighting.size for sighting in sightings if sighting.moving])
         if time - self._learned >= LEARN_SECONDS and not self.steadier.lost:
-            self._learn(relit, evidence, time)
+            self._learn(planes, relit, evidence, time)
         return mask, sightings
 
     def _relight(self, planes: Floats, seconds: float) -> Floats:
@@ -73,13 +75,13 @@ class Chain:
             background.retake_highlights(relit, claims)
         return relit
 
-    def _learn(self, relit: Floats, evidence: Floats, time: float) -> None:
+    def _learn(self, planes: Floats, relit: Floats, evidence: Floats, time: float) -> None:
         self._background.learn(relit, evidence, self._claims, min(time - self._learned, 1.0))
         self._learned = time
         if time - self._tended >= TEND_SECONDS:
             self._tended = time
             self._follow_light(FOLLOW_LIGHT)
-            self.steadier.landmarks.choose(self._background.backdrop)
+            self.steadier.landmarks.choose(self._background.backdrop, planes)
 
     def _follow_light(self, share: float) -> None:
         self._background.follow_light(self.light.field, share)

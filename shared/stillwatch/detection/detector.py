@@ -43,7 +43,9 @@ class Detector:
             self._reducer = Reducer(frame.height, frame.width, self.settings.privacy)
             self._begin_view(time)
         self._time = time
-        mask, level = self._look(self._reducer.reduce(frame), self._reducer.shape, time)
+        planes = self._reducer.reduce(frame)
+        self._mind_tampering(planes, time)
+        mask, level = self._look(planes, self._reducer.shape, time)
         events, notices, self._events, self._notices = self._events, self._notices, (), ()
         best = maker.peaks_at(round(time * 1000))
         return Result(
@@ -81,7 +83,7 @@ class Detector:
 
     def _look(self, planes: Floats, shape: tuple[int, int], time: float) -> tuple[Pixels, float]:
         """The mask, and the share of it that is foreground."""
-        if self._view is None and (not self._tamper.obscured or self._tamper.sees_again(planes)):
+        if self._view is None:
             self._view = Opening(shape)
         if isinstance(self._view, Opening) and self._view.add(planes, time):
             self._search_opening(self._view)
@@ -89,12 +91,12 @@ class Detector:
             self._events += self._maker.step(round(time * 1000), ())
             return np.zeros(shape, np.uint8), 0.0
         mask = self._step(chain, planes, time)
-        self._mind_the_view(chain, planes, time)
+        self._mind_the_light(chain, time)
         return mask, chain.level
 
     def _search_opening(self, opening: Opening) -> None:
-        background, (began, _) = opening.background(self.settings.model), opening.moments[0]
-        self._view = Chain(opening.shape, background, began, self._next_track)
+        background, (began, first) = opening.background(self.settings.model), opening.moments[0]
+        self._view = Chain(opening.shape, background, first, began, self._next_track)
         for time, planes in opening.moments:
             self._step(self._view, planes, time)
 
@@ -103,15 +105,20 @@ class Detector:
         self._events += self._maker.step(round(time * 1000), sightings)
         return mask
 
-    def _mind_the_view(self, chain: Chain, planes: Floats, time: float) -> None:
+    def _mind_the_light(self, chain: Chain, time: float) -> None:
         if chain.switched:
             if time - self._switched > ONE_SWITCH_SECONDS:
                 self._notices += (Notice("light", time),)
             self._switched = time
-        if tamper := self._tamper.observe(planes, time, chain.steadier.lost, bool(self._maker.boxes)):
-            self._notices += (Notice(tamper, time),)
-        if tamper or (chain.light.measured.gain > OUT_OF_THE_DARK and not chain.steadier.lost):
+        if chain.light.measured.gain > OUT_OF_THE_DARK and not chain.steadier.lost:
             self._forget_view()
+
+    def _mind_tampering(self, planes: Floats, time: float) -> None:
+        lost, before = isinstance(self._view, Chain) and self._view.steadier.lost, self._tamper.state
+        if self._tamper.observe(planes, time, lost, bool(self._maker.boxes)):
+            self._forget_view()
+        if self._tamper.state and self._tamper.state != before:
+            self._notices += (Notice(self._tamper.state, time),)
 
 
 def prepare(settings: DetectorSettings) -> None:

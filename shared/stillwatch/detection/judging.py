@@ -6,7 +6,7 @@ Nothing is ruled out for being in a bad place. The more a track is like foliage 
 import math
 
 from stillwatch.detection.claims import ABSORB, FREE, HELD, SUSPECT
-from stillwatch.detection.track import Track, note_move, travel
+from stillwatch.detection.track import FLAKE, Track, falls, note_move, travel
 from stillwatch.jit import inlined
 
 # Ghosts and shadows
@@ -32,6 +32,8 @@ BRANCH_SECONDS = 3.0  # and again, if it stays within it for this long
 
 # Visitors
 LEAST_AGE = 0.25  # seconds
+FAINT_NOVELTY = 0.25  # that a faint blob needs: a shifted edge or a new patch of sun has less
+SURE = 0.62  # the strength that a visitor needs to stay one through a pause
 TRAVEL = 2.5  # pixels that any visitor must go,
 TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge,
 RELIT_TRAVEL_SIZES = 0.5  # and more so just after a switch of light
@@ -50,10 +52,14 @@ def _doubt(track: Track, speck: float) -> float:
 
 
 @inlined
+def _faintness(track: Track) -> float:
+    return float(min(max((STRONG - track.strength) / (STRONG - FAINT), 0.0), 1.0))
+
+
+@inlined
 def _tether(track: Track) -> float:
     """How far it might go and still be a branch: one that is faint, like its surroundings, and in a restless place."""
-    faintness = min(max((STRONG - track.strength) / (STRONG - FAINT), 0.0), 1.0)
-    return float(BRANCH_TETHER * faintness * track.familiarity * min(track.unrest / RESTLESS, 1.0))
+    return float(BRANCH_TETHER * _faintness(track) * track.familiarity * min(track.unrest / RESTLESS, 1.0))
 
 
 @inlined
@@ -87,23 +93,27 @@ def _waves(track: Track, commotion: float) -> bool:
 
 
 @inlined
-def judge(track: Track, time: float, settle_time: float, commotion: float) -> int:
+def judge(track: Track, time: float, settle_time: float, commotion: float, snowing: bool) -> int:
     """The claim on its pixels. Marks it as moving once it has behaved like a visitor.
 
     `commotion` is the area of the other blobs that were last judged to be no object, or doubtful.
     """
+    if snowing and (falls(track) or (track.hits < 3 and track.blob.area < FLAKE)):
+        track.moving, track.dx, track.dy = 0, 0.0, 0.0
+        return SUSPECT
     size, tether = math.sqrt(track.blob.area), _tether(track)
     note_move(track, max(TRAVEL, TRAVEL_SIZES * size) + (tether if track.moving else 0.0), time)
     if _is_ghost(track, time) or time - track.moved > settle_time:
         track.moving = 0
         return ABSORB
-    if track.moving and tether > BRANCH and time - track.moved > BRANCH_SECONDS:
+    if track.moving and (tether > BRANCH or track.strength < SURE) and time - track.moved > BRANCH_SECONDS:
         track.moving, track.dx, track.dy = 0, 0.0, 0.0
     if track.moving:
         return HELD
     if track.novelty < 0 or _is_shadow(track, size):
         return FREE
-    if time - track.born > LEAST_AGE and (_walks(track, size, tether, commotion) or _waves(track, commotion)):
+    real = time - track.born > LEAST_AGE and track.novelty >= FAINT_NOVELTY * _faintness(track)
+    if real and (_walks(track, size, tether, commotion) or _waves(track, commotion)):
         track.moving = 1
         return HELD
     if tether > BRANCH + size:

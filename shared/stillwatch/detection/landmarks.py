@@ -28,12 +28,14 @@ class Landmarks:
         self._windows = np.zeros((_SPAN * _SPAN, COUNT), np.float32)
         self._scores = np.zeros(9)
 
-    def choose(self, backdrop: Floats) -> None:
+    def choose(self, backdrop: Floats, planes: Floats) -> None:
         luma = self._patches(backdrop[0])
         across, down = self._patches(backdrop[0, :, 1:]) - luma, self._patches(backdrop[0, 1:]) - luma
         xx, yy, xy = (np.einsum("ij,ij->i", *pair) for pair in ((across, across), (down, down), (across, down)))
         # Detail in the weaker direction counts most. Foliage has plenty, but its pixels vary by themselves.
         quality = ((xx * yy - xy * xy) / (xx + yy + 1) + 0.05 * (xx + yy)) / self._patches(backdrop[3]).sum(1)
+        # The edge of a privacy zone or a letterbox bar, which are pure black, stays put whatever the camera does.
+        quality *= self._patches(np.minimum(planes[0, :-1, :-1], planes[0, 1:, 1:])).min(1) > 0
         best = self._candidates[np.arange(COUNT), quality[self._candidates].argmax(1)]
         self._corners[:] = REACH + 1 + SIDE * np.array(np.divmod(best, self._columns))
         weights = quality[best] ** 2 / (quality[best] ** 2 + 1)

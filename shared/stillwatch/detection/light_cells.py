@@ -32,7 +32,7 @@ class LightCells:
         """The light on the whole view."""
         self.recolouring = 1.0
         """How many times more, or less, colourful the picture is than the background."""
-        self._sums = canvas(_SUMS, CELL * self.cells.shape[2])
+        self._sums = canvas(_SUMS, max(CELL * self.cells.shape[2], shape[1]))
         self._cell_sums = canvas(_SUMS, WIDTH)
         self._along, self._heard = canvas(*self.cells.shape), canvas(*self.cells.shape)
         self._say = canvas(2 * max(rows, self.cells.shape[2]) + 1)

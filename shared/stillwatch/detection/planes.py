@@ -11,13 +11,14 @@ from stillwatch.errors import ImageError
 from stillwatch.frame import Frame, Pixels
 from stillwatch.jit import inlined, kernel
 from stillwatch.models.access import read_image
-from stillwatch.models.vectors import WIDTH, filled
+from stillwatch.models.vectors import WIDTH, filled, maximum
 from stillwatch.privacy import Blackout, Corners
 
 ANALYSIS_PIXELS = 160 * 120
 LEAST_SIDE = 48
 LINES = 3  # of a block's lines, no more are read: that averages the noise well enough, and memory is slow
 CHROMA_WEIGHT = 2.0  # colour differences are small in YUV, but they are little disturbed by light and noise
+GREY = 128.0  # in U and V
 CLIPPED = 248.0  # luma above this says only "at least this bright"
 UNSEEN = -1000.0  # the luma of a place that the shake has taken out of view
 
@@ -48,16 +49,20 @@ class Reducer:
             self._planes[1:] = 0
         else:
             for source, plane in zip(frame.chroma, self._chroma, strict=True):
-                self._average(source, self._factor, 128.0, chroma_gain * CHROMA_WEIGHT, self._sharp)
+                self._average(source, self._factor, GREY, chroma_gain * CHROMA_WEIGHT, self._sharp)
                 blur(self._sharp, plane)  # in poor light most noise is in the colour, and it would drown the luma
         if self._public is not None:
             self._planes *= self._public
         return self._planes
 
     def _average(self, source: Pixels, halves: int, zero: float, gain: float, plane: Floats) -> None:
+        height, width = self.shape
+        if source.dtype != np.uint8 or len(source) < height * halves // 2 or source.shape[1] < width * halves // 2:
+            given = f"{source.dtype} of shape {source.shape}"
+            raise ImageError(f"a frame's planes are uint8, and U and V half the size of Y; one is {given}")
         source = np.ascontiguousarray(source).view()
         source.setflags(write=False)  # or Numba would compile one kernel for each kind of array
-        _average(source, halves, zero, gain, self._sums, plane, self.shape[1])
+        _average(source, halves, zero, gain, self._sums, plane, width)
 
 
 @inlined
@@ -80,9 +85,10 @@ def _average(source: Pixels, halves: int, zero: float, gain: float, sums: Floats
     lines = (side + spacing - 1) // spacing
     height, stride = plane.shape
     scale, offset = gain / (side * lines), zero * gain
+    least = -offset if zero == GREY else 0.0  # luma below black would turn gains negative
     for y in range(height):
         first = y * halves // 2 * source_width
-        for x in range(0, source_width, WIDTH):
+        for x in range(0, (width * halves + 1) // 2, WIDTH):
             column = filled(0.0)
             for line in range(lines):
                 column += read_image(source, first + line * spacing * source_width + x, 1)[0]
@@ -94,6 +100,6 @@ def _average(source: Pixels, halves: int, zero: float, gain: float, sums: Floats
                 blocks = pair_sums(read(sums, 2 * x), read(sums, 2 * x + WIDTH))
             else:
                 blocks = read(sums, x) if halves == 2 else read(plane, y * stride + x)
-            write(plane, y * stride + x, blocks * scale - offset)
+            write(plane, y * stride + x, maximum(blocks * scale - offset, least))
         for x in range(width, stride):
             plane[y, x] = plane[y, width - 1]

@@ -7,7 +7,8 @@ PATIENCE = 3.0  # seconds for which the view may be lost
 VISITOR_PATIENCE = 15.0  # and if it was a visitor who came up to the camera
 APPROACH = 1.0  # seconds of motion, just before the loss, that make it so
 TURNED_SECONDS = 10.0  # how long a turned camera says so, while it learns its new view
-BLANK = 1.0  # the mean step between neighbouring pixels, beyond noise, below which a picture shows nothing
+BLANK, BLANK_SHARE = 0.25, 0.004  # a picture with less detail than this, plus a share of its brightness, is blank
+CLEARLY = 1.3  # it needs this many times as much to be a view again
 BRIGHT = 160.0
 
 
@@ -18,14 +19,13 @@ class TamperWatch:
         self._deadline: float | None = None
         self._visited_since: float | None = None
 
-    @property
-    def obscured(self) -> bool:
-        return self.state in ("covered", "blinded")
-
-    def observe(self, planes: Floats, time: float, lost: bool, visited: bool) -> Tamper | None:
-        """Returns the kind of tampering, on the frame in which it becomes certain."""
+    def observe(self, planes: Floats, time: float, lost: bool, visited: bool) -> bool:
+        """Bring `state` up to date. Returns whether the camera now has another view than the one that it learned."""
         if self.state == "turned" and time - self._since >= TURNED_SECONDS:
             self.state = None
+        if self.state in ("covered", "blinded") and _diagnose(planes, CLEARLY) == "turned":
+            self.state = self._deadline = None
+            return True
         if not lost:
             self._deadline = None
             self._visited_since = (self._visited_since or time) if visited else None
@@ -33,19 +33,22 @@ class TamperWatch:
             approached = self._visited_since is not None and time - self._visited_since >= APPROACH
             self._deadline = time + (VISITOR_PATIENCE if approached else PATIENCE)
         elif time >= self._deadline:
-            self._deadline, self._visited_since, self._since = None, None, time
-            self.state = "turned" if _detail(planes) > BLANK else "blinded" if planes[0].mean() > BRIGHT else "covered"
-            return self.state
-        return None
-
-    def sees_again(self, planes: Floats) -> bool:
-        if _detail(planes) > 1.5 * BLANK:
-            self.state = None
-        return self.state is None
+            self.state, self._since, self._deadline, self._visited_since = _diagnose(planes, 1.0), time, None, None
+            return True
+        return False
 
 
-def _detail(planes: Floats) -> float:
-    """Noise steps as far to the next pixel as to any other, and a smooth glow has no bends: neither counts."""
+def _diagnose(planes: Floats, margin: float) -> Tamper:
     luma = planes[0]
-    near, far = (abs(luma[:, : -2 * n] - 2 * luma[:, n:-n] + luma[:, 2 * n :]).mean() for n in (1, 4))
-    return float(far - near)
+    brightness = luma.sum() / ((luma > 0).sum() + 1)
+    # Noise bends the picture as much over one pixel as over four, and a smooth glow hardly at all: neither is detail.
+    if _bending(luma, 4) - _bending(luma, 1) > margin * (BLANK + BLANK_SHARE * brightness):
+        return "turned"
+    return "blinded" if brightness > BRIGHT else "covered"
+
+
+def _bending(luma: Floats, step: int) -> float:
+    """The mean second difference along the rows. Pure black is left out: it is a privacy zone or a letterbox bar."""
+    left, middle, right = luma[:, : -2 * step], luma[:, step:-step], luma[:, 2 * step :]
+    seen = left * middle * right > 0
+    return float(abs(left - 2 * middle + right).sum(where=seen) / (seen.sum() + 1))

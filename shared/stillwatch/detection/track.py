@@ -16,19 +16,22 @@ TRACK = np.dtype(
     + [(name, np.float64) for name in ("born", "seen", "vx", "vy")]
     + [(name, np.float64) for name in SIGNS]  # its blobs', smoothed
     + [(name, np.float64) for name in ("strides", "dx", "dy")]  # their count and their sum
-    + [(name, np.float64) for name in ("stirred", "stirred_x", "stirred_y")]  # its latest small move
+    + [(name, np.float64) for name in ("stirred", "stirred_x", "stirred_y", "stirred_height")]  # its latest small move
     + [(name, np.float64) for name in ("moved", "moved_x", "moved_y")]  # and its latest large one
 )
 Track: TypeAlias = Any
 
 # A blob's size is the square root of its area, which is the yardstick for all that it does.
 TOP_SPEED = 12.0  # sizes a second: a sprinter, or a car on an open road. Insects and rain are faster
+STRAIGHT_SPEED, STRAIGHT = 25.0, 0.1  # but this is allowed to one that keeps its course to within this share
 SWERVE = 3.0  # sizes a second by which it may depart from its velocity
 KIN, ALIKE = 0.28, 0.55  # the least ratio of areas for one blob to follow another at a distance, and in a stride
 STRIDE_ERROR = 0.25  # sizes
 STRIDE_SECONDS = 0.1  # a shorter step counts as part of a stride, so that the frame rate does not matter
 STUMBLE = 0.3  # the share of its progress that any other step costs
 STIR, STIR_SIZES = 1.2, 0.1  # the least small move, in pixels and in sizes
+LOOM, LOOM_SHARE = 3.0, 0.12  # and the least change of height, by which someone comes straight at the camera
+FLAKE = 80.0  # pixels
 SIGNS_SECONDS, VELOCITY_SECONDS = 0.5, 0.3  # the times over which they are smoothed
 
 
@@ -70,6 +73,7 @@ def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) ->
     track.verdict = SUSPECT
     track.stirred_x = track.moved_x = blob.x
     track.stirred_y = track.moved_y = blob.y
+    track.stirred_height = blob.bottom - blob.top
 
 
 @inlined
@@ -80,7 +84,8 @@ def _follow_course(track: Track, blob: Blob, gap: float) -> None:
     alike = _alike(track.blob, blob)
     step, size, weight = _length(dx, dy), math.sqrt(blob.area), min(gap / STRIDE_SECONDS, 1.0)
     foretold = surprise < 0.5 + 0.3 * step + STRIDE_ERROR * size
-    if foretold and alike > ALIKE and step < 1 + TOP_SPEED * size * gap:
+    top_speed = STRAIGHT_SPEED if surprise < STRAIGHT * step else TOP_SPEED
+    if foretold and alike > ALIKE and step < 1 + top_speed * size * gap:
         track.strides += weight
         track.dx += dx
         track.dy += dy
@@ -108,8 +113,10 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     if blob.unrest < track.unrest or track.hits < 3 or track.stumbles > 0.1 * track.hits:
         track.unrest += blend * (blob.unrest - track.unrest)
     track.strength += blend * (blob.strength - track.strength)
-    if _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(STIR, STIR_SIZES * size):
-        track.stirred, track.stirred_x, track.stirred_y = time, blob.x, blob.y
+    height = blob.bottom - blob.top
+    looms = abs(height - track.stirred_height) > max(LOOM, LOOM_SHARE * height)
+    if looms or _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(STIR, STIR_SIZES * size):
+        track.stirred, track.stirred_x, track.stirred_y, track.stirred_height = time, blob.x, blob.y, height
         track.stirs += 1
     track.blob, track.seen = blob, time
 
@@ -118,6 +125,12 @@ def advance(track: Track, blob: Blob, time: float) -> None:
 def note_move(track: Track, leash: float, time: float) -> None:
     if _length(track.blob.x - track.moved_x, track.blob.y - track.moved_y) > leash:
         track.moved, track.moved_x, track.moved_y = time, track.blob.x, track.blob.y
+
+
+@inlined
+def falls(track: Track) -> bool:
+    """Whether it is a speck on its way down."""
+    return bool(track.blob.area < FLAKE and track.vy > max(0.7 * abs(track.vx), math.sqrt(track.blob.area)))
 
 
 @inlined

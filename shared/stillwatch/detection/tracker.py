@@ -1,5 +1,7 @@
 """Pairs each frame's blobs with the tracks, and reports what it has sighted."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,13 +9,14 @@ from stillwatch.detection.blobs import Blobs
 from stillwatch.detection.claims import ABSORB, FREE, SUSPECT, Verdicts
 from stillwatch.detection.judging import judge
 from stillwatch.detection.runs import MOST_BLOBS
-from stillwatch.detection.track import TRACK, Track, advance, affinity, begin
+from stillwatch.detection.track import TRACK, Track, advance, affinity, begin, falls
 from stillwatch.events import Sighting
 from stillwatch.jit import inlined, kernel
 
 MOST_TRACKS = 2 * MOST_BLOBS
 COAST = 0.25  # seconds for which a track that is not seen is kept
 VISITOR_COAST = 0.6
+FLAKES, SNOW_SECONDS = 3, 20.0  # so many falling specks at once are snow, which is then expected for this long
 _UNMATCHED = -1
 
 
@@ -25,13 +28,17 @@ class Tracker:
         self._shape = shape
         self._tracks, self._count = np.zeros(MOST_TRACKS, TRACK), 0
         self._sighted = np.zeros((MOST_BLOBS, 7))
+        self._snows_until = -math.inf
 
     def follow(self, blobs: Blobs, time: float, settle_time: float, switched: bool) -> list[Sighting]:
         if not (len(blobs) or self._count):
             return []
         tracks, verdicts = self._tracks, self.verdicts
         count, self.next_number = _pair(tracks, self._count, blobs, time, switched, self.next_number, verdicts)
-        self._count, seen = _update(tracks, count, blobs, time, settle_time, verdicts, self._sighted)
+        if _count_flakes(tracks, count) >= FLAKES:
+            self._snows_until = time + SNOW_SECONDS
+        snowing = time < self._snows_until
+        self._count, seen = _update(tracks, count, blobs, time, settle_time, snowing, verdicts, self._sighted)
         (height, width), ms = self._shape, round(time * 1000)
         pixels = height * width
         return [
@@ -73,6 +80,14 @@ def _pair(
     return count, number
 
 
+@kernel(allocates=False)
+def _count_flakes(tracks: Track, count: int) -> int:
+    flakes = 0
+    for n in range(count):
+        flakes += falls(tracks[n]) and tracks[n].strides > 1
+    return flakes
+
+
 @inlined
 def _astir(track: Track) -> float:
     return float(track.blob.area) if track.verdict <= SUSPECT else 0.0
@@ -85,6 +100,7 @@ def _update(
     blobs: Blobs,
     time: float,
     settle_time: float,
+    snowing: bool,
     verdicts: Verdicts,
     sighted: NDArray[np.float64],
 ) -> tuple[int, int]:
@@ -98,7 +114,7 @@ def _update(
             blob = blobs[track.match]
             elsewhere = commotion - _astir(track)
             advance(track, blob, time)
-            verdict = verdicts[track.match] = track.verdict = judge(track, time, settle_time, elsewhere)
+            verdict = verdicts[track.match] = track.verdict = judge(track, time, settle_time, elsewhere, snowing)
             if FREE < verdict < ABSORB:
                 sighted[seen, 0], sighted[seen, 1], sighted[seen, 2] = track.number, blob.left, blob.top
                 sighted[seen, 3], sighted[seen, 4], sighted[seen, 5] = blob.right, blob.bottom, blob.area
