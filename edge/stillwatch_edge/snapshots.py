@@ -15,6 +15,8 @@ from stillwatch_edge.worker import Worker
 
 LONGEST_SIDE = 1920
 MOST_WAITING = 8
+MARGIN = 0.01  # of the frame's width; an object that is nearer to a side may be cut off by it
+LONGEST_HOLD = 1.0
 
 Role = Literal["start", "best"]
 log = logging.getLogger(__name__)
@@ -32,18 +34,28 @@ class Snapshots(Part):
             self._starting = event, event_id
         elif event.phase == "end":
             if self._best:
+                self._keep_start(self._best)
                 self._keep(event, event_id, "best", self._best)
             self._starting = self._best = None  # if no frame came in between, a later one is not of this event
 
     def frame(self, capture: Capture, result: Result) -> None:
-        if result.best or self._starting:
+        """A visitor is often noticed while only a sliver is in view, so the first picture waits a little for more."""
+        if result.best or (self._starting and not self._best):
             self._best = capture.picture()
-            if self._starting:
-                self._keep(*self._starting, "start", self._best)
-                self._starting = None
+        if self._starting and self._best:
+            start, _ = self._starting
+            if any(left > MARGIN and right < 1 - MARGIN for left, _, right, _ in result.boxes):
+                self._keep_start(capture.picture())
+            elif result.time >= start.started + start.duration + LONGEST_HOLD:
+                self._keep_start(self._best)
 
     def stop(self) -> None:
         self._worker.finish()
+
+    def _keep_start(self, picture: Frame) -> None:
+        if self._starting:
+            self._keep(*self._starting, "start", picture)
+            self._starting = None
 
     def _keep(self, event: Event, event_id: str, role: Role, picture: Frame) -> None:
         if self._worker.backlog < MOST_WAITING:

@@ -61,13 +61,15 @@ class Daemon:
         file.seek(0)
         self.clips.append((event_id, offset, file.read()))
 
-    def run(self, start, end, size=None, *, moving=True, encoder=None, shape=(64, 48)):
+    def run(self, start, end, size=None, *, moving=True, encoder=None, shape=(64, 48), sides=(0.2, 0.8)):
         """Frames from `start` to before `end`, with an object of `size(seconds)` if that is given."""
         for index in range(round(start * RATE), round(end * RATE)):
             frame, ms = stamped(index / RATE, *shape), index * 1000 // RATE
-            self.report(self.rules.step(ms, [Sighting(ms, 1, 0, 0, 1, 1, size(frame.time), moving)] if size else []))
+            seen = [Sighting(ms, 1, sides[0], 0, sides[1], 1, size(frame.time), moving)] if size else []
+            self.report(self.rules.step(ms, seen))
             capture = Capture(frame, lambda frame=frame: frame, encoded=bool(encoder))
-            self.part.frame(capture, SimpleNamespace(best=self.rules.peaks_at(ms)))
+            result = SimpleNamespace(time=frame.time, boxes=self.rules.boxes, best=self.rules.peaks_at(ms))
+            self.part.frame(capture, result)
             if encoder and self.camera.source.on_packet:
                 self.camera.source.on_packet(*encoder.encode(frame))
 
@@ -100,6 +102,20 @@ def test_an_event_gets_its_first_and_its_best_frame(tmp_path):
         ("e2", "start", 0.4, 20.4),
         ("e2", "best", 1.8, 21.8),
     ]
+
+
+@pytest.mark.parametrize("sides", [(0, 0.1), (0.9, 1)], ids=["left", "right"])
+@pytest.mark.parametrize(
+    ("in_view", "end", "shown"),
+    [(3.0, 6, 3.0), (3.6, 6, 2.8), (3.2, 3.2, 2.8)],
+    ids=["the first whole view", "the best so far after a second", "the best so far at the end"],
+)
+def test_the_first_picture_waits_while_the_visitor_is_cut_off_by_a_side(tmp_path, sides, in_view, end, shown):
+    daemon = Daemon(Snapshots, tmp_path)
+    daemon.run(2, in_view, lambda seconds: 0.2 - abs(seconds - 2.8) / 10, sides=sides)
+    daemon.run(in_view, end, steady)
+    daemon.stop()
+    assert [(role, stamp) for _, role, _, stamp in daemon.snapshots] == [("start", shown), ("best", 2.8)]
 
 
 def test_an_event_that_is_over_before_any_frame_gets_no_later_picture(tmp_path):
