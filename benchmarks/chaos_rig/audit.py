@@ -54,18 +54,15 @@ def audit(world):
 
 
 def _still_of_use(surviving, reported):
-    """A clip goes with any piece of it that is reported lost, and an event's pictures with the last of its reports."""
+    """A picture needs some report of its event, and a clip all of its pieces."""
+    known = {record["event"]["id"] for record in surviving if record["kind"] == "event"}
     holed = {record["event"] for record in reported if record["kind"] == "clip"}
-    gone = _events(reported) - _events(surviving)
     return [
         each
         for each in surviving
-        if each["kind"] == "event" or not (each.get("event") in gone or (ends_a_clip(each) and each["event"] in holed))
+        if each["kind"] == "event"
+        or (each.get("event") in known and not (ends_a_clip(each) and each["event"] in holed))
     ]
-
-
-def _events(records):
-    return {record["event"]["id"] for record in records if record["kind"] == "event"}
 
 
 def _place(record):
