@@ -119,5 +119,7 @@ def test_a_picture_of_nothing_starts_nothing_at_any_size(shape, content):
 def test_frames_that_cannot_be_used_say_why(frames):
     with pytest.raises(ImageError, match="32x24 is too small"):
         Detector().process(Frame.from_grey(np.zeros((24, 32), np.uint8), 0))
+    with pytest.raises(ImageError, match="half the size of Y"):
+        Detector().process(replace(frames[0], luma=np.zeros((480, 640), np.uint8)))
     with pytest.raises(ImageError, match="number of seconds"):
         Detector().process(replace(frames[0], time=math.nan))

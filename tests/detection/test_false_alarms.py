@@ -1,9 +1,23 @@
 """Nothing but a visitor starts an event, at the default settings."""
 
+import numpy as np
 import pytest
 
-from stillwatch.simulation import Cloud, Dusk, Exposure, Infrared, Insects, Lamp, PassingShadow, Rain, Shake
-from tests.detection.watching import watch
+from stillwatch.simulation import (
+    Cloud,
+    Dusk,
+    Exposure,
+    Infrared,
+    Insects,
+    Lamp,
+    PassingShadow,
+    Rain,
+    Scene,
+    Shake,
+    Walker,
+    crossing,
+)
+from tests.detection.watching import watch, watch_frames
 
 NUISANCES = {
     "exposure": [Exposure(5, 10), Exposure(15, 20, gain=0.6, fade=0.4)],
@@ -45,3 +59,24 @@ def test_a_change_of_the_whole_scene_is_one_notice(change):
 
 def test_slow_changes_of_light_are_no_news():
     assert watch([Dusk(4, fade=20)], 25).notices == []
+
+
+def test_large_slow_snowflakes_start_nothing_and_hide_no_one():
+    def with_snow(frame):
+        for x, y, nearness in np.random.default_rng(0).random((20, 3)):
+            left, top = int(x * frame.width), int((y + frame.time * (0.1 + 0.2 * nearness)) % 1 * frame.height)
+            side = 1 + int(7 * nearness)
+            frame.luma[top : top + side, left : left + side] = 230
+        return frame
+
+    watched = watch_frames(map(with_snow, Scene([Walker(crossing(15, 4))]).frames(25, 10)))
+    assert watched.spans == [pytest.approx((15.2, 18.8), abs=1)]
+
+
+def test_letterbox_bars_that_are_blacker_than_black_do_not_upset_the_light():
+    def with_bars(frame):
+        frame = frame.in_video_range().copy()
+        frame.luma[:32] = frame.luma[-32:] = 12
+        return frame
+
+    assert watch_frames(map(with_bars, Scene([Cloud(4)]).frames(25, 10))).spans == []

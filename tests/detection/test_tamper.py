@@ -37,3 +37,15 @@ def test_nightfall_is_not_tampering():
 def test_someone_in_a_dark_place_is_caught_once_the_light_is_on():
     watched = watch([Dusk(0, 10, fade=0, gain=0.02, noise=3), Walker(crossing(10, 4))], 21)
     assert watched.spans == [pytest.approx((10.5, 13.8), abs=0.7)]
+
+
+def test_the_edge_of_a_privacy_zone_is_not_taken_for_the_view():
+    watched = watch([Covered(5)], 12, privacy=[[(0.2, 0.2), (0.5, 0.2), (0.5, 0.7), (0.2, 0.7)]])
+    assert watched.results[-1].tamper == "covered"
+
+
+def test_a_night_light_is_enough_to_end_the_darkness():
+    script = [Dusk(4, 12, fade=0, gain=0.01, noise=3), Dusk(12, fade=0, gain=0.09, noise=3), Walker(crossing(18, 5))]
+    watched = watch(script, 29, rate=5)
+    assert [watched.at(seconds).tamper for seconds in (11, 14)] == ["covered", None]
+    assert len(watched.events) == 1

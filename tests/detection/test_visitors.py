@@ -132,3 +132,12 @@ def test_higher_sensitivity_marks_more_of_a_faint_visitor():
     script = [Walker(crossing(6, 6)), Dusk(0, fade=0, gain=0.2)]
     low, usual, high = (watch(script, 9.1, sensitivity=value).at(9).level for value in (0, 0.5, 1))
     assert low < usual < high
+
+
+def test_someone_who_walks_straight_at_the_camera_is_caught():
+    watched = watch([Walker([(5, 0.5, 0.58, 0.4), (11, 0.5, 0.7, 1), (14, 0.5, 0.7, 1)])], 21)
+    assert watched.spans == [pytest.approx((5, 14), abs=0.5)]
+
+
+def test_something_small_and_fast_is_caught_if_it_keeps_its_course():
+    assert watch([Walker(crossing(5, 1.5), size=0.12)], 12).spans == [pytest.approx((5.2, 6.3), abs=0.3)]

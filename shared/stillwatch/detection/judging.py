@@ -34,6 +34,7 @@ BRANCH_SECONDS = 3.0  # and again, if it stays within it for this long
 LEAST_AGE = 0.25  # seconds
 FAINT_NOVELTY = 0.25  # that a faint blob needs: a shifted edge or a new patch of sun has less
 SURE = 0.62  # the strength that a visitor needs to stay one through a pause
+ROOTED_SECONDS = 6.0  # the longest pause of one that never left its place
 TRAVEL = 2.5  # pixels that any visitor must go,
 TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge,
 RELIT_TRAVEL_SIZES = 0.5  # and more so just after a switch of light
@@ -71,7 +72,7 @@ def _is_shadow(track: Track, size: float) -> bool:
 @inlined
 def _is_ghost(track: Track, time: float) -> bool:
     """What has gone leaves one. So does a switch of light, wherever it was more than a gain."""
-    if track.born_of_light and not track.moving:
+    if track.relit and not track.moving:
         return bool(time - track.moved > GHOST_SECONDS)
     return bool(track.novelty < GHOSTLY and time - track.stirred > GHOST_SECONDS)
 
@@ -79,7 +80,7 @@ def _is_ghost(track: Track, time: float) -> bool:
 @inlined
 def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
     twig = min(track.unrest / VERY_RESTLESS, 1.0) * min(SPECK_DOUBT / track.blob.area, 1.0)
-    far = max(TRAVEL, (RELIT_TRAVEL_SIZES if track.born_of_light else TRAVEL_SIZES) * size)
+    far = max(TRAVEL, (RELIT_TRAVEL_SIZES if track.relit else TRAVEL_SIZES) * size)
     far += TRAVEL_DOUBT * _doubt(track, 0.0) + tether + min(TWIG_TETHER * twig + GUST_TETHER * commotion, TWIG_TETHER)
     steady = track.strides > 0.5 + STRIDES_DOUBT * _doubt(track, SPECK_DOUBT + commotion) and track.stirs > 1
     return bool(steady and travel(track) > far)
@@ -88,8 +89,22 @@ def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
 @inlined
 def _waves(track: Track, commotion: float) -> bool:
     calm = track.unrest < RESTLESS and commotion < track.blob.area and _doubt(track, SPECK_DOUBT) < WAVING
-    lasts = track.seen - track.born > WAVING_SECONDS and not track.born_of_light
+    lasts = track.seen - track.born > WAVING_SECONDS and not track.relit
     return bool(calm and lasts and track.stirs >= STIRS and track.strides > _doubt(track, SPECK_DOUBT + commotion))
+
+
+@inlined
+def _was_mistaken(track: Track, tether: float, time: float) -> bool:
+    """Only what is plain to see, and came from somewhere, stays a visitor through a pause."""
+    if tether > BRANCH or track.strength < SURE:
+        return bool(time - track.moved > BRANCH_SECONDS)
+    return bool(not track.arrived and time - track.stirred > ROOTED_SECONDS)
+
+
+@inlined
+def _start_over(track: Track) -> None:
+    track.moving = track.stirs = 0
+    track.dx = track.dy = 0.0
 
 
 @inlined
@@ -99,15 +114,15 @@ def judge(track: Track, time: float, settle_time: float, commotion: float, snowi
     `commotion` is the area of the other blobs that were last judged to be no object, or doubtful.
     """
     if snowing and (falls(track) or (track.hits < 3 and track.blob.area < FLAKE)):
-        track.moving, track.dx, track.dy = 0, 0.0, 0.0
+        _start_over(track)
         return SUSPECT
     size, tether = math.sqrt(track.blob.area), _tether(track)
     note_move(track, max(TRAVEL, TRAVEL_SIZES * size) + (tether if track.moving else 0.0), time)
     if _is_ghost(track, time) or time - track.moved > settle_time:
         track.moving = 0
         return ABSORB
-    if track.moving and (tether > BRANCH or track.strength < SURE) and time - track.moved > BRANCH_SECONDS:
-        track.moving, track.dx, track.dy = 0, 0.0, 0.0
+    if track.moving and _was_mistaken(track, tether, time):
+        _start_over(track)
     if track.moving:
         return HELD
     if track.novelty < 0 or _is_shadow(track, size):

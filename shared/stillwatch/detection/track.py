@@ -11,9 +11,9 @@ from stillwatch.jit import inlined
 
 TRACK = np.dtype(
     [("blob", BLOB)]  # as last seen
-    + [(name, np.int64) for name in ("number", "match", "verdict", "moving", "born_of_light")]
+    + [(name, np.int64) for name in ("number", "match", "verdict", "moving", "arrived", "relit")]
     + [(name, np.int64) for name in ("hits", "stumbles", "stirs")]
-    + [(name, np.float64) for name in ("born", "seen", "vx", "vy")]
+    + [(name, np.float64) for name in ("born", "born_x", "born_y", "born_height", "seen", "vx", "vy")]
     + [(name, np.float64) for name in SIGNS]  # its blobs', smoothed
     + [(name, np.float64) for name in ("strides", "dx", "dy")]  # their count and their sum
     + [(name, np.float64) for name in ("stirred", "stirred_x", "stirred_y", "stirred_height")]  # its latest small move
@@ -31,6 +31,7 @@ STRIDE_SECONDS = 0.1  # a shorter step counts as part of a stride, so that the f
 STUMBLE = 0.3  # the share of its progress that any other step costs
 STIR, STIR_SIZES = 1.2, 0.1  # the least small move, in pixels and in sizes
 LOOM, LOOM_SHARE = 3.0, 0.12  # and the least change of height, by which someone comes straight at the camera
+ARRIVAL = 0.5  # sizes from where it began, at which it has come from somewhere
 FLAKE = 80.0  # pixels
 SIGNS_SECONDS, VELOCITY_SECONDS = 0.5, 0.3  # the times over which they are smoothed
 
@@ -65,15 +66,15 @@ def affinity(track: Track, blob: Blob, time: float) -> float:
 
 
 @inlined
-def begin(track: Track, blob: Blob, number: int, time: float, switched: bool) -> None:
-    track.blob, track.number, track.born_of_light = blob, number, switched
-    track.hits = track.stumbles = track.strides = track.stirs = track.moving = 0
+def begin(track: Track, blob: Blob, number: int, time: float) -> None:
+    track.blob, track.number = blob, number
+    track.hits = track.stumbles = track.strides = track.stirs = track.moving = track.arrived = track.relit = 0
     track.vx = track.vy = track.dx = track.dy = 0.0
     track.born = track.seen = track.stirred = track.moved = time
     track.verdict = SUSPECT
-    track.stirred_x = track.moved_x = blob.x
-    track.stirred_y = track.moved_y = blob.y
-    track.stirred_height = blob.bottom - blob.top
+    track.born_x = track.stirred_x = track.moved_x = blob.x
+    track.born_y = track.stirred_y = track.moved_y = blob.y
+    track.born_height = track.stirred_height = blob.bottom - blob.top
 
 
 @inlined
@@ -118,6 +119,8 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     if looms or _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(STIR, STIR_SIZES * size):
         track.stirred, track.stirred_x, track.stirred_y, track.stirred_height = time, blob.x, blob.y, height
         track.stirs += 1
+        if _length(blob.x - track.born_x, blob.y - track.born_y) > ARRIVAL * size or height > 1.5 * track.born_height:
+            track.arrived = 1
     track.blob, track.seen = blob, time
 
 

@@ -74,9 +74,11 @@ def _pair(
         if verdicts[n] == _UNMATCHED:
             verdicts[n] = FREE
             if count < MOST_TRACKS:
-                begin(tracks[count], blobs[n], number, time, switched)
+                begin(tracks[count], blobs[n], number, time)
                 tracks[count].match = n
                 count, number = count + 1, number + 1
+    for n in range(count if switched else 0):
+        tracks[n].relit = 1
     return count, number
 
 
