@@ -33,7 +33,7 @@ BRANCH_SECONDS = 3.0  # and again, if it stays within it for this long
 # Visitors
 LEAST_AGE = 0.25  # seconds
 FAINT_NOVELTY = 0.25  # that a faint blob needs: a shifted edge or a new patch of sun has less
-SURE = 0.62  # the strength that a visitor needs to stay one through a pause
+SURE = 0.62  # the strength that it needs to be believed when it waves or pauses; a flickering screen has less
 ROOTED_SECONDS = 6.0  # the longest pause of one that never left its place
 TRAVEL = 2.5  # pixels that any visitor must go,
 TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge,
@@ -90,7 +90,8 @@ def _walks(track: Track, size: float, tether: float, commotion: float) -> bool:
 def _waves(track: Track, commotion: float) -> bool:
     calm = track.unrest < RESTLESS and commotion < track.blob.area and _doubt(track, SPECK_DOUBT) < WAVING
     lasts = track.seen - track.born > WAVING_SECONDS and not track.relit
-    return bool(calm and lasts and track.stirs >= STIRS and track.strides > _doubt(track, SPECK_DOUBT + commotion))
+    stirs = track.stirs >= STIRS and track.strides > _doubt(track, SPECK_DOUBT + commotion)
+    return bool(calm and lasts and stirs and track.strength > SURE)
 
 
 @inlined
