@@ -1,5 +1,6 @@
 """Fixtures for every test. All that they start is stopped when the test ends."""
 
+import logging
 from contextlib import ExitStack
 from itertools import count
 
@@ -16,6 +17,15 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def log_levels():
+    """Commands set levels for their whole process, which would silence the tests that follow them."""
+    yield
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("stillwatch"):
+            logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture
