@@ -4,9 +4,12 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from benchmarks.chaos_rig.ledger import ends_a_clip, is_report
 from benchmarks.chaos_rig.witness import digest
 from stillwatch_host.store import EventFilter, Store
+from stillwatch_host.store.schema import snapshots
 
 CLOCK_TOLERANCE = 3.0
 
@@ -80,7 +83,7 @@ def _made_facts(record):
         if event.get("ending") not in (None, "interrupted"):
             yield "ending", event["id"], event["ending"], event["duration"]
     elif record["kind"] in ("mask", "snapshot"):
-        yield record["kind"], event, record["offset"], record["body"]
+        yield record["kind"], event, record.get("role"), record["offset"], record["body"]
     elif ends_a_clip(record):
         yield "clip", event, record["sha256"]
 
@@ -90,8 +93,9 @@ def _stored_facts(store, event):
     if event.ending not in (None, "interrupted"):
         yield "ending", event.id, event.ending, event.duration
     for mask in store.pictures.masks(event):
-        yield "mask", event.id, mask.offset, digest(mask.data)
-    for snapshot in {store.pictures.snapshot(event, role) for role in ("start", "best")} - {None}:
-        yield "snapshot", event.id, snapshot.offset, digest(snapshot.data)
+        yield "mask", event.id, None, mask.offset, digest(mask.data)
+    with store.database.reading() as connection:  # `store.pictures` would let one snapshot stand in for the other
+        for row in connection.execute(select(snapshots).filter_by(event=event.key)):
+            yield "snapshot", event.id, row.role, row.offset, digest(row.jpeg)
     if clip := store.pictures.clip(event):
         yield "clip", event.id, digest(clip.read_bytes())
