@@ -4,9 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from stillwatch.errors import StillwatchError
-from stillwatch.settings.broker import BrokerSettings
 from stillwatch_host import cli
-from stillwatch_host.recorder import Recorder
 from stillwatch_host.store import Store
 from tests.host.cameras import Camera, Filer, Journal
 from tests.rigs.waiting import wait_until
@@ -37,16 +35,6 @@ def filer(store):
 @pytest.fixture
 def journal():
     return Journal()
-
-
-@pytest.fixture
-def start_recorder(store, broker, cleanup):
-    def start():
-        recorder = cleanup.enter_context(Recorder(store, BrokerSettings.from_url(broker.url)))
-        assert recorder.link.wait_until_connected(60)
-        return recorder
-
-    return start
 
 
 @pytest.fixture
