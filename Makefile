@@ -19,10 +19,11 @@ lint: $(VENV)/test-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Playwright's own copy of Node.js needs libatomic.
+TEST_PACKAGES := mosquitto mosquitto-clients chromium libatomic1
 test-programs: $(BIN)/micropython
-	@for program in mosquitto mosquitto_sub chromium; do \
-		command -v $$program >/dev/null || $(call apt-install,mosquitto mosquitto-clients chromium) || exit 1; \
-	done
+	@test "$$(dpkg -s $(TEST_PACKAGES) 2>/dev/null | grep -c 'ok installed')" = $(words $(TEST_PACKAGES)) || \
+		$(call apt-install,$(TEST_PACKAGES))
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(call apt-install,python3-venv)
