@@ -26,9 +26,10 @@ BIT_RATES = {720: 2_000_000, 1080: 4_000_000}
 FILMED = 12
 """Seconds, half of them with someone in view. They are repeated to make up the length."""
 DECODE = """
-import sys, av
+import os, sys, av
 with av.open(sys.argv[1]) as container:
-    container.streams.video[0].codec_context.thread_type = "AUTO"
+    decoder = container.streams.video[0].codec_context
+    decoder.thread_type, decoder.thread_count = "AUTO", os.cpu_count()
     for _ in container.decode(video=0):
         pass
 """

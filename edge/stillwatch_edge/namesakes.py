@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 
-from stillwatch.errors import MessageError, SettingsError
+from stillwatch.errors import MessageError, NamesakeError
 from stillwatch.link import Delivery
 from stillwatch.protocol.messages import Status
 from stillwatch.protocol.topics import Leaf
@@ -39,7 +39,7 @@ class NamesakeWatch(Part):
     def tick(self, now: float) -> None:
         if self._must_leave:
             name = self._station.settings.name
-            raise SettingsError(f"another camera on this broker is already called {name!r}; give this one its own name")
+            raise NamesakeError(f"another camera on this broker is already called {name!r}; give this one its own name")
         if self.trouble and now - self._last_proof > SHOWN_FOR:
             self.trouble = None
 

@@ -22,7 +22,7 @@ def run(app: typer.Typer) -> None:
         app()
     except (StillwatchError, OSError) as error:
         report(error)
-        sys.exit(1)
+        sys.exit(error.exit_status if isinstance(error, StillwatchError) else 1)
 
 
 def _trim_overheads() -> None:

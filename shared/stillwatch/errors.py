@@ -4,9 +4,17 @@
 class StillwatchError(Exception):
     """The root of them all. The commands print it without a traceback."""
 
+    exit_status = 1
+
 
 class SettingsError(StillwatchError, ValueError):
     """A setting or parameter is unknown or out of range."""
+
+
+class NamesakeError(SettingsError):
+    """Another camera has this one's name."""
+
+    exit_status = 78  # EX_CONFIG. The service is not restarted, for each try would upset the other camera's topics
 
 
 class ImageError(StillwatchError, ValueError):

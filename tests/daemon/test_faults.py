@@ -2,6 +2,7 @@
 
 import shutil
 from io import BytesIO
+from pathlib import Path
 
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.messages import MOST_SPANS
@@ -130,6 +131,8 @@ def test_the_later_of_two_cameras_with_one_name_leaves(porch, start_daemon, subs
 
     assert isinstance(error, SettingsError)
     assert "already called 'porch'" in str(error)
+    unit = Path(__file__).parents[2] / "systemd/stillwatch-edge.service"
+    assert f"RestartPreventExitStatus={error.exit_status}" in unit.read_text()
     subscriber.wait_for("stillwatch/porch/status", troubled("also called 'porch'"))
     wait_until(lambda: subscriber.payloads("stillwatch/porch/availability")[-2:] == [b"offline", b"online"])
     wait_until(lambda: subscriber.on("stillwatch/porch/settings")[-1].json["settings"]["sensitivity"] == 0.5)

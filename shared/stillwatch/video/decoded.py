@@ -1,5 +1,6 @@
 """Files and streams, decoded by FFmpeg."""
 
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ from stillwatch.video.planes import to_frame
 from stillwatch.video.rotation import quarter_turns
 from stillwatch.video.source import USUAL_RATE, Video
 
+_MOST_THREADS = 16
+
 
 class DecodedVideo(Video):
     def __init__(self, source: str | Path, rate: float | None, timeout: float | None) -> None:
@@ -37,6 +40,7 @@ class DecodedVideo(Video):
         self._decoder = self._stream.codec_context
         # A thread for each frame is the fastest way to decode, but holds frames back.
         self._decoder.thread_type = "SLICE" if self.live else "AUTO"
+        self._decoder.thread_count = min(os.cpu_count() or 1, _MOST_THREADS)  # FFmpeg would add one; we are that one
         self._conformer = Conformer()
         self._mp4 = source if isinstance(source, Path) and "mp4" in self._container.format.name else None
         self.pixel_shape = containers.pixel_shape(self._stream)
