@@ -23,7 +23,7 @@ def test_every_view_has_an_address_fits_a_phone_and_keeps_text_as_text(site, vis
     name = "a-camera-with-a-very-long-name-012345678"
     camera = site.add_camera(name, troubles=(MARKUP,), version=MARKUP)
     id = site.filer.add(camera, snapshot=True, zones=[name])
-    page = visit("/healthz", **PHONE)
+    page = visit("/", **PHONE)
     headings = {"/": "Cameras", "/events": "Events", f"/events/{id}": re.compile("day, "), "/activity": "Activity"}
     headings |= {f"/settings/{name}": "Settings", "/health": "Health", f"/cameras/{name}": name}
     for path, heading in headings.items():
