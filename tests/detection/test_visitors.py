@@ -44,6 +44,12 @@ def test_someone_who_pauses_for_half_a_minute_is_one_event():
     assert (start, end) == pytest.approx((4.3, 39.7), abs=0.6)
 
 
+@pytest.mark.parametrize(("light", "scene"), [([Dusk(-1, fade=0)], {}), ([], {"colour": False})], ids=["dusk", "grey"])
+def test_so_is_someone_small_and_faint(light, scene):
+    watched = watch([Walker(crossing(4, 6, pause=30), size=0.12), *light], 47, scene=scene)
+    assert watched.spans == [pytest.approx((4.5, 39.5), abs=0.6)]
+
+
 def test_a_car_parks_becomes_background_and_leaves_no_ghost():
     route = [(4, -0.35, 0.95), (7, 0.5, 0.95), (30, 0.5, 0.95), (33, 1.35, 0.95)]
     watched = watch([Car(route)], 42, settle_time=10)

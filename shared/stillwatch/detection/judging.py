@@ -33,7 +33,7 @@ BRANCH_SECONDS = 3.0  # and again, if it stays within it for this long
 # Visitors
 LEAST_AGE = 0.25  # seconds
 FAINT_NOVELTY = 0.25  # that a faint blob needs: a shifted edge or a new patch of sun has less
-SURE = 0.62  # the strength that it needs to be believed when it waves or pauses; a flickering screen has less
+SURE = 0.62  # the strength that it needs to be believed when it waves; a flickering screen has less
 ROOTED_SECONDS = 6.0  # the longest pause of one that never left its place
 TRAVEL = 2.5  # pixels that any visitor must go,
 TRAVEL_SIZES = 0.15  # or this share of its size, for a large blob's centre wanders with its edge,
@@ -96,8 +96,8 @@ def _waves(track: Track, commotion: float) -> bool:
 
 @inlined
 def _was_mistaken(track: Track, tether: float, time: float) -> bool:
-    """Only what is plain to see, and came from somewhere, stays a visitor through a pause."""
-    if tether > BRANCH or track.strength < SURE:
+    """Only what is no branch, and came from somewhere, stays a visitor through a pause."""
+    if tether > BRANCH:
         return bool(time - track.moved > BRANCH_SECONDS)
     return bool(not track.arrived and time - track.stirred > ROOTED_SECONDS)
 
