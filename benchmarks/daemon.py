@@ -18,7 +18,7 @@ from tests.rigs.mosquitto import Mosquitto
 from tests.rigs.processes import Process, program
 from tests.rigs.subscriber import Subscriber
 from tests.rigs.visits import write_visits
-from tests.rigs.waiting import PATIENCE, wait_until
+from tests.rigs.waiting import TIMEOUT, wait_until
 
 
 class Bench:
@@ -38,7 +38,7 @@ class Bench:
     def probe(self, name, script, **values):
         """The report of `daemon_probe`."""
         with Process(sys.executable, "-m", "benchmarks.daemon_probe", self.settings(name, **values), script) as probe:
-            assert probe.wait(10 * PATIENCE) == 0, probe.output
+            assert probe.wait(10 * TIMEOUT) == 0, probe.output
             return json.loads(probe.stdout)
 
 
@@ -47,7 +47,7 @@ def ready(bench, _):
     times = []
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(bench.folder / "notify"))
-        systemd.settimeout(5 * PATIENCE)
+        systemd.settimeout(5 * TIMEOUT)
         for _ in range(4):  # the first may have to compile
             began = time.monotonic()
             with bench.command("ready", env={"NOTIFY_SOCKET": systemd.getsockname()}):

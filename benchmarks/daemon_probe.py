@@ -15,7 +15,7 @@ from stillwatch.protocol.topics import Leaf
 from stillwatch.settings.loading import load_settings
 from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.cameras.source import Source
-from stillwatch_edge.daemon import Daemon
+from stillwatch_edge.daemon.loop import Daemon
 from tests.rigs.visits import footage
 
 RATE, WIDTH = 15, 320  # a Pi camera's low-resolution stream
@@ -54,7 +54,7 @@ def measure_processor(settings):
             yield from islice(shots, 3 * RATE)
             before = clocks()
             yield from islice(shots, SECONDS_A_SCENE * RATE)
-            assert bool(daemon.station.open_event) == (scene != "idle")
+            assert bool(daemon.context.open_event) == (scene != "idle")
             report[scene] = {who: (now - before[who]) * 1e6 / SECONDS_A_SCENE / RATE for who, now in clocks().items()}
 
     Detector.process = timed_process
@@ -67,14 +67,14 @@ def note_arrivals(settings):
     """When the frame behind each `event` and `mask` message arrived, on the clock that all processes share."""
     empty, visit = footage(WIDTH, RATE)
     daemon = Daemon(settings, Camera(Reel(empty + (visit + empty[: 2 * RATE]) * VISITS), speed=settings.speed))
-    station, publish, taken = daemon.station, daemon.station.publish, {Leaf.EVENT: [], Leaf.MASK: []}
+    context, publish, taken = daemon.context, daemon.context.publish, {Leaf.EVENT: [], Leaf.MASK: []}
 
     def noting_publish(leaf, payload, **options):
         if leaf in taken:
-            taken[leaf].append(station.capture.taken)
+            taken[leaf].append(context.capture.taken)
         return publish(leaf, payload, **options)
 
-    station.publish = noting_publish
+    context.publish = noting_publish
     daemon.run()
     return taken
 

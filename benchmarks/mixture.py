@@ -25,11 +25,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.rows import row
-from stillwatch.jit import kernel
 from stillwatch.models import Mixture
-from stillwatch.models.access import group_at, read_image, write_bytes
-from stillwatch.models.layout import MEAN, WEIGHT, State
-from stillwatch.models.vectors import WIDTH
+from stillwatch.simd.jit import kernel
+from stillwatch.simd.layout import MEAN, WEIGHT, State
+from stillwatch.simd.memory import group_at, read_image, write_bytes
+from stillwatch.simd.vectors import WIDTH
 from stillwatch.simulation import Scene
 from stillwatch.video import open_video
 
@@ -39,7 +39,7 @@ Maker = Callable[[], Callable[[Image], object]]
 
 USUAL = 320, 240
 OTHER_SIZES = [(160, 120), (640, 480), (1280, 720), (1920, 1080), (161, 121), (333, 251), (1279, 719)]
-MOST_FRAMES, MOST_PIXELS = 300, 60_000_000
+MAX_FRAMES, MAX_PIXELS = 300, 60_000_000
 NARROW = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": ""}
 """Compile for 128-bit vectors, which is what a Raspberry Pi has."""
 IS_NARROW = NARROW.items() <= os.environ.items()
@@ -47,7 +47,7 @@ IS_NARROW = NARROW.items() <= os.environ.items()
 
 @lru_cache(maxsize=1)
 def footage(video: str | None, size: tuple[int, int]) -> Clips:
-    count = min(MOST_FRAMES, MOST_PIXELS // (size[0] * size[1]))
+    count = min(MAX_FRAMES, MAX_PIXELS // (size[0] * size[1]))
     if video:
         with open_video(video) as source:
             frames = [cv2.resize(f.to_rgb(), size, interpolation=cv2.INTER_AREA) for f in islice(source, count)]
@@ -62,7 +62,7 @@ def footage(video: str | None, size: tuple[int, int]) -> Clips:
 
 
 def random_frames(size: tuple[int, int], low: int, high: int) -> Clips:
-    count = min(MOST_FRAMES, MOST_PIXELS // (size[0] * size[1]))
+    count = min(MAX_FRAMES, MAX_PIXELS // (size[0] * size[1]))
     frames = np.random.default_rng(0).integers(low, high, (count, size[1], size[0], 3), np.uint8)
     return {"grey": list(frames[..., 0].copy()), "colour": list(frames)}
 

@@ -20,8 +20,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.rows import row
 from stillwatch_host.store import EventFilter, Store
 from tests.host.cameras import Filer, Journal
+from tests.host.web.sites import Site
 from tests.rigs.mosquitto import Mosquitto
-from tests.web.sites import Site
 
 SPACING = 2  # seconds between events
 WITH_TRACKS = 10_000

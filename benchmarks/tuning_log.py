@@ -6,7 +6,7 @@ from random import Random
 
 from sqlalchemy import insert
 
-from stillwatch.events import Sighting
+from stillwatch.events.types import Sighting
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store import schema
 from stillwatch_host.store.activity import widen_footprint

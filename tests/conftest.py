@@ -64,7 +64,7 @@ def start_recorder(store, broker, cleanup):
 
     def start():
         recorder = cleanup.enter_context(Recorder(store, BrokerSettings.from_url(broker.url)))
-        assert recorder.link.wait_until_connected(60)
+        assert recorder.mqtt.wait_until_connected(60)
         return recorder
 
     return start

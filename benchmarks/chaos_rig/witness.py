@@ -10,7 +10,8 @@ import sys
 import time
 from pathlib import Path
 
-from stillwatch_edge import cli, vitals
+from stillwatch_edge import cli
+from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.journal import Journal
 
 
@@ -28,7 +29,7 @@ def testify(payload):
 def main():
     folder, true_time, append = Path(sys.argv.pop(1)), time.time, Journal.append
     time.time = lambda: true_time() + float((folder / "clock").read_text())
-    vitals.boot_id = (folder / "boot").read_text
+    system_stats.boot_id = (folder / "boot").read_text
     Journal.append = lambda journal, lane, encode: append(journal, lane, lambda number: testify(encode(number)))
     cli.main()
 

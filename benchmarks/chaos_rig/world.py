@@ -17,7 +17,7 @@ from tests.rigs.mosquitto import Mosquitto
 from tests.rigs.processes import Process, free_port, program
 from tests.rigs.subscriber import Subscriber
 from tests.rigs.visits import write_visits
-from tests.rigs.waiting import PATIENCE, wait_until
+from tests.rigs.waiting import TIMEOUT, wait_until
 
 TOPICS = "stillwatch/porch"
 SPEED = 30  # five events a second
@@ -92,7 +92,7 @@ class World(ExitStack):
     def reboot(self):
         (self.folder / "boot").write_text(token_hex(6))
 
-    def wait(self, condition, what, timeout=2 * PATIENCE):
+    def wait(self, condition, what, timeout=2 * TIMEOUT):
         def holds():
             self.camera.check()
             self.recorder.check()

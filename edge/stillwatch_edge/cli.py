@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stillwatch import command_line, installing
+from stillwatch.system import command_line, install_options
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 
@@ -45,12 +45,16 @@ def run(
     )
 
     from stillwatch_edge.cameras import open_camera
-    from stillwatch_edge.daemon import Daemon
-    from stillwatch_edge.signals import on_termination
+    from stillwatch_edge.daemon.loop import Daemon
+    from stillwatch_edge.daemon.signals import on_termination
 
     # A service outlives a missing camera or a refused login, and reports it. At a terminal, it is a mistake to name.
-    patient = "NOTIFY_SOCKET" in os.environ
-    daemon = Daemon(settings, open_camera(settings, privacy=settings.privacy, patient=patient), patient=patient)
+    retry_forever = "NOTIFY_SOCKET" in os.environ
+    daemon = Daemon(
+        settings,
+        open_camera(settings, privacy=settings.privacy, retry_forever=retry_forever),
+        retry_forever=retry_forever,
+    )
     on_termination(daemon.stop)
     daemon.run()
 
@@ -70,7 +74,7 @@ def doctor(
 @app.command()
 def install(
     name: Annotated[str | None, typer.Option(help="The camera's name.", show_default="the host name")] = None,
-    broker: installing.Broker = None,
+    broker: install_options.Broker = None,
     source: Annotated[str | None, typer.Option(help="As for run.", show_default="picamera")] = None,
 ) -> None:
     """Run as a systemd service, now and at each boot. Existing settings are kept. install.sh ends with this."""
@@ -80,9 +84,9 @@ def install(
 
 
 @app.command()
-def uninstall(purge: installing.Purge = False) -> None:
+def uninstall(purge: install_options.Purge = False) -> None:
     """Remove the service, and what install.sh put in place for it. The settings and the journal are kept."""
-    from stillwatch.service import EDGE
+    from stillwatch.system.services import EDGE
 
     EDGE.remove(purge=purge)
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from stillwatch import command_line
 from stillwatch.errors import StillwatchError
+from stillwatch.system import command_line
 
 # Each is the function or group of that name in the module of that name in `commands`.
 COMMANDS = {

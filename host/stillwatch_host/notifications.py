@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 SNAPSHOT_SECONDS = 2.0  # how long a notification waits for its picture
 STALE_SECONDS = 120.0
-_MOST_WAITING = 100
+_MAX_WAITING = 100
 _TITLES = {"motion": "Motion at {}", "covered": "{} is covered", "blinded": "{} is blinded", "turned": "{} was turned"}
 
 
@@ -66,7 +66,7 @@ class Notifier:
         if not isinstance(update, EventChange) or not update.new or update.late:
             return
         event, now = update.event, time.monotonic()
-        if event.kind not in _TITLES or event.part > 1 or self._waiting.qsize() >= _MOST_WAITING:
+        if event.kind not in _TITLES or event.part > 1 or self._waiting.qsize() >= _MAX_WAITING:
             return
         if time.time() - event.started - event.duration > STALE_SECONDS:  # held up in a broker that was frozen
             return

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 
-from stillwatch.events import Box
-from stillwatch.rules import Lookout
+from stillwatch.events.rules import RuleFilter
+from stillwatch.events.types import Box
 from stillwatch_host.store import Store, StoredEvent
 
 LINGER = 0.5  # seconds for which a mask or a box stays up when no other follows
@@ -17,9 +17,9 @@ class Playback:
         self.length = max([event.duration, *(mask.offset for mask in self.masks)])
         boxes: dict[float, list[Box]] = {}
         if tracks := store.tracks.of(event):
-            lookout = Lookout(tracks.rules) if tracks.rules else None
+            rule_filter = RuleFilter(tracks.rules) if tracks.rules else None
             for sighting in tracks:
-                if lookout.motion_in(sighting) is not None if lookout else sighting.moving:
+                if rule_filter.motion_in(sighting) is not None if rule_filter else sighting.confirmed:
                     boxes.setdefault(sighting.ms / 1000, []).append(sighting.box)
         self._boxes = sorted(boxes.items())
         self.first_motion = max(self._boxes[0][0], 0) if boxes else 0

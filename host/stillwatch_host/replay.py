@@ -9,8 +9,8 @@ from itertools import count
 from typing import NamedTuple
 
 from stillwatch.errors import BrokerError
-from stillwatch.link import Link
-from stillwatch.protocol.messages import EventMessage, NoticeMessage, tidy_boxes
+from stillwatch.mqtt import MqttClient
+from stillwatch.protocol.messages import EventMessage, NoticeMessage, round_boxes
 from stillwatch.protocol.topics import OFF, ON, Leaf, Topics
 from stillwatch_host.playback import Playback
 from stillwatch_host.store import Store, StoredEvent
@@ -43,7 +43,7 @@ def cues(store: Store, events: Iterable[StoredEvent]) -> Iterator[Cue]:
     yield from sorted(waiting)
 
 
-def publish(link: Link, prefix: str, cues: Iterable[Cue], speed: float, longest_wait: float) -> None:
+def publish(mqtt: MqttClient, prefix: str, cues: Iterable[Cue], speed: float, longest_wait: float) -> None:
     """Nothing is retained. Raises BrokerError rather than leave anything out."""
     due, previous, unsent = time.monotonic(), None, 0
     moving: set[str] = set()
@@ -57,19 +57,19 @@ def publish(link: Link, prefix: str, cues: Iterable[Cue], speed: float, longest_
                 time.sleep(remaining)
             if cue.leaf == Leaf.MOTION:
                 (moving.add if cue.payload == ON else moving.discard)(cue.camera)
-            _check(link, link.publish(Topics(prefix, cue.camera)[cue.leaf], cue.payload))
+            _check(mqtt, mqtt.publish(Topics(prefix, cue.camera)[cue.leaf], cue.payload))
             if (unsent := unsent + max(len(cue.payload), _UNSENT_BYTES // 200)) > _UNSENT_BYTES:
-                _check(link, link.flush(FLUSH_SECONDS))
+                _check(mqtt, mqtt.flush(FLUSH_SECONDS))
                 unsent = 0
-        _check(link, link.flush(FLUSH_SECONDS))
+        _check(mqtt, mqtt.flush(FLUSH_SECONDS))
     finally:
         for camera in moving:  # Ctrl-C must not leave someone's lights on
-            link.publish(Topics(prefix, camera)[Leaf.MOTION], OFF)
+            mqtt.publish(Topics(prefix, camera)[Leaf.MOTION], OFF)
 
 
-def _check(link: Link, sent: bool) -> None:
+def _check(mqtt: MqttClient, sent: bool) -> None:
     if not sent:
-        raise BrokerError(f"the broker at {link.broker.url} stopped taking messages; check it and replay again")
+        raise BrokerError(f"the broker at {mqtt.broker.url} stopped taking messages; check it and replay again")
 
 
 def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Leaf, bytes]]:
@@ -81,7 +81,7 @@ def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Leaf, b
     end = event.as_json() | {"phase": "end", "ending": event.ending or "interrupted", "replay": True}
 
     def report(phase: str, offset: float) -> bytes:
-        boxes = tidy_boxes(playback.boxes_at(offset))
+        boxes = round_boxes(playback.boxes_at(offset))
         so_far = {
             "phase": phase,
             "duration": min(offset, event.duration),

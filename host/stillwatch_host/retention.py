@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 DAY = 86_400
 PASS_SECONDS = 15
 DOUBT_SECONDS = 3600  # for which nothing counts as old after the clock has leapt: it may be wrong, or have been
-LEAST_ROOM = 50 * 10**6  # what we may use even on a disk that others have nearly filled
-_MOST_AT_ONCE = 256  # so that the recorder never waits long for its turn to write
+MIN_ROOM = 50 * 10**6  # what we may use even on a disk that others have nearly filled
+_MAX_AT_ONCE = 256  # so that the recorder never waits long for its turn to write
 _WORDS = {"age": "past the age limit", "size": "to stay within the size limit", "disk": "as the disk is nearly full"}
 
 
@@ -67,7 +67,7 @@ class Retention:
             self._frozen_at = None
         else:
             # New events replace old ones. Deleting more would sacrifice everything to whatever else fills the disk.
-            self._frozen_at = self._frozen_at or max(self._store.used_bytes(), LEAST_ROOM)
+            self._frozen_at = self._frozen_at or max(self._store.used_bytes(), MIN_ROOM)
             self._fit("disk", self._frozen_at)
             self._store.database.shrink()
             trouble = (
@@ -127,7 +127,7 @@ class Retention:
             deleted, freed = deleted + deletion.events, freed + deletion.bytes
             # Events vary in size, so aim at half of what remains: the last steps are single events.
             fitting = (enough - freed) * len(keys) / max(deletion.bytes, 1) / 2
-            at_once = int(max(1, min(fitting, at_once * 2, _MOST_AT_ONCE)))
+            at_once = int(max(1, min(fitting, at_once * 2, _MAX_AT_ONCE)))
             self._stopping.wait(time.monotonic() - began)  # SQLite's writers do not queue, so leave gaps for them
         if deleted:
             log.info("Deleted %d event%s (%s) %s.", deleted, "s" * (deleted > 1), decimal(freed), _WORDS[reason])

@@ -10,12 +10,12 @@ from stillwatch.errors import StillwatchError as StillwatchError
 
 if TYPE_CHECKING:
     from stillwatch.detection.detector import Detector as Detector
-    from stillwatch.events import Event as Event
-    from stillwatch.events import Notice as Notice
-    from stillwatch.frame import Frame as Frame
+    from stillwatch.events.result import Result as Result
+    from stillwatch.events.types import Event as Event
+    from stillwatch.events.types import Notice as Notice
+    from stillwatch.imaging.frame import Frame as Frame
     from stillwatch.models import Mixture as Mixture
     from stillwatch.models import fit_gaussians as fit_gaussians
-    from stillwatch.result import Result as Result
     from stillwatch.scanning import scan as scan
     from stillwatch.settings.detector import DetectorSettings as DetectorSettings
     from stillwatch.settings.rules import Zone as Zone
@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "Detector": "detection.detector",
     "DetectorSettings": "settings.detector",
-    "Event": "events",
-    "Frame": "frame",
+    "Event": "events.types",
+    "Frame": "imaging.frame",
     "Mixture": "models",
-    "Notice": "events",
-    "Result": "result",
+    "Notice": "events.types",
+    "Result": "events.result",
     "Zone": "settings.rules",
     "fit_gaussians": "models",
     "scan": "scanning",

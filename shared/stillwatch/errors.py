@@ -11,7 +11,7 @@ class SettingsError(StillwatchError, ValueError):
     """A setting or parameter is unknown or out of range."""
 
 
-class NamesakeError(SettingsError):
+class NameConflictError(SettingsError):
     """Another camera has this one's name."""
 
     exit_status = 78  # EX_CONFIG. The service is not restarted, for each try would upset the other camera's topics

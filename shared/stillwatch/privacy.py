@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 
 Corners = Sequence[tuple[float, float]]
 

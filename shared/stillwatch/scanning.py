@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from stillwatch.detection.detector import Detector
-from stillwatch.frame import Frame
+from stillwatch.events.result import Result
+from stillwatch.imaging.frame import Frame
 from stillwatch.privacy import Blackout
-from stillwatch.result import Result
 from stillwatch.settings.detector import DetectorSettings
 
 log = logging.getLogger(__name__)

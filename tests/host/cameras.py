@@ -8,8 +8,8 @@ from secrets import token_hex
 
 from PIL import Image
 
-from stillwatch.events import Sighting
-from stillwatch.link import Link
+from stillwatch.events.types import Sighting
+from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.commands import RESEND_BATCH, Recorded, Reply, Resend, decode_command
 from stillwatch.protocol.messages import EventMessage, Span, Status
 from stillwatch.protocol.records import (
@@ -121,17 +121,17 @@ class Camera(Journal):
         super().__init__(name, **options)
         self.asked, self.confirmed, self.deaf = [], [], False
         self.topics = Topics(PREFIX, name)
-        self.link = Link(BrokerSettings.model_validate(broker), will=(self.topics[Leaf.AVAILABILITY], OFFLINE))
-        self.link.subscribe(self.topics[Leaf.COMMAND], self._obey)
-        self.link.on_connect(self._greet)
+        self.mqtt = MqttClient(BrokerSettings.model_validate(broker), will=(self.topics[Leaf.AVAILABILITY], OFFLINE))
+        self.mqtt.subscribe(self.topics[Leaf.COMMAND], self._obey)
+        self.mqtt.on_connect(self._greet)
 
     def __enter__(self):
-        self.link.start()
-        assert self.link.wait_until_connected(60)
+        self.mqtt.start()
+        assert self.mqtt.wait_until_connected(60)
         return self
 
     def __exit__(self, *_):
-        self.link.stop()
+        self.mqtt.stop()
 
     def send(self, records):
         for record in records:
@@ -142,13 +142,13 @@ class Camera(Journal):
         self.publish(Leaf.STATUS, self.status(**options).encode(), retain=True)
 
     def publish(self, leaf, payload, retain=False):
-        return self.link.publish(self.topics[leaf], payload, retain=retain)
+        return self.mqtt.publish(self.topics[leaf], payload, retain=retain)
 
     def _greet(self):
         self.publish(Leaf.AVAILABILITY, ONLINE, retain=True)
 
-    def _obey(self, delivery):
-        command = decode_command(delivery.payload)
+    def _obey(self, message):
+        command = decode_command(message.payload)
         if isinstance(command, Recorded):
             self.confirmed.append(command.held)
         elif isinstance(command, Resend):

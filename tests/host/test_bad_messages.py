@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from stillwatch.link import Delivery
+from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.records import RECORD_LIMIT
 from stillwatch.protocol.topics import Leaf
 from stillwatch_host import replay
@@ -101,7 +101,7 @@ class TestFloods:
 
     def offer(self, topic, times=1, size=100):
         for _ in range(times):
-            self.inbox.put(Delivery(f"stillwatch/{topic}", bytes(size), False))
+            self.inbox.put(IncomingMessage(f"stillwatch/{topic}", bytes(size), False))
 
     def test_one_cameras_flood_leaves_room_for_the_others(self):
         self.offer("loud/record", 10_000)
@@ -122,9 +122,9 @@ class TestFloods:
         assert 0 < len(self.inbox.take(0)) * RECORD_LIMIT <= 128 * 2**20
 
     def test_the_number_of_cameras_is_bounded(self):
-        for number in range(inbox.MOST_CAMERAS + 50):
+        for number in range(inbox.MAX_CAMERAS + 50):
             self.offer(f"camera-{number}/status")
-        assert len(self.inbox.take(0)) == inbox.MOST_CAMERAS
+        assert len(self.inbox.take(0)) == inbox.MAX_CAMERAS
         assert [refusal[:3] for refusal in self.refusals.all()] == [("", "name", 50)]
 
 
@@ -132,7 +132,7 @@ def test_records_turned_away_in_a_flood_are_fetched_afterwards(store, start_reco
     monkeypatch.setattr(inbox, "BURST", 210)
     recorder, events = start_recorder(), [camera.event() for _ in range(160)]
     camera.send([record for _, records in events for record in records] * 2)
-    camera.link.flush()
+    camera.mqtt.flush()
     wait_until(lambda: camera.report() or camera.confirmed)
     assert counts(recorder)["porch", "flood"] > 0
     assert [event.ending for event in store.events.each()] == ["quiet"] * 160

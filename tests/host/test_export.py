@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from stillwatch.errors import StillwatchError
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 from stillwatch.video import VideoWriter
 from stillwatch_host.export.tables import write_csv
 

@@ -10,7 +10,7 @@ import pytest
 from stillwatch.errors import StorageError
 from stillwatch.protocol.records import EventHeader, MaskHeader, SnapshotHeader
 from stillwatch_host.store import EventFilter, Store, clocks
-from stillwatch_host.store.receipts import MOST_GAPS, MOST_STREAMS, Stream
+from stillwatch_host.store.receipts import MAX_GAPS, MAX_STREAMS, Stream
 from tests.host.cameras import MASK, SNAPSHOT, Filer, Journal, picture
 
 VIDEO = b"\0\0\0\x18ftypisom" + Random(0).randbytes(200_000)
@@ -131,25 +131,25 @@ def test_a_failed_write_takes_its_receipts_with_it(store, filer, journal):
 
 
 def test_gaps_are_bounded_and_can_still_be_filled(filer, journal):
-    records = [record for _ in range(2 * MOST_GAPS + 10) for record in journal.notice("light")]
+    records = [record for _ in range(2 * MAX_GAPS + 10) for record in journal.notice("light")]
     filer.file(records[::2])
-    assert filer.archive.recorded == MOST_GAPS
+    assert filer.archive.recorded == MAX_GAPS
     filer.file(records)
     assert filer.archive.recorded == len(records)
 
 
 def test_incomplete_epochs_are_bounded(filer, journal):
     records = []
-    for _ in range(MOST_STREAMS + 5):
+    for _ in range(MAX_STREAMS + 5):
         journal.restart()
         records += (journal.notice("light") + journal.notice("light"))[1:]
     filer.file(records)
-    assert len(filer.archive.receipts.gaps("porch")) == MOST_STREAMS
+    assert len(filer.archive.receipts.gaps("porch")) == MAX_STREAMS
     assert [refusal.messages for refusal in filer.refusals.all()] == [5]
 
 
 def test_any_number_of_complete_epochs_is_no_obstacle(store, filer, journal):
-    for number in range(MOST_STREAMS + 5):
+    for number in range(MAX_STREAMS + 5):
         filer.archive.receipts.announce(Stream("porch", f"old-{number}", "events"), 0)
     assert store.events.get(filer.add(journal))
 

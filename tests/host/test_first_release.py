@@ -2,22 +2,22 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from stillwatch.video import open_video
 from stillwatch_host.broker.setup import SetupFile
 from stillwatch_host.recorder import Feed
-from stillwatch_host.recorder.roster import Roster
+from stillwatch_host.recorder.registry import CameraRegistry
 from stillwatch_host.store import EventFilter
 from stillwatch_host.store.receipts import Stream
 from tests.host.cameras import BOX
+from tests.rigs.paths import FIXTURES
 
 
 @pytest.fixture
 def data(tmp_path):
-    return shutil.copytree(Path(__file__).parents[1] / "fixtures" / "recordings-1", tmp_path / "data")
+    return shutil.copytree(FIXTURES / "recordings-1", tmp_path / "data")
 
 
 def test_its_events_are_listed(run):
@@ -46,7 +46,7 @@ def test_recording_goes_on_where_it_stopped(store, filer, journal):
     assert filer.archive.receipts.gaps("porch") == {Stream("porch", "first", "events"): ((26, 30),)}
     assert [loss.ranges for loss in store.cameras.losses()] == [[[17, 21]]]
     assert [(deletion.reason, deletion.events) for deletion in store.deletions.recent()] == [("user", 1)]
-    assert Roster(store.cameras, Feed()).get("porch").status.epoch == "first"
+    assert CameraRegistry(store.cameras, Feed()).get("porch").status.epoch == "first"
     assert store.events.get(filer.add(journal))
 
 

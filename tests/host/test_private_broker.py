@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from stillwatch.errors import BrokerError, SettingsError, StorageError
-from stillwatch.link import Link
+from stillwatch.mqtt import MqttClient
 from stillwatch.settings.broker import BrokerSettings
 from stillwatch.settings.loading import load_settings
 from stillwatch_host.addresses import Address
@@ -25,13 +25,13 @@ class Client:
     """Listens to everything that it is allowed to."""
 
     def __init__(self, settings):
-        self.topics, self.link = [], Link(settings)
-        self.link.subscribe("#", lambda delivery: self.topics.append(delivery.topic))
+        self.topics, self.mqtt = [], MqttClient(settings)
+        self.mqtt.subscribe("#", lambda message: self.topics.append(message.topic))
 
     def send(self, *topics):
         for topic in topics:
-            self.link.publish(topic, b"x")
-        assert self.link.flush(60)
+            self.mqtt.publish(topic, b"x")
+        assert self.mqtt.flush(60)
 
     def heard_through(self, last):
         wait_until(lambda: last in self.topics, last)
@@ -47,7 +47,7 @@ def private(data, cleanup):
 def connect(cleanup):
     def connect(settings):
         client = Client(settings)
-        assert cleanup.enter_context(client.link).wait_until_connected(60)
+        assert cleanup.enter_context(client.mqtt).wait_until_connected(60)
         return client
 
     return connect
@@ -55,8 +55,8 @@ def connect(cleanup):
 
 def is_admitted(settings):
     try:
-        with Link(settings) as link:
-            return link.wait_until_connected(60)
+        with MqttClient(settings) as mqtt:
+            return mqtt.wait_until_connected(60)
     except BrokerError:
         return False
 
@@ -94,7 +94,7 @@ def test_only_a_right_password_over_verified_tls_gets_in(private, pair):
     assert not is_admitted(BrokerSettings.from_url(porch.url, ca=porch.ca))
     assert not is_admitted(BrokerSettings.from_url(porch.url, ca=porch.ca, username="porch", password="wrong"))
     assert not is_admitted(porch.model_copy(update={"ca": make_authority()[0]}))
-    with Link(porch.model_copy(update={"url": f"mqtt://{private.address}", "ca": None})) as plain:
+    with MqttClient(porch.model_copy(update={"url": f"mqtt://{private.address}", "ca": None})) as plain:
         assert "mqtts://" in wait_until(lambda: plain.trouble)
 
 
@@ -118,7 +118,7 @@ def test_a_withdrawn_password_is_thrown_out_at_once(run, private, pair, connect,
     client = connect(old)
     run("pair", "porch", option)
     private.tend()
-    wait_until(lambda: "refused" in (client.link.trouble or ""), "the old password to be refused")
+    wait_until(lambda: "refused" in (client.mqtt.trouble or ""), "the old password to be refused")
 
 
 def test_logins_are_listed_and_mistakes_are_named(run, pair):
@@ -191,7 +191,7 @@ def test_a_paired_camera_is_recorded_through_crashes_of_the_broker_and_the_host(
 
     [mosquitto] = psutil.Process(process.pid).children()
     process.kill()
-    wait_until(lambda: not camera.link.connected, "Mosquitto to end with its parent")
+    wait_until(lambda: not camera.mqtt.connected, "Mosquitto to end with its parent")
     process = serve()  # it listens where it did before
     record_an_event()
     [mosquitto] = psutil.Process(process.pid).children()

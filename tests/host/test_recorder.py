@@ -52,7 +52,7 @@ def test_a_recorder_that_starts_late_fetches_every_epoch(store, start_recorder, 
     camera.restart()
     ids += [camera.event()[0] for _ in range(100)]
     camera.report()
-    camera.link.flush()
+    camera.mqtt.flush()
     start_recorder()
     wait_until(lambda: camera.confirmed)
     assert recorded(store) == whole(ids)
@@ -118,7 +118,7 @@ def test_an_unanswered_request_is_made_again(store, recorder, camera, monkeypatc
 
 def test_a_camera_whose_greeting_was_dropped_is_still_asked(store, camera, start_recorder, catch_up):
     camera.publish(Leaf.AVAILABILITY, b"", retain=True)
-    camera.link.flush()
+    camera.mqtt.flush()
     recorder, (id, _) = start_recorder(), camera.event()
     catch_up()
     assert recorded(store) == whole([id])
@@ -130,7 +130,7 @@ def test_a_tail_lost_in_a_power_cut_is_reported_even_across_our_restart(
 ):
     id, records = camera.event(seconds=3, ended=False)
     with Recorder(store, BrokerSettings.from_url(broker.url)) as recorder:
-        recorder.link.wait_until_connected()
+        recorder.mqtt.wait_until_connected()
         camera.send(records[:4])
         camera.deaf = True
         camera.report()
@@ -150,7 +150,7 @@ def test_an_event_is_not_closed_by_a_status_from_before_it(store, recorder, came
     id, records = camera.event(ended=False)
     camera.send(records)
     camera.publish(Leaf.STATUS, stale.encode())
-    with Camera(camera.link.broker.url, "yard") as dead:  # once its event is closed, ours has been judged too
+    with Camera(camera.mqtt.broker.url, "yard") as dead:  # once its event is closed, ours has been judged too
         other, records = dead.event(ended=False)
         dead.send(records)
         dead.restart()
@@ -174,7 +174,7 @@ def test_a_broker_that_restarts_empty_costs_nothing(store, broker, recorder, cam
     during, _ = camera.event()
     wait_until(lambda: recorder.troubles and not recorder.camera("porch").online)
     broker.start()
-    wait_until(lambda: camera.link.connected)
+    wait_until(lambda: camera.mqtt.connected)
     catch_up()
     assert recorded(store) == whole([before, during])
     assert recorder.troubles == []

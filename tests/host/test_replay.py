@@ -52,8 +52,8 @@ def test_messages_keep_their_spacing_across_cameras(store, filer, journal, monke
         filer.add(camera, began + offset)
     slept, sent = [], []
     monkeypatch.setattr(replay, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
-    link = SimpleNamespace(publish=lambda _, payload: not sent.append((payload, sum(slept))), flush=lambda _: True)
-    replay.publish(link, "again", replay.cues(store, store.events.each()), speed, longest_wait)
+    mqtt = SimpleNamespace(publish=lambda _, payload: not sent.append((payload, sum(slept))), flush=lambda _: True)
+    replay.publish(mqtt, "again", replay.cues(store, store.events.each()), speed, longest_wait)
     assert [at for payload, at in sent if payload == b"ON"] == pytest.approx(times, abs=0.01)
 
 

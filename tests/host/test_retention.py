@@ -78,7 +78,7 @@ def test_stars_beyond_the_limit_are_kept_and_reported(store, add):
 
 
 def test_on_a_nearly_full_disk_new_events_replace_old_ones_and_no_more(store, add, disk, monkeypatch):
-    monkeypatch.setattr(retention, "LEAST_ROOM", 0)
+    monkeypatch.setattr(retention, "MIN_ROOM", 0)
     keeper, old = Retention(store, Limits(age=None, size=None)), add(*range(20, 10, -1))
     disk.free = 10**8
     keeper.apply(time.time())

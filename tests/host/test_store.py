@@ -16,7 +16,7 @@ from sqlalchemy import event as sql_event
 from sqlalchemy.engine import Engine
 
 from stillwatch.errors import StillwatchError, StorageError
-from stillwatch.rules import find_events
+from stillwatch.events.rules import find_events
 from stillwatch_host.store import EventFilter, Store, migrations, ranges, schema
 from tests.host.cameras import Filer, Journal
 

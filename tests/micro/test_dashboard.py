@@ -2,8 +2,8 @@ import shutil
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.rigs.waiting import PATIENCE, wait_until
-from tests.web.sites import Site
+from tests.host.web.sites import Site
+from tests.rigs.waiting import TIMEOUT, wait_until
 
 
 def test_the_dashboard_shows_the_node_without_controls(start_node, cleanup, tmp_path):
@@ -19,7 +19,7 @@ def test_the_dashboard_shows_the_node_without_controls(start_node, cleanup, tmp_
     page = browser.new_page(base_url=site.url, extra_http_headers={"Authorization": f"Bearer {site.token}"})
     errors = []
     page.on("pageerror", lambda error: errors.append(error))
-    expect.set_options(timeout=PATIENCE * 1000)
+    expect.set_options(timeout=TIMEOUT * 1000)
 
     page.goto("/cameras/shed")
     expect(page.get_by_role("heading", name="shed", exact=True)).to_be_visible()

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from stillwatch.home_assistant import config_topic
+from stillwatch.protocol.discovery import config_topic
 from stillwatch.protocol.messages import EventMessage, Status
 from stillwatch.protocol.records import Record
 from stillwatch.protocol.topics import Topics
 from stillwatch.settings.schema import Settings
-from stillwatch_edge.home_assistant.device import describe_device
-from tests.home_assistant.test_real_core import Home
+from stillwatch_edge.features.home_assistant.device import describe_device
+from tests.edge.features.home_assistant.test_real_core import Home
 from tests.micro.rig import HEIGHT, SIZE, WIDTH, run
 from tests.rigs.waiting import wait_until
 

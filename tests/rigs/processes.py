@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.rigs.waiting import PATIENCE, wait_until
+from tests.rigs.waiting import TIMEOUT, wait_until
 
 
 def free_port():
@@ -54,11 +54,11 @@ class Process:
     def running(self):
         return self.popen.poll() is None
 
-    def wait_for_output(self, text, timeout=PATIENCE):
+    def wait_for_output(self, text, timeout=TIMEOUT):
         wait_until(lambda: not self.running or text in self.output, lambda: f"{text!r} in:\n{self.output}", timeout)
         assert text in self.output, f"it exited without printing {text!r}:\n{self.output}"
 
-    def wait(self, timeout=PATIENCE):
+    def wait(self, timeout=TIMEOUT):
         """Return the exit status."""
         wait_until(lambda: not self.running, lambda: f"the exit of:\n{self.output}", timeout)
         return self.popen.returncode
@@ -66,7 +66,7 @@ class Process:
     def signal(self, number):
         self.popen.send_signal(number)
 
-    def stop(self, timeout=PATIENCE):
+    def stop(self, timeout=TIMEOUT):
         """Send SIGTERM, and return the exit status."""
         self.signal(signal.SIGTERM)
         return self.wait(timeout)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from paho.mqtt.client import CallbackAPIVersion, Client, topic_matches_sub
 
-from tests.rigs.waiting import PATIENCE, wait_until
+from tests.rigs.waiting import TIMEOUT, wait_until
 
 
 class Received(NamedTuple):
@@ -61,7 +61,7 @@ class Subscriber:
         """The last payload, or None."""
         return next(reversed(self.payloads(topic)), None)
 
-    def wait_for(self, topic, matching=None, timeout=PATIENCE):
+    def wait_for(self, topic, matching=None, timeout=TIMEOUT):
         """The first message, past or future, that has this payload or satisfies this function."""
         fits = matching if callable(matching) else lambda message: matching in (None, message.payload)
         return wait_until(
@@ -77,7 +77,7 @@ class Subscriber:
         """A dict is sent as JSON."""
         sent = self._client.publish(topic, json.dumps(payload) if isinstance(payload, dict) else payload, 1, retain)
         if wait:
-            sent.wait_for_publish(PATIENCE)
+            sent.wait_for_publish(TIMEOUT)
 
     def ask(self, camera, command, *, prefix="stillwatch", **arguments):
         """Send a command to a camera, and return its reply as a dict."""

@@ -2,10 +2,10 @@
 
 import time
 
-PATIENCE = 60.0  # generous, since only a failing test waits it out
+TIMEOUT = 60.0  # generous, since only a failing test waits it out
 
 
-def wait_until(condition, what=None, timeout=PATIENCE):
+def wait_until(condition, what=None, timeout=TIMEOUT):
     """Return the condition's first true value. `what` is text for the failure, or a function that gives it."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from stillwatch.pictures import encode_jpeg
+from stillwatch.imaging.encoding import encode_jpeg
 from tests.rigs.processes import Process
 from tests.rigs.waiting import wait_until
 from tests.system import trees

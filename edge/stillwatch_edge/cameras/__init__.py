@@ -11,12 +11,12 @@ from stillwatch_edge.cameras.view import View
 __all__ = ["Camera", "Capture", "Health", "Packet", "open_camera"]
 
 
-def open_camera(settings: CameraSettings, *, privacy: Sequence[Polygon] = (), patient: bool = False) -> Camera:
+def open_camera(settings: CameraSettings, *, privacy: Sequence[Polygon] = (), retry_forever: bool = False) -> Camera:
     """The camera that the settings name. It captures from the start of its `with` block to the end.
 
     If it gives no first frame, `read` raises the reason; a patient camera keeps trying instead.
     """
-    return Camera(_source(settings, View(settings, privacy)), speed=settings.speed, patient=patient)
+    return Camera(_source(settings, View(settings, privacy)), speed=settings.speed, retry_forever=retry_forever)
 
 
 def _source(settings: CameraSettings, view: View) -> Source:

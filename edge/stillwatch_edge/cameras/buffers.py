@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from stillwatch.errors import SourceError
-from stillwatch.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame, Pixels
 
 
 class Layout(NamedTuple):

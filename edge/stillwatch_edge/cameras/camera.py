@@ -14,14 +14,14 @@ Health = Literal["starting", "ok", "stalled", "missing"]
 
 WAITING_FRAMES = 2
 FIRST_RETRY, SLOWEST_RETRY = 0.5, 10.0
-LONGEST_CATCH_UP = 1.0  # a recording that falls further behind plays on from there, and does not rush
+MAX_CATCH_UP = 1.0  # a recording that falls further behind plays on from there, and does not rush
 CLOSING_TIME = 1.0  # a source that is stuck in a read must not hold up the daemon's exit
 
 log = logging.getLogger(__name__)
 
 
 class Camera:
-    def __init__(self, source: Source, *, speed: float = 1.0, patient: bool = False) -> None:
+    def __init__(self, source: Source, *, speed: float = 1.0, retry_forever: bool = False) -> None:
         self.source = source
         self.health: Health = "starting"
         self.trouble: str | None = None
@@ -32,7 +32,7 @@ class Camera:
         self.ended = False
         """A recording has been read to its end."""
         self._speed = speed
-        self._patient = patient
+        self._retry_forever = retry_forever
         self._waiting: deque[Capture] = deque()
         self._lent: Capture | None = None
         self._changed = threading.Condition()
@@ -81,7 +81,7 @@ class Camera:
             try:
                 return self._capture()
             except SourceError as error:
-                if self.health == "starting" and not self._patient:
+                if self.health == "starting" and not self._retry_forever:
                     raise
                 if str(error) != self.trouble:
                     log.warning("%s (trying again)", error)
@@ -103,7 +103,7 @@ class Camera:
                     previous, due = capture.frame.time, time.monotonic()
                 gap, previous = capture.frame.time - previous, capture.frame.time
                 if not self.source.live:
-                    due = max(due + gap / self._speed, time.monotonic() - LONGEST_CATCH_UP)
+                    due = max(due + gap / self._speed, time.monotonic() - MAX_CATCH_UP)
                     self._closing.wait(due - time.monotonic())
                 capture.taken = time.monotonic()
                 # Networks deliver in bursts. Waiting half a frame lets a burst through, yet never builds up a lag.

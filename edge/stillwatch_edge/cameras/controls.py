@@ -12,7 +12,7 @@ from stillwatch.settings.camera import CameraSettings
 Limits = tuple[Any, Any, Any]
 """Least, greatest and default value, as in `Picamera2.camera_controls`."""
 
-LONGEST_NORMAL_EXPOSURE = 66_667  # microseconds; in the Pi's tuning files, only the long mode goes further
+MAX_NORMAL_EXPOSURE = 66_667  # microseconds; in the Pi's tuning files, only the long mode goes further
 _ANY_LENGTH = 2**64 - 1
 
 
@@ -39,7 +39,7 @@ def _timing(settings: CameraSettings, offered: Mapping[str, Limits], enums: obje
     rates = settings.rate, min(settings.rate, settings.night_rate)
     by_day, by_night = (min(max(round(1e6 / rate), limits[0]), limits[1]) for rate in rates)
     controls: dict[str, Any] = {"FrameDurationLimits": (by_day, by_night)}
-    if by_night > LONGEST_NORMAL_EXPOSURE and "AeExposureMode" in offered:
+    if by_night > MAX_NORMAL_EXPOSURE and "AeExposureMode" in offered:
         controls["AeExposureMode"] = _choices("AeExposureMode", enums)["long"]
     return controls
 

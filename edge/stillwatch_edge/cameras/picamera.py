@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any
 
 from stillwatch.errors import SourceError
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 from stillwatch.settings.camera import CameraSettings
 from stillwatch_edge.cameras import sensor
 from stillwatch_edge.cameras.buffers import Layout

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from stillwatch.errors import SourceError
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 
 KEYFRAME_SECONDS = 1.0  # a clip can only start on a keyframe
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stillwatch.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.privacy import Blackout
 from stillwatch.settings.camera import CameraSettings
 from stillwatch.settings.fields import Polygon

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from stillwatch.errors import SettingsError, StillwatchError
-from stillwatch.service import EDGE, has_systemd
 from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
+from stillwatch.system.services import EDGE, has_systemd
 from stillwatch_edge.doctor import checks
 from stillwatch_edge.doctor.checks import CautionError
 
 
 def examine(config: Path | None = None, **flags: object) -> bool:
     """Print a line for each check, and return whether none failed. With no arguments, examine the service."""
-    logging.getLogger("stillwatch.link").setLevel(logging.ERROR)  # its warnings are our findings
+    logging.getLogger("stillwatch.mqtt").setLevel(logging.ERROR)  # its warnings are our findings
     logging.getLogger("stillwatch_edge.cameras").setLevel(logging.ERROR)
     of_service = config is None and not any(flags.values()) and EDGE.unit.exists() and has_systemd()
     passed = [_report("system", checks.system), _report("clock", checks.clock)]

@@ -12,19 +12,19 @@ from pathlib import Path
 from pydantic import ByteSize
 
 from stillwatch.errors import BrokerError, ServiceError, SourceError, StillwatchError, StorageError
-from stillwatch.link import Link
+from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.wire import MIB
-from stillwatch.service import EDGE, has_systemd
 from stillwatch.settings.schema import Settings
 from stillwatch.simulation import Scene
-from stillwatch_edge import vitals
+from stillwatch.system.services import EDGE, has_systemd
 from stillwatch_edge.cameras import open_camera
+from stillwatch_edge.daemon import system_stats
+from stillwatch_edge.daemon.warm_up import ready_detector
+from stillwatch_edge.features.watchdog import WATCHING
 from stillwatch_edge.journal.journal import DISK_RESERVE
-from stillwatch_edge.service.watchdog import WATCHING
-from stillwatch_edge.warm_up import ready_detector
 
 SENSORS = Path("/sys/class/hwmon")
-LEAST_MEMORY, LEAST_DISK = 300 * MIB, DISK_RESERVE
+MIN_MEMORY, MIN_DISK = 300 * MIB, DISK_RESERVE
 HOT = 80.0  # where a Pi begins to slow itself down
 EARLIEST_YEAR = 2026
 BROKER_TIMEOUT, CAMERA_TIMEOUT, WATCHING_TIME = 8.0, 20.0, 1.5
@@ -42,9 +42,9 @@ def system() -> str:
     for alarm in SENSORS.glob("*/in0_lcrit_alarm"):
         if alarm.with_name("name").read_text().strip() == "rpi_volt" and int(alarm.read_text()):
             raise StillwatchError(f"{found}: the voltage is too low; use a better power supply or a shorter cable")
-    if (degrees := vitals.temperature() or 0) >= HOT:
+    if (degrees := system_stats.temperature() or 0) >= HOT:
         raise CautionError(f"{found}: at {degrees:.0f} °C it slows down; give it shade, air or a heat sink")
-    if memory < LEAST_MEMORY:
+    if memory < MIN_MEMORY:
         raise CautionError(f"{found}: that is tight; lower gpu_mem in config.txt, or set `clips: off`")
     return found
 
@@ -96,10 +96,10 @@ def camera(settings: Settings) -> str:
 
 def broker(settings: Settings) -> str:
     deadline = time.monotonic() + BROKER_TIMEOUT
-    with Link(settings.broker) as link:
-        while not link.wait_until_connected(0.1):
-            if link.trouble or time.monotonic() > deadline:
-                raise BrokerError(link.trouble or f"{settings.broker.url} does not answer; check the address and port")
+    with MqttClient(settings.broker) as mqtt:
+        while not mqtt.wait_until_connected(0.1):
+            if mqtt.trouble or time.monotonic() > deadline:
+                raise BrokerError(mqtt.trouble or f"{settings.broker.url} does not answer; check the address and port")
     return f"{settings.broker.url} lets us in"
 
 
@@ -113,7 +113,7 @@ def disk(settings: Settings) -> str:
         raise StorageError(f"cannot write in {nearest}: {error.strerror}; {cure}") from None
     free = shutil.disk_usage(nearest).free
     found = f"{_size(free)} free for {state}"
-    if free < LEAST_DISK:
+    if free < MIN_DISK:
         raise StorageError(f"only {found}; delete something, or pictures and clips cannot be kept")
     used = sum(file.stat().st_size for file in state.rglob("*") if file.is_file())
     if free + used < (budget := sum(size for _, size in settings.journal)):

@@ -20,11 +20,11 @@ from stillwatch.protocol.wire import LANES, MIB, Lane
 from stillwatch.settings.schema import JournalSettings
 from stillwatch_edge.journal import folder
 from stillwatch_edge.journal.segment import Segment
-from stillwatch_edge.journal.shelf import Shelf
+from stillwatch_edge.journal.segment_log import SegmentLog
 
 SYNC_INTERVAL = 1.0  # what a power cut can lose
 RETRY_INTERVAL = 1.0
-MOST_WAITING = 8 * MIB  # for each lane, in memory, while the disk fails
+MAX_WAITING = 8 * MIB  # for each lane, in memory, while the disk fails
 BATCH_BYTES = 2 * MIB
 DISK_RESERVE = 100 * MIB  # pictures and clips leave this much free for events and for the system
 LOSS_SHOWN_FOR = 600.0
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class _Lane:
-    shelf: Shelf
+    shelf: SegmentLog
     last: int = 0
     waiting: deque[tuple[int, bytes]] = field(default_factory=deque)
     waiting_bytes: int = 0
@@ -57,7 +57,7 @@ class Journal:
         folder.check_format(self._folder)
         self._claim = folder.claim(state)
         self._lanes = {
-            name: _Lane(Shelf(self._folder / name, epoch, getattr(budgets, name), partial(self._dropped, name)))
+            name: _Lane(SegmentLog(self._folder / name, epoch, getattr(budgets, name), partial(self._dropped, name)))
             for name in LANES
         }
         for lane in self._lanes.values():
@@ -100,7 +100,7 @@ class Journal:
             lane.last += 1
             lane.waiting.append((lane.last, payload))
             lane.waiting_bytes += len(payload)
-            while lane.waiting_bytes > MOST_WAITING:
+            while lane.waiting_bytes > MAX_WAITING:
                 lane.forget_oldest()
                 self._report_loss(f"the disk has not taken the journal's {name} for too long; the oldest are dropped")
             self._changed.notify_all()

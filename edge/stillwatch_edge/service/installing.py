@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from stillwatch.errors import SettingsError
-from stillwatch.installing import ask_password
-from stillwatch.service import EDGE, is_hidden
 from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
-from stillwatch_edge import warm_up
+from stillwatch.system.install_options import ask_password
+from stillwatch.system.services import EDGE, is_hidden
+from stillwatch_edge.daemon import warm_up
 from stillwatch_edge.doctor import examine
 from stillwatch_edge.service.settings_file import commented_settings
 

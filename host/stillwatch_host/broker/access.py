@@ -1,6 +1,6 @@
 """Mosquitto's password file and access list."""
 
-from stillwatch.home_assistant import DISCOVERY_PREFIX, birth_topic, config_topic
+from stillwatch.protocol.discovery import DISCOVERY_PREFIX, birth_topic, config_topic
 from stillwatch.protocol.topics import REPLAY_PREFIX, Leaf, Topics
 from stillwatch_host.broker.setup import HOST_USER, Role, Setup, hash_password
 

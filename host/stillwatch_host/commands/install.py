@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 import typer
 
-from stillwatch import installing
 from stillwatch.errors import SettingsError
-from stillwatch.service import HOST
 from stillwatch.settings.broker import PASSWORD_VARIABLE, BrokerSettings
+from stillwatch.system import install_options
+from stillwatch.system.services import HOST
 from stillwatch_host import serving
 from stillwatch_host.addresses import Address
 from stillwatch_host.web.access import Access
@@ -40,7 +40,7 @@ exec {HOST.executable} "$@"
 
 
 def install(
-    broker: installing.Broker = None,
+    broker: install_options.Broker = None,
     listen: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="For the dashboard. 0.0.0.0:8480 opens it to the network.")
     ] = None,
@@ -96,7 +96,7 @@ def _read_settings() -> dict[str, str]:
 def _settings_text(chosen: dict[str, str], broker: str | None) -> str:
     variables = {"OPTIONS": f"--listen {serving.DEFAULT_ADDRESS}"} | chosen
     username = BrokerSettings.from_url(broker).username if broker else None
-    if PASSWORD_VARIABLE not in variables and (password := installing.ask_password(username)):
+    if PASSWORD_VARIABLE not in variables and (password := install_options.ask_password(username)):
         variables[PASSWORD_VARIABLE] = password
     text = _HEADING + "".join(f"{name}={shlex.quote(value)}\n" for name, value in variables.items())
     return text if broker else f"{text}#STILLWATCH_BROKER='mqtt://user@host:1883'\n#{PASSWORD_VARIABLE}='...'\n"

@@ -9,8 +9,8 @@ import typer
 
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.topics import PREFIX
-from stillwatch.service import EDGE
 from stillwatch.settings.fields import NAME_PATTERN
+from stillwatch.system.services import EDGE
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker.names import own_names
 from stillwatch_host.broker.setup import Login, Role, Setup, SetupFile, hash_password, new_password

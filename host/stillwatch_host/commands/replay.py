@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from stillwatch.errors import BrokerError, SettingsError
-from stillwatch.link import Link
+from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.topics import REPLAY_PREFIX
 from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, broker_settings
 from stillwatch_host.commands.options import (
@@ -67,12 +67,12 @@ def replay(
             print(explain_no_match(store, where), file=sys.stderr)
             return
         where = replace(where, until=math.nextafter(newest.started, math.inf))  # not what is recorded meanwhile
-        with Link(settings) as link:
-            if not link.wait_until_connected(CONNECT_SECONDS):
-                raise BrokerError(link.trouble or f"the broker at {settings.url} gives no answer; check the address")
+        with MqttClient(settings) as mqtt:
+            if not mqtt.wait_until_connected(CONNECT_SECONDS):
+                raise BrokerError(mqtt.trouble or f"the broker at {settings.url} gives no answer; check the address")
             print(f"Replaying under {prefix}/", file=sys.stderr)
             with _interruptible():
-                publish(link, prefix, cues(store, store.events.each(where)), factor, longest)
+                publish(mqtt, prefix, cues(store, store.events.each(where)), factor, longest)
 
 
 @contextmanager

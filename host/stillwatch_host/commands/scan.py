@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillwatch import command_line
 from stillwatch.errors import ImageError, SourceError
+from stillwatch.system import command_line
 
 if TYPE_CHECKING:
     from stillwatch.settings.detector import DetectorSettings

@@ -18,7 +18,7 @@ from stillwatch_host.commands.options import DEFAULT_DATA, Data
 from stillwatch_host.quantities import parse_duration, parse_size
 
 if TYPE_CHECKING:
-    from stillwatch.link import Link
+    from stillwatch.mqtt import MqttClient
 
 NOTIFY_VARIABLE = "STILLWATCH_NOTIFY"
 ANSWER_SECONDS = 2
@@ -92,7 +92,7 @@ def serve(
         access = Access(data)
         hosts = [*(allow_host or ()), public_url or ""]
         url = stack.enter_context(serving.dashboard(listener, recorder, access, hosts))
-        _await_first_answer(recorder.link)
+        _await_first_answer(recorder.mqtt)
         print(f"Recording in {data}", flush=True)
         if private:
             print(f"Private broker on {private.address}. To add a camera: stillwatch pair NAME", flush=True)
@@ -100,16 +100,16 @@ def serve(
             print(f"Password: {password}  (shown only once; `stillwatch password` makes another)", flush=True)
         print(f"Dashboard: {url}", flush=True)
         while not stopping.wait(TEND_SECONDS):
-            recorder.link.check()
+            recorder.mqtt.check()
             if private:
                 private.tend()
 
 
-def _await_first_answer(link: "Link") -> None:
+def _await_first_answer(mqtt: "MqttClient") -> None:
     """So that a refused login is reported before we claim to be recording. An absent broker is no obstacle."""
-    if not link.trouble:
-        link.wait_until_connected(ANSWER_SECONDS)
-    link.check()
+    if not mqtt.trouble:
+        mqtt.wait_until_connected(ANSWER_SECONDS)
+    mqtt.check()
 
 
 def _limit(option: str, text: str, parse: Callable[[str], _Limit]) -> _Limit | None:

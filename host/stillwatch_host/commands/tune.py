@@ -18,7 +18,7 @@ from stillwatch_host.quantities import parse_time
 from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.tuning import Suggestion, rules_in, suggest
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 
 
 def tune(
@@ -116,7 +116,7 @@ def _explain(name: str, found: Suggestion, applied: bool) -> None:
         (None, "Unmarked and dropped, worth a look"),
     ):
         if events := [event for event in evidence.dropped if event.mark == mark]:
-            print(f"\n{heading}{f' (the newest {MOST_LISTED})' if len(events) > MOST_LISTED else ''}:")
-            for event in events[:MOST_LISTED]:
+            print(f"\n{heading}{f' (the newest {MAX_LISTED})' if len(events) > MAX_LISTED else ''}:")
+            for event in events[:MAX_LISTED]:
                 print(f"  {datetime.fromtimestamp(event.started):%Y-%m-%d %H:%M:%S}  {event.id}")
     print(f"\n{name} confirmed the new rules." if applied else "\nNothing is changed. Add --apply to send them.")

@@ -1,7 +1,7 @@
 """`stillwatch uninstall`"""
 
-from stillwatch.installing import Purge
-from stillwatch.service import HOST
+from stillwatch.system.install_options import Purge
+from stillwatch.system.services import HOST
 
 
 def uninstall(purge: Purge = False) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from stillwatch import overlay
 from stillwatch.errors import SourceError
-from stillwatch.frame import Frame, Pixels
+from stillwatch.imaging import overlay
+from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.video import VideoWriter, open_video
 from stillwatch_host.playback import Playback
 from stillwatch_host.store import Store, StoredEvent

@@ -15,9 +15,9 @@ from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.store import Store
 from stillwatch_host.store.clocks import Clocks
 from stillwatch_host.store.events import ROWS_AT_ONCE
-from stillwatch_host.store.filing import Filing
 from stillwatch_host.store.receipts import Receipts, Stream
 from stillwatch_host.store.schema import events
+from stillwatch_host.store.writer import RecordWriter
 
 _OPEN = select(*events.c["key", "id", "camera", "epoch", "number"]).where(
     events.c.ending.is_(None), events.c.started.is_not(None)
@@ -61,7 +61,7 @@ class Archive:
         filed: list[tuple[Incoming, int | None]] = []
         try:
             with self._store.database.writing() as connection:
-                filing = Filing(connection, self._store.pictures, self.clocks, time.time())
+                filing = RecordWriter(connection, self._store.pictures, self.clocks, time.time())
                 for incoming in batch:
                     try:
                         filed += self._file_once(filing, incoming)
@@ -92,7 +92,7 @@ class Archive:
                 connection.execute(update(events).where(events.c.key.in_(keys)).values(ending="interrupted"))
             self._announce(keys)
 
-    def _file_once(self, filing: Filing, incoming: Incoming) -> list[tuple[Incoming, int | None]]:
+    def _file_once(self, filing: RecordWriter, incoming: Incoming) -> list[tuple[Incoming, int | None]]:
         header, body = incoming.record
         stream, number = Stream(incoming.camera, header.epoch, header.lane), header.number
         if self.receipts.has(stream, number):

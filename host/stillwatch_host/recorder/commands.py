@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 from stillwatch.errors import MessageError, NoReplyError
-from stillwatch.link import Delivery, Link
+from stillwatch.mqtt import IncomingMessage, MqttClient
 from stillwatch.protocol.commands import Reply, Request
 from stillwatch.protocol.topics import PREFIX, Leaf, Topics, split_topic
 from stillwatch.settings.broker import BrokerSettings
@@ -17,8 +17,8 @@ REPLY_SECONDS = 5.0
 class Commands:
     """Safe to use from any thread."""
 
-    def __init__(self, link: Link, prefix: str) -> None:
-        self._link = link
+    def __init__(self, mqtt: MqttClient, prefix: str) -> None:
+        self._mqtt = mqtt
         self._prefix = prefix
         self._waiting: dict[tuple[str, str | None], Future[Reply]] = {}
 
@@ -26,23 +26,23 @@ class Commands:
     @contextmanager
     def connect(cls, broker: BrokerSettings, prefix: str = PREFIX) -> Iterator[Self]:
         """On a connection of its own, for a program that runs no recorder."""
-        link = Link(broker)
-        commands = cls(link, prefix)
-        link.subscribe(Topics(prefix, "+")[Leaf.REPLY], commands._overhear)
-        with link:
-            link.wait_until_connected(REPLY_SECONDS)
+        mqtt = MqttClient(broker)
+        commands = cls(mqtt, prefix)
+        mqtt.subscribe(Topics(prefix, "+")[Leaf.REPLY], commands._overhear)
+        with mqtt:
+            mqtt.wait_until_connected(REPLY_SECONDS)
             yield commands
 
     def send(self, camera: str, command: Request) -> bool:
         """Without waiting. False if there is no connection."""
-        return self._link.publish(Topics(self._prefix, camera)[Leaf.COMMAND], command.encode())
+        return self._mqtt.publish(Topics(self._prefix, camera)[Leaf.COMMAND], command.encode())
 
     def ask(self, camera: str, command: Request, timeout: float = REPLY_SECONDS) -> Reply:
         """The camera's reply, which may be a refusal. Raises NoReplyError."""
         self._waiting[camera, command.id] = answer = Future[Reply]()
         try:
             if not self.send(camera, command):
-                raise NoReplyError(self._link.trouble or "there is no connection to the broker; try again")
+                raise NoReplyError(self._mqtt.trouble or "there is no connection to the broker; try again")
             return answer.result(timeout)
         except TimeoutError:
             raise NoReplyError(f"{camera} did not answer in {timeout:g} s; check that it is online") from None
@@ -54,6 +54,6 @@ class Commands:
         if answer := self._waiting.pop((camera, reply.id), None):
             answer.set_result(reply)
 
-    def _overhear(self, delivery: Delivery) -> None:
+    def _overhear(self, message: IncomingMessage) -> None:
         with suppress(MessageError):
-            self.take(split_topic(self._prefix, delivery.topic)[0], Reply.decode(delivery.payload))
+            self.take(split_topic(self._prefix, message.topic)[0], Reply.decode(message.payload))

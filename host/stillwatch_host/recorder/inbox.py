@@ -9,17 +9,17 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stillwatch.link import Delivery
+from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.records import RECORD_LIMIT
 from stillwatch.protocol.topics import Leaf, split_topic
 from stillwatch.protocol.wire import KIB
 from stillwatch.settings.fields import NAME_PATTERN
 from stillwatch_host.recorder.refusals import UNKNOWN_CAMERA, Refusals
 
-MOST_CAMERAS = 1_000
+MAX_CAMERAS = 1_000
 RATE, BURST = 300, 3_000  # messages a second from one camera, and at once
 MESSAGE_BYTES = 16 * KIB  # a larger message counts as several
-MOST_WAITING = 8_000  # counted in the same way
+MAX_WAITING = 8_000  # counted in the same way
 
 
 class Arrival(NamedTuple):
@@ -53,9 +53,9 @@ class Inbox:
         self._load = 0
         self._changed = threading.Condition()
 
-    def put(self, delivery: Delivery) -> None:
-        camera, leaf = split_topic(self._prefix, delivery.topic)
-        size, now = len(delivery.payload), time.monotonic()
+    def put(self, message: IncomingMessage) -> None:
+        camera, leaf = split_topic(self._prefix, message.topic)
+        size, now = len(message.payload), time.monotonic()
         with self._changed:
             allowance = self._allowances.get(camera) or self._admit(camera, now)
             if allowance is None:
@@ -69,11 +69,11 @@ class Inbox:
             elif not allowance.spend(cost, now):
                 self._refusals.count(camera, "flood", f"it sends more than {RATE} messages a second")
                 return
-            if self._load + cost > MOST_WAITING:
+            if self._load + cost > MAX_WAITING:
                 self._refusals.count(camera, "flood", "messages come faster than this host can record them")
                 return
             self._load += cost
-            self._waiting.append(Arrival(camera, leaf, delivery.payload, delivery.retained, time.time()))
+            self._waiting.append(Arrival(camera, leaf, message.payload, message.retained, time.time()))
             self._changed.notify()
 
     def invite(self, camera: str, messages: int) -> None:
@@ -92,8 +92,8 @@ class Inbox:
     def _admit(self, camera: str, now: float) -> _Allowance | None:
         if not re.fullmatch(NAME_PATTERN, camera):
             self._refusals.count(UNKNOWN_CAMERA, "name", "its name is not 1 to 40 of a-z, 0-9, _ and -")
-        elif len(self._allowances) >= MOST_CAMERAS:
-            self._refusals.count(UNKNOWN_CAMERA, "name", f"there are more than {MOST_CAMERAS} cameras")
+        elif len(self._allowances) >= MAX_CAMERAS:
+            self._refusals.count(UNKNOWN_CAMERA, "name", f"there are more than {MAX_CAMERAS} cameras")
         else:
             return self._allowances.setdefault(camera, _Allowance(BURST, now))
         return None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Self, cast
 
 from stillwatch.errors import MessageError, NoReplyError, StorageError
-from stillwatch.link import Link
+from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.commands import Reply, Request, Resend
 from stillwatch.protocol.messages import BoxesMessage, SettingsMessage, Status
 from stillwatch.protocol.records import Record
@@ -19,8 +19,8 @@ from stillwatch_host.recorder.feed import CameraState, Feed, LivePicture, Pictur
 from stillwatch_host.recorder.inbox import Arrival, Inbox
 from stillwatch_host.recorder.pictures import check_mask, check_snapshot
 from stillwatch_host.recorder.refusals import Refusals
+from stillwatch_host.recorder.registry import CameraRegistry
 from stillwatch_host.recorder.repair import Repair, batch_size
-from stillwatch_host.recorder.roster import Roster
 from stillwatch_host.retention import Limits, Retention
 from stillwatch_host.store import Store, ranges
 
@@ -48,13 +48,13 @@ class Recorder:
     ) -> None:
         self.store = store
         self.prefix = prefix
-        self.link = Link(broker)
+        self.mqtt = MqttClient(broker)
         self.feed = Feed()
-        self.commands = Commands(self.link, prefix)
+        self.commands = Commands(self.mqtt, prefix)
         self.refusals = Refusals()
         self.retention = Retention(store, limits or Limits())
         self._inbox = Inbox(prefix, self.refusals)
-        self._roster = Roster(store.cameras, self.feed)
+        self._registry = CameraRegistry(store.cameras, self.feed)
         self._archive = Archive(store, self.feed, self.refusals)
         self._repair = Repair(self._archive.receipts, self._send)
         self._storage_trouble: str | None = None
@@ -64,26 +64,26 @@ class Recorder:
         self._reconnected, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         for leaf in (*_RETAINED, Leaf.RECORD, Leaf.BACKLOG, Leaf.REPLY, *map(Leaf, _PICTURES)):
-            self.link.subscribe(Topics(prefix, "+")[leaf], self._inbox.put, qos=0 if leaf in _PICTURES else 1)
-        self.link.on_connect(self._reconnected.set)
+            self.mqtt.subscribe(Topics(prefix, "+")[leaf], self._inbox.put, qos=0 if leaf in _PICTURES else 1)
+        self.mqtt.on_connect(self._reconnected.set)
 
     def __enter__(self) -> Self:
         self._thread.start()
         self.retention.start()
-        self.link.start()
+        self.mqtt.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.link.stop()
+        self.mqtt.stop()
         self._stopping.set()
         self._thread.join()
         self.retention.stop()
 
     def cameras(self) -> list[CameraState]:
-        return self._roster.all()
+        return self._registry.all()
 
     def camera(self, name: str) -> CameraState | None:
-        return self._roster.get(name)
+        return self._registry.get(name)
 
     @property
     def recorded(self) -> int:
@@ -93,13 +93,13 @@ class Recorder:
     @property
     def troubles(self) -> list[str]:
         """What is wrong on the host now, as sentences."""
-        return [trouble for trouble in (self.link.trouble, self._storage_trouble, self.retention.trouble) if trouble]
+        return [trouble for trouble in (self.mqtt.trouble, self._storage_trouble, self.retention.trouble) if trouble]
 
     def forget(self, camera: str) -> None:
         """Take a camera that is gone off the list, by clearing what the broker retains of it. Its events stay."""
         for leaf in (Leaf.ARMED, Leaf.TAMPER, *_RETAINED):
-            if not self.link.publish(Topics(self.prefix, camera)[leaf], b"", retain=True):
-                raise NoReplyError(self.link.trouble or "there is no connection to the broker; try again")
+            if not self.mqtt.publish(Topics(self.prefix, camera)[leaf], b"", retain=True):
+                raise NoReplyError(self.mqtt.trouble or "there is no connection to the broker; try again")
 
     def _run(self) -> None:
         while not self._stopping.wait(GATHER_SECONDS):
@@ -112,7 +112,7 @@ class Recorder:
             if self._reconnected.is_set():  # before anything is asked on the new connection, or it is asked twice
                 self._reconnected.clear()
                 self._connected_at = time.monotonic()
-                for state in self._roster.all():
+                for state in self._registry.all():
                     self._repair.start_over(state.name)
             records = [record for arrival in arrivals if (record := self._read_record(arrival))]
             self._file(records)
@@ -164,7 +164,7 @@ class Recorder:
         try:
             if not payload:  # a retained message is being cleared
                 if leaf == Leaf.STATUS:
-                    self._roster.remove(camera)
+                    self._registry.remove(camera)
             elif leaf == Leaf.STATUS:
                 self._read_status(arrival, Status.decode(payload))
             elif leaf == Leaf.REPLY:
@@ -175,12 +175,12 @@ class Recorder:
             elif leaf == Leaf.AVAILABILITY:
                 self._repair.start_over(camera)
                 online = _switch(payload, ONLINE, OFFLINE)
-                self._roster.change(camera, online=online, **{} if online else {"motion": False})
+                self._registry.change(camera, online=online, **{} if online else {"motion": False})
             elif leaf == Leaf.MOTION:
-                stale = arrival.retained and not ((state := self._roster.get(camera)) and state.online)
-                self._roster.change(camera, motion=_switch(payload, ON, OFF) and not stale)
+                stale = arrival.retained and not ((state := self._registry.get(camera)) and state.online)
+                self._registry.change(camera, motion=_switch(payload, ON, OFF) and not stale)
             elif leaf == Leaf.SETTINGS:
-                self._roster.change(camera, settings=SettingsMessage.decode(payload))
+                self._registry.change(camera, settings=SettingsMessage.decode(payload))
             elif leaf in _PICTURES:
                 _PICTURES[leaf](payload)
                 self.feed.announce(LivePicture(camera, cast(PictureKind, leaf), payload))
@@ -195,30 +195,32 @@ class Recorder:
         self._queue[camera] = None
         if arrival.retained:
             self._heard.pop(camera, None)
-            self._roster.change(camera, status=status)
+            self._registry.change(camera, status=status)
         else:
             self._heard[camera] = time.monotonic()
             self._archive.clocks.hear(camera, status, arrival.time)
             # Its `online` is said only once, and a broker with a full queue may have dropped that.
-            self._roster.change(camera, status=status, last_seen=arrival.time, online=True)
+            self._registry.change(camera, status=status, last_seen=arrival.time, online=True)
 
     def _make_round(self, now: float) -> None:
         """What is done by the clock, not in answer to a message."""
-        if not (connected := self.link.connected):
+        if not (connected := self.mqtt.connected):
             self._connected_at = now
-        for state in self._roster.all():
+        for state in self._registry.all():
             lacking = sum(map(ranges.count, self._archive.receipts.gaps(state.name).values()))
-            self._roster.change(state.name, lacking=lacking, **{} if connected else {"online": False, "motion": False})
+            self._registry.change(
+                state.name, lacking=lacking, **{} if connected else {"online": False, "motion": False}
+            )
             self._queue[state.name] = None
         if now >= self._retry_at:
             self._archive.correct_times()
             self._archive.interrupt(lambda event: self._is_abandoned(event, now))
             if now - self._saved_at >= SAVE_SECONDS:
-                self._roster.save()
+                self._registry.save()
                 self._saved_at = now
 
     def _is_abandoned(self, event: OpenEvent, now: float) -> bool:
-        state, heard = self._roster.get(event.camera), self._heard.get(event.camera)
+        state, heard = self._registry.get(event.camera), self._heard.get(event.camera)
         if now - max(heard or 0, self._connected_at) > SILENCE_SECONDS:
             return True
         if state is None or state.status is None or heard is None:
@@ -230,7 +232,7 @@ class Recorder:
         if now < self._retry_at:
             return
         for camera in list(self._queue):
-            state = self._roster.get(camera)
+            state = self._registry.get(camera)
             if state and state.online and state.status and not self._repair.tend(camera, state.status, now):
                 return  # it stays first in line
             del self._queue[camera]

@@ -16,8 +16,8 @@ from stillwatch_host.store.receipts import Receipts, Stream
 
 log = logging.getLogger(__name__)
 
-MOST_ASKED = 800  # records on their way from all cameras: fewer than the 1,000 that Mosquitto queues
-PATIENCE = 5.0  # seconds without a sign of an answer
+MAX_ASKED = 800  # records on their way from all cameras: fewer than the 1,000 that Mosquitto queues
+TIMEOUT = 5.0  # seconds without a sign of an answer
 PAUSE = 1.0  # after an answer that brought nothing
 STRIKES = 3  # times that a record may come unreadable before it is given up
 
@@ -55,7 +55,7 @@ class Repair:
     def saw_backlog(self, camera: str, now: float, *, readable: bool) -> None:
         for lane in LANES:
             if request := self._requests.get((camera, lane)):
-                request.deadline = now + PATIENCE
+                request.deadline = now + TIMEOUT
                 request.unreadable |= not readable
 
     def read_reply(self, camera: str, reply: Reply, now: float) -> None:
@@ -88,9 +88,9 @@ class Repair:
         last = max(last for start, last in lacking if start < first + RESEND_BATCH)
         command = Resend(epoch=stream.epoch, lane=stream.lane, first=first, last=last)
         asked = sum(batch_size(request.command) for request in self._requests.values() if request.deadline > now)
-        if asked + batch_size(command) > MOST_ASKED or not self._send(stream.camera, command):
+        if asked + batch_size(command) > MAX_ASKED or not self._send(stream.camera, command):
             return False
-        self._requests[stream.camera, stream.lane] = _Request(stream, command, now + PATIENCE)
+        self._requests[stream.camera, stream.lane] = _Request(stream, command, now + TIMEOUT)
         return True
 
     def _conclude(self, request: _Request, reply: Reply, now: float) -> None:

@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-from stillwatch.events import Event
-from stillwatch.frame import Frame
+from stillwatch.events.types import Event
+from stillwatch.imaging.frame import Frame
 from stillwatch.privacy import Blackout
 from stillwatch.video import Video, VideoWriter
 

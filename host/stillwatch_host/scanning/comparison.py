@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from stillwatch.detection.detector import Detector, prepare
-from stillwatch.frame import Frame, Pixels
+from stillwatch.imaging.encoding import to_image
+from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.models import Mixture
-from stillwatch.pictures import to_image
 from stillwatch.settings.detector import DetectorSettings
 
 _COLUMNS, _ROWS = 3, 2

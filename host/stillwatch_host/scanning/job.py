@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from stillwatch.command_line import loading
 from stillwatch.errors import ImageError, SettingsError
+from stillwatch.events.result import Result
 from stillwatch.privacy import Blackout
-from stillwatch.result import Result
 from stillwatch.settings.detector import DetectorSettings
+from stillwatch.system.command_line import loading
 from stillwatch.video import Video, open_video
 from stillwatch_host.scanning.clips import cut_clips
 from stillwatch_host.scanning.interruption import Interruption

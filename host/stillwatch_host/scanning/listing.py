@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from stillwatch.events import Event
+from stillwatch.events.types import Event
 from stillwatch_host.scanning.progress import clock
 
 

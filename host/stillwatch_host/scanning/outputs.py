@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from stillwatch import overlay
 from stillwatch.errors import StorageError
-from stillwatch.frame import Frame
-from stillwatch.pictures import encode_mask
-from stillwatch.result import Result
-from stillwatch.urls import is_url
+from stillwatch.events.result import Result
+from stillwatch.imaging import overlay
+from stillwatch.imaging.encoding import encode_mask
+from stillwatch.imaging.frame import Frame
+from stillwatch.system.urls import is_url
 from stillwatch.video import Video, VideoWriter
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 from stillwatch.video import Video
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stillwatch.errors import SourceError
-from stillwatch.urls import is_url
+from stillwatch.system.urls import is_url
 from stillwatch.video.stills import counting_order, is_picture
 from stillwatch_host.scanning.progress import tell
 

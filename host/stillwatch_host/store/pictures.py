@@ -9,11 +9,11 @@ from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import StoredEvent
 from stillwatch_host.store.schema import masks, snapshots
 
-MOST_MASKS = 10_000  # several times what the longest event has
+MAX_MASKS = 10_000  # several times what the longest event has
 
 # Built once: making a statement costs several times as much as running it.
 _MASKS = select(masks.c.offset, masks.c.png).where(masks.c.event == bindparam("event"))
-_MASKS_IN_ORDER = _MASKS.order_by(masks.c.number).limit(MOST_MASKS)
+_MASKS_IN_ORDER = _MASKS.order_by(masks.c.number).limit(MAX_MASKS)
 _NEAREST_MASK = _MASKS.order_by(func.abs(masks.c.offset - bindparam("near"))).limit(1)
 _SNAPSHOTS = select(snapshots.c.offset, snapshots.c.jpeg).where(snapshots.c.event == bindparam("event"))
 _SNAPSHOT = _SNAPSHOTS.order_by(snapshots.c.role != bindparam("role")).limit(1)

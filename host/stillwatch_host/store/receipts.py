@@ -13,9 +13,9 @@ from stillwatch_host.store.database import Database
 from stillwatch_host.store.ranges import Ranges
 from stillwatch_host.store.schema import receipts
 
-MOST_GAPS = 1_000  # in one stream
-MOST_STREAMS = 1_000  # of one camera that are incomplete at once
-_TIDY_EVERY = MOST_STREAMS // 10  # complete streams are dropped from memory; the database has them
+MAX_GAPS = 1_000  # in one stream
+MAX_STREAMS = 1_000  # of one camera that are incomplete at once
+_TIDY_EVERY = MAX_STREAMS // 10  # complete streams are dropped from memory; the database has them
 _FIND = select(receipts).filter_by(**{name: bindparam(name) for name in ("camera", "epoch", "lane")})
 _SAVE = insert(receipts).prefix_with("OR REPLACE")
 
@@ -75,8 +75,8 @@ class Receipts:
         """The receipt as it will be once `keep` takes it. Raises MessageError past the limits."""
         received, lost, lost_at, announced = self._get(stream)
         more = ranges.union(received, [(number, number)])
-        if len(more) > max(MOST_GAPS, len(received)):
-            raise MessageError(f"its records have more than {MOST_GAPS} gaps")
+        if len(more) > max(MAX_GAPS, len(received)):
+            raise MessageError(f"its records have more than {MAX_GAPS} gaps")
         lost = ranges.difference(lost, ((number, number),))
         return Receipt(more, lost, lost_at if lost else None, max(announced, number))
 
@@ -114,8 +114,8 @@ class Receipts:
             if len(known) % _TIDY_EVERY == 0:
                 for done in [each for each, it in known.items() if not it.lacking and each not in self._as_saved]:
                     del known[done]
-            if len(known) >= MOST_STREAMS:
-                raise MessageError(f"it has more than {MOST_STREAMS} incomplete epochs")
+            if len(known) >= MAX_STREAMS:
+                raise MessageError(f"it has more than {MAX_STREAMS} incomplete epochs")
             with self._database.reading() as connection:
                 row = connection.execute(_FIND, stream._asdict()).first()
             known[stream] = _receipt(row) if row else Receipt()

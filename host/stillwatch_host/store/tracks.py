@@ -8,7 +8,7 @@ from itertools import chain
 
 from sqlalchemy import select
 
-from stillwatch.events import Sighting
+from stillwatch.events.types import Sighting
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import ROWS_AT_ONCE, StoredEvent

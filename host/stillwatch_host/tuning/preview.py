@@ -10,7 +10,7 @@ from stillwatch_host.store import EventFilter, Mark, Store
 from stillwatch_host.store.tracks import Tracks
 from stillwatch_host.tuning.trial import LoggedEvent, Trial
 
-MOST_EVENTS = 10_000
+MAX_EVENTS = 10_000
 
 
 class Dropped(NamedTuple):
@@ -51,7 +51,7 @@ def preview(store: Store, where: EventFilter, current: Rules, proposed: Rules) -
 
 def _evidence(store: Store, where: EventFilter) -> Iterator[Tracks]:
     seen = set()
-    for tracks in islice(store.tracks.each(where), MOST_EVENTS):
+    for tracks in islice(store.tracks.each(where), MAX_EVENTS):
         seen.add(tracks.id)
         yield tracks
     real = EventFilter(camera=where.camera, mark="real")

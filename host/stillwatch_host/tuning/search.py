@@ -6,9 +6,9 @@ from itertools import islice
 from stillwatch.errors import TuningError
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store import EventFilter, Store
-from stillwatch_host.tuning.haunts import ignore_haunts
+from stillwatch_host.tuning.hot_spots import ignore_haunts
 from stillwatch_host.tuning.limits import tighten
-from stillwatch_host.tuning.preview import MOST_EVENTS, Preview, preview
+from stillwatch_host.tuning.preview import MAX_EVENTS, Preview, preview
 from stillwatch_host.tuning.trial import LoggedEvent, Trial
 
 
@@ -23,7 +23,7 @@ class Suggestion:
 def suggest(store: Store, where: EventFilter, current: Rules) -> Suggestion:
     """`where` picks the camera and the false events. All of that camera's real events count, however old."""
     real = _load(store, EventFilter(camera=where.camera, mark="real"), limit=None)
-    false = _load(store, replace(where, mark="false"), limit=MOST_EVENTS)
+    false = _load(store, replace(where, mark="false"), limit=MAX_EVENTS)
     for events, wanted in ((false, "false, to say what should go"), (real, "real, to say what must stay")):
         if not events:
             raise TuningError(f"None of the events of {where.camera} is marked {wanted}. Mark a few in the dashboard.")

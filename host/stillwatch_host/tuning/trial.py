@@ -11,14 +11,14 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.events import Box, Sighting
-from stillwatch.rules import LONGEST_BREAK_MS, Lookout, footholds, makes_event
+from stillwatch.events.rules import MAX_BREAK_MS, RuleFilter, anchor_points, makes_event
+from stillwatch.events.types import Box, Sighting
 from stillwatch.settings.rules import Rules, Zone
 from stillwatch_host.store.tracks import Tracks
 
 _ROW = np.dtype(list(zip(Sighting._fields, ["<i8"] * 2 + ["<f8"] * 5 + ["?"], strict=True)))
 _CELLS = 64
-_GLIMPSE_MS = LONGEST_BREAK_MS // 2
+_GLIMPSE_MS = MAX_BREAK_MS // 2
 
 
 class LoggedEvent:
@@ -32,14 +32,14 @@ class LoggedEvent:
         self.size = float(self.rows["size"].max(initial=0))
         self.length_ms = int(self.rows["ms"][-1] - self.rows["ms"][0]) if len(self.rows) else 0
 
-    def footholds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def anchor_points(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each sighting's x, and two rows of y: the points by which zones judge it."""
-        x, heights = footholds(self.rows["left"], self.rows["top"], self.rows["right"], self.rows["bottom"])
+        x, heights = anchor_points(self.rows["left"], self.rows["top"], self.rows["right"], self.rows["bottom"])
         return x, np.array(heights)
 
     def reach(self) -> Box:
         """A box around all those points."""
-        x, heights = self.footholds()
+        x, heights = self.anchor_points()
         return x.min(), heights.min(), x.max(), heights.max()
 
     def glimpse(self, ms: int) -> NDArray[np.void]:
@@ -67,7 +67,7 @@ class Trial:
             return True
         hopeful = event.rows["size"] >= self._least_size
         if self._hopeful is not None:
-            x, heights = event.footholds()
+            x, heights = event.anchor_points()
             hopeful &= self._hopeful[_cell(heights), _cell(x)].any(axis=0)
         rows = event.rows[hopeful]
         if not len(rows) or rows["ms"][-1] - rows["ms"][0] < self._least_ms:
@@ -88,11 +88,11 @@ def _cell(places: NDArray[np.float64]) -> NDArray[np.intp]:
 @lru_cache(maxsize=8)
 def _hopeful_cells(zones: tuple[Zone, ...]) -> NDArray[np.bool_]:
     """False where the zones count nothing: the rules say so of the cell's middle, and no outline comes near it."""
-    lookout = Lookout(Rules(zones=zones, least_duration=0))
+    rule_filter = RuleFilter(Rules(zones=zones, least_duration=0))
     hopeful = np.ones((3 * _CELLS + 1, 3 * _CELLS + 1), bool)
     for row, column in product(range(_CELLS), repeat=2):
         x, y = (column + 0.5) / _CELLS, (row + 0.5) / _CELLS
-        counts = lookout.motion_in(Sighting(0, 0, x, y, x, y, 1.0, True)) is not None
+        counts = rule_filter.motion_in(Sighting(0, 0, x, y, x, y, 1.0, True)) is not None
         hopeful[_CELLS + row, _CELLS + column] = counts
     for zone in zones:
         for start, end in pairwise([*zone.points, zone.points[0]]):

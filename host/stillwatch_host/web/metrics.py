@@ -63,7 +63,7 @@ class _Figures(Collector):
 
     def _of_host(self) -> Iterator[Metric]:
         recorder, store = self._recorder, self._recorder.store
-        yield GaugeMetricFamily("stillwatch_broker_connected", "Whether the broker answers", recorder.link.connected)
+        yield GaugeMetricFamily("stillwatch_broker_connected", "Whether the broker answers", recorder.mqtt.connected)
         yield GaugeMetricFamily("stillwatch_troubles", "Troubles on the host", len(recorder.troubles))
         yield GaugeMetricFamily("stillwatch_stored_bytes", "The database and the clips", store.used_bytes())
         yield GaugeMetricFamily("stillwatch_free_bytes", "Room on their disk", shutil.disk_usage(store.folder).free)

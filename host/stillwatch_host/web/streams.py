@@ -9,8 +9,8 @@ from collections.abc import AsyncGenerator, Callable, Collection, Hashable
 from stillwatch.protocol.commands import Preview
 from stillwatch_host.recorder import CameraState, EventChange, LivePicture, Recorder, Update
 
-MOST_STREAMS = 64
-MOST_WAITING = 1000
+MAX_STREAMS = 64
+MAX_WAITING = 1000
 PREVIEW_SECONDS = 15  # how long a camera goes on if this host dies
 RENEWAL_SECONDS = 5
 PULSE_SECONDS = 1.0
@@ -33,7 +33,7 @@ class _Mailbox:
         with self._lock:
             if not self._waiting:
                 self.wake()
-            if len(self._waiting) < MOST_WAITING:
+            if len(self._waiting) < MAX_WAITING:
                 self._waiting[subject] = update
             else:
                 self.overflowed = True

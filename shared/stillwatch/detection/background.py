@@ -8,11 +8,11 @@ from stillwatch.detection.claims import ABSORB, HELD, NEAR, SUSPECT
 from stillwatch.detection.light import between_rows, field_at
 from stillwatch.detection.light_cells import DARK, GAIN, TINT_U, TINT_V
 from stillwatch.detection.planes import CLIPPED
-from stillwatch.jit import inlined, kernel
 from stillwatch.models import Mixture
-from stillwatch.models.layout import LANES, MEAN, VARIANCE, State
-from stillwatch.models.vectors import WIDTH, where
 from stillwatch.settings.model import ModelSettings
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.layout import LANES, MEAN, VARIANCE, State
+from stillwatch.simd.vectors import WIDTH, where
 
 NEAR_RATE = 0.5  # of the usual learning rate
 SUSPECT_RATE = 0.2

@@ -8,8 +8,8 @@ from stillwatch.detection.background import Background
 from stillwatch.detection.canvas import Colour, Floats, clamp, columns, distance, read, read_colour, scaled, total
 from stillwatch.detection.light_cells import DARK
 from stillwatch.detection.runs import FOREGROUND, OWNER, ROW, START, STOP, Runs
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, Flags, Vector, any_of, filled, minimum, square_root, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.vectors import WIDTH, Flags, Vector, any_of, filled, minimum, square_root, where
 
 SIGNS = (
     "novelty",  # from -1 to 1: its outline is in the background (a ghost) or in the picture (an object)

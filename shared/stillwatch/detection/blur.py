@@ -1,8 +1,8 @@
 """A 3x3 binomial blur of one plane of a canvas. At an edge a pixel is its own neighbour."""
 
 from stillwatch.detection.canvas import Floats, columns, read, write
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, Vector, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.vectors import WIDTH, Vector, where
 
 
 @inlined

@@ -12,8 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from stillwatch.jit import inlined
-from stillwatch.models.vectors import (
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.vectors import (
     FLOATS,
     WIDTH,
     Vector,

@@ -12,7 +12,7 @@ from stillwatch.detection.planes import UNSEEN
 from stillwatch.detection.runs import Tracer
 from stillwatch.detection.shake import Steadier
 from stillwatch.detection.tracker import Tracker
-from stillwatch.events import Sighting
+from stillwatch.events.types import Sighting
 from stillwatch.settings.detector import DetectorSettings
 
 LEARN_SECONDS = 0.19  # the background changes slowly, so five lessons a second are enough
@@ -53,7 +53,7 @@ class Chain:
         sightings = self.tracker.follow(blobs, time, settings.settle_time, switched=time < self._settled)
         mask = np.zeros(self._shape, np.uint8)
         self.level = paint(runs, self.tracker.verdicts, self.steadier.shift, self._claims, mask) / mask.size
-        self._hidden = sum([sighting.size for sighting in sightings if sighting.moving])
+        self._hidden = sum([sighting.size for sighting in sightings if sighting.confirmed])
         if time - self._learned >= LEARN_SECONDS and not self.steadier.lost:
             self._learn(planes, relit, evidence, time)
         return mask, sightings

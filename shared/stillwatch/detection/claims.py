@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from stillwatch.detection.canvas import Bytes, columns, read, write
 from stillwatch.detection.runs import OWNER, ROW, START, STOP, Runs
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, maximum, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.vectors import WIDTH, maximum, where
 
 FREE = 0  # background, or something that the background does: learn it
 NEAR = 1  # beside an object, perhaps a faint part of it

@@ -10,10 +10,10 @@ from stillwatch.detection.opening import Opening
 from stillwatch.detection.planes import Reducer
 from stillwatch.detection.tamper import TamperWatch
 from stillwatch.errors import ImageError
-from stillwatch.events import Event, Notice
-from stillwatch.frame import Frame, Pixels
-from stillwatch.result import Result
-from stillwatch.rules import EventMaker
+from stillwatch.events.result import Result
+from stillwatch.events.rules import EventBuilder
+from stillwatch.events.types import Event, Notice
+from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.settings.detector import DetectorSettings
 
 ONE_SWITCH_SECONDS = 2.0  # a lamp flickers as it starts, and the exposure follows it
@@ -25,7 +25,7 @@ class Detector:
 
     def __init__(self, settings: DetectorSettings | None = None) -> None:
         self.settings = settings or DetectorSettings()
-        self._maker = EventMaker(self.settings.rules)
+        self._maker = EventBuilder(self.settings.rules)
         self._tamper = TamperWatch()
         self._reducer: Reducer | None = None
         self._view: Opening | Chain | None = None

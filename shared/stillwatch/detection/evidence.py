@@ -13,13 +13,13 @@ from stillwatch.detection.canvas import (
     scaled,
     write,
 )
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.layout import LANES, MEAN, VARIANCE, WEIGHT, State
-from stillwatch.models.vectors import WIDTH, Vector, any_of, filled, minimum, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.layout import LANES, MEAN, VARIANCE, WEIGHT, State
+from stillwatch.simd.vectors import WIDTH, Vector, any_of, filled, minimum, where
 
 THRESHOLD = 8.0  # the squared distance, in variances, at which the evidence is one half
 UNREST = 25.0  # how many times higher the threshold is for a pixel that always stands out
-LEAST_WEIGHT = 0.1  # a lighter component is not background
+MIN_WEIGHT = 0.1  # a lighter component is not background
 NEIGHBOUR_COST = 2.0  # the distance to a neighbour's background counts this many times
 SHADE = 0.7  # a soft shadow leaves at least this share of the light
 SHADE_COST = 0.2  # and the light that it takes counts this little
@@ -49,7 +49,7 @@ def _as_other_component(sample: Colour, slack: Vector, state: State, at: int) ->
     nearest = filled(1e9)
     for slot in range(1, state.shape[1]):
         first = slot_index(state, at, slot)
-        counts = read(state, first + WEIGHT * LANES) > LEAST_WEIGHT
+        counts = read(state, first + WEIGHT * LANES) > MIN_WEIGHT
         if not any_of(counts):
             break
         apart = distance(sample, read_colour(state, first + MEAN * LANES, LANES))

@@ -7,7 +7,7 @@ import math
 
 from stillwatch.detection.claims import ABSORB, FREE, HELD, SUSPECT
 from stillwatch.detection.track import FLAKE, Track, falls, note_move, travel
-from stillwatch.jit import inlined
+from stillwatch.simd.jit import inlined
 
 # Ghosts and shadows
 GHOSTLY = -0.1  # the novelty below which something has gone
@@ -31,7 +31,7 @@ BRANCH = 20.0  # with a longer tether than this, a blob is background until it h
 BRANCH_SECONDS = 3.0  # and again, if it stays within it for this long
 
 # Visitors
-LEAST_AGE = 0.25  # seconds
+MIN_AGE = 0.25  # seconds
 FAINT_NOVELTY = 0.25  # that a faint blob needs: a shifted edge or a new patch of sun has less
 SURE = 0.62  # the strength that it needs to be believed when it waves; a flickering screen has less
 ROOTED_SECONDS = 6.0  # the longest pause of one that never left its place
@@ -128,7 +128,7 @@ def judge(track: Track, time: float, settle_time: float, commotion: float, snowi
         return HELD
     if track.novelty < 0 or _is_shadow(track, size):
         return FREE
-    real = time - track.born > LEAST_AGE and track.novelty >= FAINT_NOVELTY * _faintness(track)
+    real = time - track.born > MIN_AGE and track.novelty >= FAINT_NOVELTY * _faintness(track)
     if real and (_walks(track, size, tether, commotion) or _waves(track, commotion)):
         track.moving = 1
         return HELD

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillwatch.detection.canvas import Floats, read, total
-from stillwatch.jit import kernel
-from stillwatch.models.vectors import WIDTH, filled, maximum, square_root
+from stillwatch.simd.jit import kernel
+from stillwatch.simd.vectors import WIDTH, filled, maximum, square_root
 
 COUNT = 32  # the last axis of every array here, so that one vector step serves many landmarks
 SIDE = 8

@@ -5,8 +5,8 @@ import numpy as np
 from stillwatch.detection.canvas import Bytes, Floats, absolute, canvas, columns, read, total, write
 from stillwatch.detection.light_cells import CELL, DARK, GAIN, TINT_U, TINT_V, TRUST, LightCells
 from stillwatch.detection.planes import CLIPPED, UNSEEN
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, Vector, filled, maximum, minimum, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.vectors import WIDTH, Vector, filled, maximum, minimum, where
 
 DOUBT = TRUST  # the field's last plane: the share of a pixel's brightness by which its correction may be wrong
 STEADY_DOUBT = 0.02
@@ -14,7 +14,7 @@ CHANGE_DOUBT = 0.1  # of the change of light: surfaces do not all answer it alik
 SLOPE_DOUBT = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
 NOISE = 4.0  # the variance of a frame's noise, which brightening magnifies
 RECENT_SECONDS = 0.4  # a surge is measured against the light of this long ago
-MOST_SURGE = 0.2  # in one cell, so that only a change over much of the view makes a large one
+MAX_SURGE = 0.2  # in one cell, so that only a change over much of the view makes a large one
 
 # How much each of four neighbouring cells says about a vector of pixels, which spans the middle two.
 _RAMPS = np.maximum(1 - abs((np.arange(WIDTH) + 0.5) / CELL + 0.5 - np.arange(4)[:, None]), 0).astype(np.float32)
@@ -86,7 +86,7 @@ def _smooth(cells: Floats, across: int, pace: float, recent: Floats, smooth: Flo
             at = y * stride + x
             write(smooth, DOUBT * rows * stride + at, STEADY_DOUBT + CHANGE_DOUBT * change + SLOPE_DOUBT * slope)
             before = read(recent, at)
-            jump = minimum(absolute(gain - before) / maximum(gain, before), MOST_SURGE)
+            jump = minimum(absolute(gain - before) / maximum(gain, before), MAX_SURGE)
             surge += where(columns(x) < across, jump, 0.0)
             write(recent, at, before + (gain - before) * pace)
     return float(total(surge) / (rows * across))

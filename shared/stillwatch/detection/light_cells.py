@@ -9,8 +9,8 @@ import numpy as np
 from stillwatch.detection.canvas import Bytes, Floats, absolute, canvas, pair_sums, read, total, write
 from stillwatch.detection.claims import SUSPECT
 from stillwatch.detection.planes import CLIPPED, UNSEEN
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, Vector, filled, maximum, minimum, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.vectors import WIDTH, Vector, filled, maximum, minimum, where
 
 CELL = 8
 GAIN, TINT_U, TINT_V, TRUST = range(4)

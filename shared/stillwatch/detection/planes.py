@@ -8,14 +8,14 @@ import numpy as np
 from stillwatch.detection.blur import blur
 from stillwatch.detection.canvas import Floats, canvas, pair_sums, read, write
 from stillwatch.errors import ImageError
-from stillwatch.frame import Frame, Pixels
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.access import read_image
-from stillwatch.models.vectors import WIDTH, filled, maximum
+from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.privacy import Blackout, Corners
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.memory import read_image
+from stillwatch.simd.vectors import WIDTH, filled, maximum
 
 ANALYSIS_PIXELS = 160 * 120
-LEAST_SIDE = 48
+MIN_SIDE = 48
 LINES = 3  # of a block's lines, no more are read: that averages the noise well enough, and memory is slow
 CHROMA_WEIGHT = 2.0  # colour differences are small in YUV, but they are little disturbed by light and noise
 GREY = 128.0  # in U and V
@@ -27,10 +27,10 @@ class Reducer:
     """Averages square blocks of a frame into planes Y (0 is black, 255 white), U and V (0 is grey)."""
 
     def __init__(self, height: int, width: int, privacy: Sequence[Corners] = ()) -> None:
-        if min(height, width) < LEAST_SIDE:
-            raise ImageError(f"a frame of {width}x{height} is too small; each side needs {LEAST_SIDE} pixels")
+        if min(height, width) < MIN_SIDE:
+            raise ImageError(f"a frame of {width}x{height} is too small; each side needs {MIN_SIDE} pixels")
         nearest = round(math.sqrt(height * width / ANALYSIS_PIXELS))
-        self._factor = max(1, min(nearest, min(height, width) // LEAST_SIDE))
+        self._factor = max(1, min(nearest, min(height, width) // MIN_SIDE))
         self.frame_shape = height, width
         self.shape = height // self._factor, width // self._factor
         self._planes = canvas(3, *self.shape)

@@ -5,15 +5,15 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from stillwatch.detection.canvas import Floats, as_bits, columns, read, total
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.vectors import WIDTH, filled, where
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.vectors import WIDTH, filled, where
 
 Runs = NDArray[np.int64]
 ROW, START, STOP, OWNER = range(4)
 
 FOREGROUND = 0.45  # evidence above this is part of a blob
-LEAST_MASS = 1.2  # the evidence above that, summed, which makes a blob more than a speck
-MOST_BLOBS = 48
+MIN_MASS = 1.2  # the evidence above that, summed, which makes a blob more than a speck
+MAX_BLOBS = 48
 FAINT = 0.25  # a gap in a blob is filled if its evidence is at least this, on average
 
 
@@ -91,8 +91,8 @@ def _summed(evidence: Floats, y: int, start: int, stop: int) -> float:
 @inlined
 def _number_blobs(count: int, masses: Floats, numbers: Runs) -> int:
     """Number the blobs that are heavy enough, and the others -1. If there are too many, the lightest go."""
-    least, blobs = LEAST_MASS, MOST_BLOBS + 1
-    while blobs > MOST_BLOBS:
+    least, blobs = MIN_MASS, MAX_BLOBS + 1
+    while blobs > MAX_BLOBS:
         blobs = 0
         for n in range(count):
             numbers[n] = blobs if masses[n] >= least else -1

@@ -5,11 +5,11 @@ import math
 from stillwatch.detection.canvas import Floats, canvas, columns, read, write
 from stillwatch.detection.landmarks import REACH, Landmarks
 from stillwatch.detection.planes import UNSEEN
-from stillwatch.jit import kernel
-from stillwatch.models.vectors import WIDTH, filled, where
+from stillwatch.simd.jit import kernel
+from stillwatch.simd.vectors import WIDTH, filled, where
 
-LEAST_SHIFT = 0.15  # pixels; resampling blurs, so less than this is best left alone
-LEAST_DETAIL = 0.03  # a view with less has nothing to hold on to
+MIN_SHIFT = 0.15  # pixels; resampling blurs, so less than this is best left alone
+MIN_DETAIL = 0.03  # a view with less has nothing to hold on to
 JOLTED = 0.7  # below this share of the usual likeness, the nearest summit may be the wrong one
 LOST = 0.5  # and below this, the view is not the one that was learned
 USUAL_SECONDS = 3.0
@@ -33,7 +33,7 @@ class Steadier:
 
     def steady(self, planes: Floats, seconds: float) -> Floats:
         """The planes as they would be without the shake, valid until the next call."""
-        if self.landmarks.detail < LEAST_DETAIL:
+        if self.landmarks.detail < MIN_DETAIL:
             self.shift, self.recognition = (0.0, 0.0), 1.0
             return planes
         likeness, down, right = self._climb(planes, round(self.shift[0]), round(self.shift[1]))
@@ -45,7 +45,7 @@ class Steadier:
         self.recognition = likeness / self._usual
         if not self.lost:
             self._usual += (likeness - self._usual) * min(seconds / USUAL_SECONDS, 0.2)
-        if self.lost or max(abs(down), abs(right)) < LEAST_SHIFT:
+        if self.lost or max(abs(down), abs(right)) < MIN_SHIFT:
             self.shift = 0.0, 0.0
             return planes
         self.shift = down, right

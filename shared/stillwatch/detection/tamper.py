@@ -1,9 +1,9 @@
 """Notices when the camera no longer sees the view that it learned, and says why."""
 
 from stillwatch.detection.canvas import Floats
-from stillwatch.events import Tamper
+from stillwatch.events.types import Tamper
 
-PATIENCE = 3.0  # seconds for which the view may be lost
+TIMEOUT = 3.0  # seconds for which the view may be lost
 VISITOR_PATIENCE = 15.0  # and if it was a visitor who came up to the camera
 APPROACH = 1.0  # seconds of motion, just before the loss, that make it so
 TURNED_SECONDS = 10.0  # how long a turned camera says so, while it learns its new view
@@ -31,7 +31,7 @@ class TamperWatch:
             self._visited_since = (self._visited_since or time) if visited else None
         elif self._deadline is None:
             approached = self._visited_since is not None and time - self._visited_since >= APPROACH
-            self._deadline = time + (VISITOR_PATIENCE if approached else PATIENCE)
+            self._deadline = time + (VISITOR_PATIENCE if approached else TIMEOUT)
         elif time >= self._deadline:
             self.state, self._since, self._deadline, self._visited_since = _diagnose(planes, 1.0), time, None, None
             return True

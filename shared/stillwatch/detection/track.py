@@ -7,7 +7,7 @@ import numpy as np
 
 from stillwatch.detection.blobs import BLOB, SIGNS, Blob
 from stillwatch.detection.claims import SUSPECT
-from stillwatch.jit import inlined
+from stillwatch.simd.jit import inlined
 
 TRACK = np.dtype(
     [("blob", BLOB)]  # as last seen

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from stillwatch.detection.blobs import Blobs
 from stillwatch.detection.claims import ABSORB, FREE, SUSPECT, Verdicts
 from stillwatch.detection.judging import judge
-from stillwatch.detection.runs import MOST_BLOBS
+from stillwatch.detection.runs import MAX_BLOBS
 from stillwatch.detection.track import TRACK, Track, advance, affinity, begin, falls
-from stillwatch.events import Sighting
-from stillwatch.jit import inlined, kernel
+from stillwatch.events.types import Sighting
+from stillwatch.simd.jit import inlined, kernel
 
-MOST_TRACKS = 2 * MOST_BLOBS
+MAX_TRACKS = 2 * MAX_BLOBS
 COAST = 0.25  # seconds for which a track that is not seen is kept
 VISITOR_COAST = 0.6
 FLAKES, SNOW_SECONDS = 3, 20.0  # so many falling specks at once are snow, which is then expected for this long
@@ -23,11 +23,11 @@ _UNMATCHED = -1
 class Tracker:
     def __init__(self, shape: tuple[int, int], first_number: int) -> None:
         self.next_number = first_number
-        self.verdicts: Verdicts = np.zeros(MOST_BLOBS, np.int64)
+        self.verdicts: Verdicts = np.zeros(MAX_BLOBS, np.int64)
         """The claim on each of the latest blobs."""
         self._shape = shape
-        self._tracks, self._count = np.zeros(MOST_TRACKS, TRACK), 0
-        self._sighted = np.zeros((MOST_BLOBS, 7))
+        self._tracks, self._count = np.zeros(MAX_TRACKS, TRACK), 0
+        self._sighted = np.zeros((MAX_BLOBS, 7))
         self._snows_until = -math.inf
 
     def follow(self, blobs: Blobs, time: float, settle_time: float, switched: bool) -> list[Sighting]:
@@ -73,7 +73,7 @@ def _pair(
     for n in range(len(blobs)):
         if verdicts[n] == _UNMATCHED:
             verdicts[n] = FREE
-            if count < MOST_TRACKS:
+            if count < MAX_TRACKS:
                 begin(tracks[count], blobs[n], number, time)
                 tracks[count].match = n
                 count, number = count + 1, number + 1

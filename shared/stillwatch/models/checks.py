@@ -9,7 +9,7 @@ import numpy as np
 from stillwatch.errors import ImageError, SettingsError
 from stillwatch.models.kinds import KINDS, Rule, kind_of
 
-MOST_PIXELS = 8192 * 8192
+MAX_PIXELS = 8192 * 8192
 
 Shape = tuple[int, ...]  # Channels, height, width.
 
@@ -66,7 +66,7 @@ def image_shape(image: Any) -> Shape:
     if not is_picture(shape):
         raise ImageError(
             f"The image is {describe(image)}: give (height, width) for grey or (height, width, 3) for colour, "
-            f"with 1 to {MOST_PIXELS:,} pixels."
+            f"with 1 to {MAX_PIXELS:,} pixels."
         )
     return shape
 
@@ -78,7 +78,7 @@ def planes_shape(planes: Any) -> Shape:
 
 
 def is_picture(shape: Shape) -> bool:
-    return len(shape) == 3 and shape[0] in (1, 3) and 0 < shape[1] * shape[2] <= MOST_PIXELS
+    return len(shape) == 3 and shape[0] in (1, 3) and 0 < shape[1] * shape[2] <= MAX_PIXELS
 
 
 def check_same_shape(shape: Shape, expected: Shape) -> None:

@@ -17,7 +17,7 @@ from stillwatch.errors import ImageError, SettingsError
 
 Array = NDArray[np.float64]
 
-LARGEST_VALUE = 1e100  # Its square, summed over the samples, is still a float.
+MAX_VALUE = 1e100  # Its square, summed over the samples, is still a float.
 _K_MEANS_ROUNDS = 30
 _JITTER = 1e-10  # Of a covariance's own diagonal: keeps it invertible for samples on a line, at any scale.
 
@@ -153,8 +153,8 @@ def _as_columns(samples: ArrayLike) -> Array:
         raise ImageError("The samples are not a table of real numbers: give rows of equal length.") from None
     if rows.ndim not in (1, 2) or not rows.size:
         raise ImageError(f"The samples have shape {rows.shape}: give (samples, dimensions), with at least one of each.")
-    if not np.abs(rows).max() <= LARGEST_VALUE:
-        raise ImageError(f"The samples hold NaN, infinity or values beyond {LARGEST_VALUE:g}: leave those rows out.")
+    if not np.abs(rows).max() <= MAX_VALUE:
+        raise ImageError(f"The samples hold NaN, infinity or values beyond {MAX_VALUE:g}: leave those rows out.")
     return np.ascontiguousarray(rows.reshape(len(rows), -1).T)
 
 

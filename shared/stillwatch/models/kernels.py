@@ -11,15 +11,15 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from stillwatch.jit import inlined, kernel
-from stillwatch.models.access import Group, Sample, group_at, read_floats, read_image, read_planes, write_bytes
 from stillwatch.models.kinds import KINDS, Rule
-from stillwatch.models.layout import LANES, State
 from stillwatch.models.pixel_em import ROUNDS, clear, expect, maximise
 from stillwatch.models.shadows import find_shadows
 from stillwatch.models.steps import sort
-from stillwatch.models.vectors import WIDTH, Flags, Vector, filled, where
 from stillwatch.models.zivkovic import Zivkovic
+from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.layout import LANES, State
+from stillwatch.simd.memory import Group, Sample, group_at, read_floats, read_image, read_planes, write_bytes
+from stillwatch.simd.vectors import WIDTH, Flags, Vector, filled, where
 
 BACKGROUND, SHADOW, FOREGROUND = 0, 127, 255
 

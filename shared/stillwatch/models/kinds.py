@@ -7,12 +7,12 @@ from stillwatch.models import single_gaussian, stauffer_grimson, zivkovic
 from stillwatch.models.single_gaussian import SingleGaussian
 from stillwatch.models.stauffer_grimson import BestMatch, PerChannel
 from stillwatch.models.steps import Rank, by_weight
-from stillwatch.models.vectors import Flags
 from stillwatch.models.zivkovic import Zivkovic
+from stillwatch.simd.vectors import Flags
 
 Rule = Zivkovic | BestMatch | PerChannel | SingleGaussian
 
-MOST_COMPONENTS = 16
+MAX_COMPONENTS = 16
 
 
 class Kind(NamedTuple):
@@ -24,18 +24,18 @@ class Kind(NamedTuple):
 
 # The names are written to saved models.
 KINDS = {
-    "Zivkovic": Kind(Zivkovic, zivkovic.update, by_weight, range(1, MOST_COMPONENTS + 1)),
+    "Zivkovic": Kind(Zivkovic, zivkovic.update, by_weight, range(1, MAX_COMPONENTS + 1)),
     "BestMatch": Kind(
         BestMatch,
         stauffer_grimson.update_best_match,
         stauffer_grimson.by_weight_over_deviation,
-        range(2, MOST_COMPONENTS + 1),
+        range(2, MAX_COMPONENTS + 1),
     ),
     "PerChannel": Kind(
         PerChannel,
         stauffer_grimson.update_per_channel,
         stauffer_grimson.by_weight_over_variance,
-        range(2, MOST_COMPONENTS + 1),
+        range(2, MAX_COMPONENTS + 1),
     ),
     "SingleGaussian": Kind(SingleGaussian, single_gaussian.update, by_weight, range(1, 2)),
 }

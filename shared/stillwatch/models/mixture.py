@@ -12,11 +12,11 @@ from stillwatch.errors import ImageError, SettingsError
 from stillwatch.models import checks, saved
 from stillwatch.models.kernels import apply_kernel, learn_kernel
 from stillwatch.models.kinds import KINDS, Rule, kind_of
-from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT, State, by_block, by_pixel, empty_state
 from stillwatch.models.single_gaussian import SingleGaussian
 from stillwatch.models.stauffer_grimson import BestMatch, PerChannel
 from stillwatch.models.warm_start import fit_state
 from stillwatch.models.zivkovic import Zivkovic
+from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT, State, by_block, by_pixel, empty_state
 
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]

@@ -4,17 +4,17 @@ A round gathers every sample into `sums`, a spare group whose fields hold the su
 responsibilities under WEIGHT, squared distances under VARIANCE and offsets from the old mean under MEAN.
 """
 
-from stillwatch.jit import inlined
-from stillwatch.models.access import Group, Sample
-from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT
 from stillwatch.models.steps import density, normalise, squared_distance
-from stillwatch.models.vectors import filled, maximum, minimum, nowhere, where
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
+from stillwatch.simd.memory import Group, Sample
+from stillwatch.simd.vectors import filled, maximum, minimum, nowhere, where
 
 ROUNDS = 4
 # A component takes no part of a sample that is more variances away than this. Otherwise whatever passed by, and
 # found no slot of its own, would be averaged into the background.
 REACH = 16.0
-LEAST_SUPPORT = 0.5  # In samples. A component with less dies.
+MIN_SUPPORT = 0.5  # In samples. A component with less dies.
 
 
 @inlined
@@ -47,11 +47,11 @@ def maximise(group: Group, sums: Group, channels: int, least_variance: float, mo
     """The M step. A pixel keeps its components as they are if the round would kill them all."""
     supported = nowhere()
     for slot in range(len(group)):
-        supported |= sums[slot, WEIGHT] >= LEAST_SUPPORT
+        supported |= sums[slot, WEIGHT] >= MIN_SUPPORT
     for slot in range(len(group)):
         support = sums[slot, WEIGHT]
-        live = support >= LEAST_SUPPORT
-        scale = where(live, 1.0 / maximum(support, LEAST_SUPPORT), 0.0)
+        live = support >= MIN_SUPPORT
+        scale = where(live, 1.0 / maximum(support, MIN_SUPPORT), 0.0)
         variance = sums[slot, VARIANCE] * scale
         for channel in range(channels):
             shift = sums[slot, MEAN + channel] * scale

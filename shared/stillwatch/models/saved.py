@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from stillwatch.errors import StorageError
 from stillwatch.models.checks import is_picture
-from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT
+from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
 
 VERSION = 1
 

@@ -3,11 +3,11 @@
 A. Prati, I. Mikic, M. Trivedi and R. Cucchiara, "Detecting moving shadows: algorithms and evaluation", 2003.
 """
 
-from stillwatch.jit import inlined
-from stillwatch.models.access import Group, Sample
-from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT
-from stillwatch.models.vectors import Flags, any_of, filled, maximum, nowhere
 from stillwatch.models.zivkovic import Zivkovic
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
+from stillwatch.simd.memory import Group, Sample
+from stillwatch.simd.vectors import Flags, any_of, filled, maximum, nowhere
 
 DARKEST = 0.5  # A shadow leaves at least this share of the light.
 

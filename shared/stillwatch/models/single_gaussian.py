@@ -5,11 +5,11 @@ C. Wren, A. Azarbayejani, T. Darrell and A. Pentland, "Pfinder: real-time tracki
 
 from typing import NamedTuple
 
-from stillwatch.jit import inlined
-from stillwatch.models.access import Group, Sample
-from stillwatch.models.layout import VARIANCE, WEIGHT
 from stillwatch.models.steps import adapt, replace, squared_distance
-from stillwatch.models.vectors import Flags, Vector, any_of, filled
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.layout import VARIANCE, WEIGHT
+from stillwatch.simd.memory import Group, Sample
+from stillwatch.simd.vectors import Flags, Vector, any_of, filled
 
 
 class SingleGaussian(NamedTuple):

@@ -6,14 +6,14 @@ C. Stauffer and W. Grimson, "Adaptive background mixture models for real-time tr
 import math
 from typing import NamedTuple
 
-from stillwatch.jit import inlined
-from stillwatch.models.access import Group, Sample
-from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT
 from stillwatch.models.steps import adapt, density, normalise, replace, sort, squared_distance
-from stillwatch.models.vectors import Flags, Vector, any_of, filled, maximum, minimum, nowhere, where
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
+from stillwatch.simd.memory import Group, Sample
+from stillwatch.simd.vectors import Flags, Vector, any_of, filled, maximum, minimum, nowhere, where
 
 # Weights shrink by a factor and are never pruned. Without a floor they would round to zero, and never grow again.
-LEAST_WEIGHT = 1e-4
+MIN_WEIGHT = 1e-4
 
 _NONE = -1.0  # In place of a slot's number.
 _WIDE = 1e6  # In place of its variance: no density is worth working out.
@@ -149,7 +149,7 @@ def _adapt_match(
 def _shrink_weights(group: Group, spared: Vector, rate: Vector) -> None:
     for slot in range(len(group)):
         weight = group[slot, WEIGHT]
-        shrunk = maximum(weight * (1.0 - rate), minimum(weight, LEAST_WEIGHT))
+        shrunk = maximum(weight * (1.0 - rate), minimum(weight, MIN_WEIGHT))
         group[slot, WEIGHT] = where(spared == slot, weight, shrunk)
 
 
@@ -163,7 +163,7 @@ def _replace_lightest(group: Group, chosen: Flags, sample: Sample, most_variance
         lightest = where(weight <= least_weight, slot, lightest)
         least_weight = minimum(weight, least_weight)
         widest = maximum(where(weight > 0.0, group[slot, VARIANCE], 0.0), widest)
-    weight, variance = maximum(0.5 * least_weight, LEAST_WEIGHT), minimum(2.0 * widest, most_variance)
+    weight, variance = maximum(0.5 * least_weight, MIN_WEIGHT), minimum(2.0 * widest, most_variance)
     for slot in range(len(group)):
         replace(group, slot, chosen & (lightest == slot), weight, variance, sample)
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from stillwatch.jit import inlined
-from stillwatch.models.access import Group, Sample
-from stillwatch.models.layout import MEAN, VARIANCE, WEIGHT
-from stillwatch.models.vectors import Flags, Vector, any_of, filled, maximum, minimum, nowhere, square_root, where
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
+from stillwatch.simd.memory import Group, Sample
+from stillwatch.simd.vectors import Flags, Vector, any_of, filled, maximum, minimum, nowhere, square_root, where
 
 Rank = Callable[[Group, int], Vector]
 

@@ -7,17 +7,17 @@ from numpy.typing import NDArray
 
 from stillwatch.models.kernels import fit_kernel, learn_kernel
 from stillwatch.models.kinds import Rule, kind_of
-from stillwatch.models.layout import LANES, WEIGHT, State, empty_state
 from stillwatch.models.zivkovic import Zivkovic
+from stillwatch.simd.layout import LANES, WEIGHT, State, empty_state
 
-_LEAST_SLOTS = 3  # A smaller model keeps the best of three, so that passers-by have somewhere else to go.
+_MIN_SLOTS = 3  # A smaller model keeps the best of three, so that passers-by have somewhere else to go.
 _BAND = 64 * LANES  # The pixels fitted at a time: the stack is never held whole as floats.
 
 
 def fit_state(stack: NDArray[Any], rule: Rule, components: int) -> State:
     """Fit a state to a stack shaped `(frames, channels, pixels)`, of any type and strides."""
     _, channels, pixels = stack.shape
-    slots = max(components, _LEAST_SLOTS)
+    slots = max(components, _MIN_SLOTS)
     state = empty_state(pixels, components, channels, rule.initial_variance)
     scratch = empty_state(2 * LANES, slots, channels, 0.0)
     fit = fit_kernel(kind_of(rule), slots, channels)

@@ -5,11 +5,11 @@ Z. Zivkovic, "Improved adaptive Gaussian mixture model for background subtractio
 
 from typing import NamedTuple
 
-from stillwatch.jit import inlined
-from stillwatch.models.access import Group, Sample
-from stillwatch.models.layout import VARIANCE, WEIGHT
 from stillwatch.models.steps import adapt, by_weight, replace, sort, squared_distance
-from stillwatch.models.vectors import Flags, Vector, any_of, filled, maximum, nowhere, where
+from stillwatch.simd.jit import inlined
+from stillwatch.simd.layout import VARIANCE, WEIGHT
+from stillwatch.simd.memory import Group, Sample
+from stillwatch.simd.vectors import Flags, Vector, any_of, filled, maximum, nowhere, where
 
 _TINY = 1e-30
 

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, TypeAdapter
 
-from stillwatch.protocol.messages import MOST_SPANS, Span
+from stillwatch.protocol.messages import MAX_SPANS, Span
 from stillwatch.protocol.wire import KIB, Count, Lane, Message, Number, Sentence, Token, parse
 
 CHANGEABLE = ("sensitivity", "least_size", "least_duration", "quiet_time", "settle_time", "zones")
-LONGEST_PREVIEW = 300
+MAX_PREVIEW = 300
 RESEND_BATCH = 200
 
 
@@ -30,7 +30,7 @@ class Preview(Request):
     """Publish `preview` and `preview/mask` for this long from now; 0 stops it."""
 
     command: Literal["preview"] = "preview"
-    seconds: float = Field(30, ge=0, le=LONGEST_PREVIEW)
+    seconds: float = Field(30, ge=0, le=MAX_PREVIEW)
 
 
 class Set(Request):
@@ -58,7 +58,7 @@ class Recorded(Request):
     """
 
     command: Literal["recorded"] = "recorded"
-    held: tuple[Span, ...] = Field((), max_length=MOST_SPANS)
+    held: tuple[Span, ...] = Field((), max_length=MAX_SPANS)
 
 
 Command = Plain | Preview | Set | Resend | Recorded

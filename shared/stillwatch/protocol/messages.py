@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from stillwatch.events import Box, Ending, NoticeKind, Phase, Tamper
+from stillwatch.events.types import Box, Ending, NoticeKind, Phase, Tamper
 from stillwatch.protocol.wire import (
     KIB,
     Count,
@@ -21,15 +21,15 @@ from stillwatch.protocol.wire import (
     Token,
 )
 
-MOST_BOXES = 64
-MOST_SPANS = 48
+MAX_BOXES = 64
+MAX_SPANS = 48
 CameraHealth = Literal["starting", "ok", "stalled", "missing", "ended"]
-Boxes = Annotated[tuple[tuple[Share, Share, Share, Share], ...], Field(max_length=MOST_BOXES)]
+Boxes = Annotated[tuple[tuple[Share, Share, Share, Share], ...], Field(max_length=MAX_BOXES)]
 
 
-def tidy_boxes(boxes: Sequence[Box]) -> list[list[float]]:
+def round_boxes(boxes: Sequence[Box]) -> list[list[float]]:
     """Within the limits of a message, and short enough to read."""
-    return [[round(min(max(side, 0.0), 1.0), 4) for side in box] for box in boxes[:MOST_BOXES]]
+    return [[round(min(max(side, 0.0), 1.0), 4) for side in box] for box in boxes[:MAX_BOXES]]
 
 
 class EventMessage(Message):
@@ -116,7 +116,7 @@ class Status(Message):
     troubles: tuple[Sentence, ...] = Field((), max_length=16)
     can: tuple[Name, ...] = Field((), max_length=32)
     """The commands that it takes, and `pictures`, `clips` and `tracks` if it sends those."""
-    held: tuple[Span, ...] = Field((), max_length=MOST_SPANS)
+    held: tuple[Span, ...] = Field((), max_length=MAX_SPANS)
     """Always this epoch's spans. Older ones take turns if there are many, so that absence means nothing."""
 
 

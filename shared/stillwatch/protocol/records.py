@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, TypeAdapter
 
 from stillwatch.errors import MessageError
-from stillwatch.events import NoticeKind
+from stillwatch.events.types import NoticeKind
 from stillwatch.protocol.messages import EventMessage
 from stillwatch.protocol.wire import KIB, MIB, Count, Lane, Message, Moment, Number, Offset, Token, parse
 from stillwatch.settings.rules import Rules
@@ -20,7 +20,7 @@ MASK_LIMIT = 256 * KIB
 SNAPSHOT_LIMIT = RECORD_LIMIT - KIB
 CLIP_PIECE = 64 * KIB
 CLIP_LIMIT = 1024 * MIB
-MOST_SIGHTINGS = 25_000
+MAX_SIGHTINGS = 25_000
 _PNG, _JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
 
 _Ms = Annotated[int, Field(gt=-(1 << 40), lt=1 << 40)]
@@ -49,7 +49,7 @@ class EventHeader(Header):
     event: EventMessage
     rules: Rules | None = None
     """With the start and the end."""
-    sightings: tuple[SightingRow, ...] = Field((), max_length=MOST_SIGHTINGS)
+    sightings: tuple[SightingRow, ...] = Field((), max_length=MAX_SIGHTINGS)
     """Those that are new since this event's previous record."""
     earlier: Count = 0
     """How many sightings came before these, so that a reader can tell whether it has them all."""

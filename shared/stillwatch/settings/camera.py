@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from stillwatch.settings.fields import AnyCase, Section
-from stillwatch.urls import is_url
+from stillwatch.system.urls import is_url
 
 ControlValue = bool | int | float | str
 

@@ -13,8 +13,8 @@ import yaml
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.wire import KIB, printable
 
-LARGEST_FILE = 256 * KIB
-MOST_VALUES = 50_000
+MAX_FILE = 256 * KIB
+MAX_VALUES = 50_000
 DEEPEST = 12
 Place = tuple[str | int, ...]
 _NOTHING = ("", "~", "null", "Null", "NULL")
@@ -61,13 +61,13 @@ class Document:
     def _compose(self) -> yaml.Node | None:
         try:
             with self.path.open("rb") as file:
-                self._content = content = file.read(LARGEST_FILE + 1)
+                self._content = content = file.read(MAX_FILE + 1)
         except OSError as error:
             raise SettingsError(
                 f"cannot read {self.path}: {error.strerror}; check the path given to --config"
             ) from None
-        if len(content) > LARGEST_FILE:
-            raise SettingsError(f"{self.path} is larger than {LARGEST_FILE // KIB} KiB; is it the settings file?")
+        if len(content) > MAX_FILE:
+            raise SettingsError(f"{self.path} is larger than {MAX_FILE // KIB} KiB; is it the settings file?")
         try:
             self._screen()
             node: yaml.Node | None = yaml.compose(content, yaml.BaseLoader)
@@ -95,8 +95,8 @@ class Document:
     def _convert(self, node: yaml.Node, place: Place) -> object:
         self._lines.setdefault(place, node.start_mark.line + 1)
         self._count += 1
-        if self._count > MOST_VALUES or len(place) > DEEPEST:  # aliases can multiply, or hold themselves
-            raise self.error(place, f"there are more than {MOST_VALUES} values, or an alias holds itself")
+        if self._count > MAX_VALUES or len(place) > DEEPEST:  # aliases can multiply, or hold themselves
+            raise self.error(place, f"there are more than {MAX_VALUES} values, or an alias holds itself")
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):

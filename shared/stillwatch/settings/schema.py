@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ByteSize, Field, ValidationInfo, field_validator
 
-from stillwatch.home_assistant import DISCOVERY_PREFIX
+from stillwatch.protocol.discovery import DISCOVERY_PREFIX
 from stillwatch.protocol.topics import PREFIX
 from stillwatch.protocol.wire import MIB
 from stillwatch.settings.broker import BrokerSettings, Prefix

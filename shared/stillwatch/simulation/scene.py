@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from stillwatch.errors import SettingsError
-from stillwatch.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.simulation.backdrop import Backdrop
 from stillwatch.simulation.car import Car
 from stillwatch.simulation.routes import crossing

@@ -10,8 +10,8 @@ import av
 from av.video.frame import VideoFrame
 
 from stillwatch.errors import SourceError
-from stillwatch.frame import Frame
-from stillwatch.urls import redact
+from stillwatch.imaging.frame import Frame
+from stillwatch.system.urls import redact
 from stillwatch.video import containers
 from stillwatch.video.clock import FrameClock
 from stillwatch.video.conforming import Conformer
@@ -20,7 +20,7 @@ from stillwatch.video.planes import to_frame
 from stillwatch.video.rotation import quarter_turns
 from stillwatch.video.source import USUAL_RATE, Video
 
-_MOST_THREADS = 16
+_MAX_THREADS = 16
 
 
 class DecodedVideo(Video):
@@ -40,7 +40,7 @@ class DecodedVideo(Video):
         self._decoder = self._stream.codec_context
         # A thread for each frame is the fastest way to decode, but holds frames back.
         self._decoder.thread_type = "SLICE" if self.live else "AUTO"
-        self._decoder.thread_count = min(os.cpu_count() or 1, _MOST_THREADS)  # FFmpeg would add one; we are that one
+        self._decoder.thread_count = min(os.cpu_count() or 1, _MAX_THREADS)  # FFmpeg would add one; we are that one
         self._conformer = Conformer()
         self._mp4 = source if isinstance(source, Path) and "mp4" in self._container.format.name else None
         self.pixel_shape = containers.pixel_shape(self._stream)

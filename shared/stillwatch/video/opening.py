@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from stillwatch.errors import SettingsError, SourceError
-from stillwatch.urls import is_url, redact
+from stillwatch.system.urls import is_url, redact
 from stillwatch.video.decoded import DecodedVideo
 from stillwatch.video.source import Video
 from stillwatch.video.stills import Stills, is_picture, pictures_in

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Self
 
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 
 USUAL_RATE = 30.0
 """Frames a second for a source that does not say. It is what rpicam-vid records at."""

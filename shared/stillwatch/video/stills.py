@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from stillwatch.errors import SourceError
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 from stillwatch.video.source import USUAL_RATE, Video
 
 _SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}

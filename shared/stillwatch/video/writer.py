@@ -10,7 +10,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from stillwatch.errors import StorageError
-from stillwatch.frame import Frame
+from stillwatch.imaging.frame import Frame
 from stillwatch.video.clock import FrameClock
 from stillwatch.video.planes import to_picture
 from stillwatch.video.source import USUAL_RATE

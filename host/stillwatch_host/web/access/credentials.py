@@ -15,8 +15,8 @@ from stillwatch.errors import SettingsError, StorageError
 from stillwatch.settings.fields import NAME_PATTERN
 from stillwatch_host.private_files import write_privately
 
-SHORTEST_PASSWORD = 8
-LONGEST_PASSWORD = 256
+MIN_PASSWORD = 8
+MAX_PASSWORD = 256
 _PLAIN_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that is read as another
 
 
@@ -66,8 +66,8 @@ class Access:
         """Replace the password by this one or a generated one, which logs every browser out."""
         if password is None:
             password = "-".join("".join(secrets.choice(_PLAIN_CHARACTERS) for _ in range(4)) for _ in range(4))
-        if not SHORTEST_PASSWORD <= len(password.strip()) <= LONGEST_PASSWORD:
-            raise SettingsError(f"A password needs {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters; try another.")
+        if not MIN_PASSWORD <= len(password.strip()) <= MAX_PASSWORD:
+            raise SettingsError(f"A password needs {MIN_PASSWORD} to {MAX_PASSWORD} characters; try another.")
         salt = secrets.token_hex(16)
         self._change(salt=salt, password=_stretch(password, salt))
         return password

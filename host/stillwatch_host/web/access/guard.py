@@ -15,8 +15,8 @@ from stillwatch_host.web.access.credentials import Access
 from stillwatch_host.web.access.origins import Origins
 from stillwatch_host.web.access.sessions import Sessions
 
-LARGEST_BODY = 256 * 1024  # twice the largest set of zones
-LONGEST_QUERY = 4096
+MAX_BODY = 256 * 1024  # twice the largest set of zones
+MAX_QUERY = 4096
 OPEN_PATHS = frozenset(
     {"/healthz", "/login", "/static/styles/base.css", "/static/styles/login.css", "/static/logo.svg"}
 )
@@ -89,12 +89,12 @@ class Guard:
             return _refuse(421, "Stillwatch does not know itself by this name; give it to `serve --allow-host`.")
         if request.method not in READING_METHODS and not self._origins.is_own_page(headers):
             return _refuse(403, "This came from another site. Behind a proxy, give its name to `serve --allow-host`.")
-        if len(request.scope["query_string"]) > LONGEST_QUERY:
-            return _refuse(414, f"A query may have up to {LONGEST_QUERY} bytes.")
+        if len(request.scope["query_string"]) > MAX_QUERY:
+            return _refuse(414, f"A query may have up to {MAX_QUERY} bytes.")
         if "transfer-encoding" in headers:
             return _refuse(411, "Send the body with a Content-Length.")
-        if int(headers.get("content-length", 0)) > LARGEST_BODY:  # the server holds the body to that length
-            return _refuse(413, f"A body may have up to {LARGEST_BODY} bytes.")
+        if int(headers.get("content-length", 0)) > MAX_BODY:  # the server holds the body to that length
+            return _refuse(413, f"A body may have up to {MAX_BODY} bytes.")
         return None
 
     def _check_credentials(self, request: Request) -> Response | None:

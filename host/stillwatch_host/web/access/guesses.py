@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 
 WINDOW = 60.0
-MOST_FROM_ONE = 5
-MOST_FROM_ALL = 30  # addresses are cheap, and each guess costs the host a slow digest
+MAX_FROM_ONE = 5
+MAX_FROM_ALL = 30  # addresses are cheap, and each guess costs the host a slow digest
 
 
 class Guesses:
@@ -23,9 +23,9 @@ class Guesses:
         while self._recent and self._recent[0][0] <= now - WINDOW:
             self._recent.popleft()
         own = [when for when, guesser in self._recent if guesser == address]
-        if len(own) >= MOST_FROM_ONE:
+        if len(own) >= MAX_FROM_ONE:
             return math.ceil(own[0] + WINDOW - now)
-        if len(self._recent) >= MOST_FROM_ALL:
+        if len(self._recent) >= MAX_FROM_ALL:
             return math.ceil(self._recent[0][0] + WINDOW - now)
         self._recent.append((now, address))
         return 0

@@ -12,7 +12,7 @@ from stillwatch_host.private_files import write_privately
 from stillwatch_host.web.access.credentials import Access, digest_of
 
 LIFETIME = 30 * 24 * 3600
-MOST_SESSIONS = 200
+MAX_SESSIONS = 200
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Sessions:
 
     def open(self) -> str:
         secret = secrets.token_urlsafe(32)
-        newest = list(self._expiries.items())[-(MOST_SESSIONS - 1) :]
+        newest = list(self._expiries.items())[-(MAX_SESSIONS - 1) :]
         self._expiries = dict(newest) | {self._key(secret): self._clock() + LIFETIME}
         self._save()
         return secret

@@ -63,7 +63,7 @@ class Health(Shape):
 def get_health(recorder: TheRecorder) -> Health:
     store, limits = recorder.store, recorder.retention.limits
     refusals = [Refusal.model_validate(refusal) for refusal in recorder.refusals.all()]
-    health = Health(broker_connected=recorder.link.connected, troubles=recorder.troubles, refusals=refusals)
+    health = Health(broker_connected=recorder.mqtt.connected, troubles=recorder.troubles, refusals=refusals)
     try:
         free = shutil.disk_usage(store.folder).free
         health.storage = Storage(used=store.used_bytes(), free=free, keep_size=limits.size, keep_age=limits.age)

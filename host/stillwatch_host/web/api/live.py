@@ -13,9 +13,9 @@ from stillwatch_host.recorder import CameraGone, CameraState, EventChange, LiveP
 from stillwatch_host.web.api.cameras import require
 from stillwatch_host.web.api.parameters import TheCamera, TheRecorder
 from stillwatch_host.web.api.shapes import Camera, Event, data_url
-from stillwatch_host.web.streams import MOST_STREAMS, Streams
+from stillwatch_host.web.streams import MAX_STREAMS, Streams
 
-MOST_WATCHED = 16
+MAX_WATCHED = 16
 _KEEP_ALIVE_SECONDS = 15
 _UNBUFFERED = {"X-Accel-Buffering": "no"}  # for nginx
 _BOUNDARY = b"--stillwatch\r\n"
@@ -25,8 +25,8 @@ router = APIRouter(tags=["live"])
 
 def _follow(request: Request, cameras: Collection[str]) -> aclosing[AsyncGenerator[list[Update], None]]:
     streams: Streams = request.app.state.streams
-    if len(streams) >= MOST_STREAMS:
-        raise HTTPException(503, f"{MOST_STREAMS} streams are open already; close one.")
+    if len(streams) >= MAX_STREAMS:
+        raise HTTPException(503, f"{MAX_STREAMS} streams are open already; close one.")
     return aclosing(streams.follow(cameras, request.state.still_admitted))
 
 
@@ -37,8 +37,8 @@ async def stream(request: Request, recorder: TheRecorder, watch: str = "") -> St
     The cameras in `watch`, separated by commas, add their live `picture`, `mask` and `boxes`.
     """
     watched = set(watch.split(",")) - {""}
-    if len(watched) > MOST_WATCHED:
-        raise HTTPException(422, f"One stream can watch up to {MOST_WATCHED} cameras.")
+    if len(watched) > MAX_WATCHED:
+        raise HTTPException(422, f"One stream can watch up to {MAX_WATCHED} cameras.")
     following = _follow(request, watched)
 
     async def messages() -> AsyncIterator[str]:

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import FileResponse, Response
 
-from stillwatch.events import Box
+from stillwatch.events.types import Box
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store import Picture, StoredEvent
 from stillwatch_host.web import thumbnails
@@ -107,6 +107,6 @@ def list_tracks(store: TheStore, event: TheEvent) -> Tracks:
             tracks[seen.track] = Track(id=seen.track, moving=False, sightings=[])
         track = tracks[seen.track]
         track.sightings.append(Sighting(offset=seen.ms / 1000, box=seen.box, size=seen.size))
-        if seen.moving and not track.moving:
+        if seen.confirmed and not track.moving:
             track.moving = True
     return Tracks(rules=logged.rules if logged else None, tracks=list(tracks.values()))

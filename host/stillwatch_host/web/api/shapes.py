@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from stillwatch.events import Box, Ending, NoticeKind
+from stillwatch.events.types import Box, Ending, NoticeKind
 from stillwatch.protocol.messages import Status
 from stillwatch_host.recorder import CameraState
 from stillwatch_host.store import Mark, StoredEvent

@@ -11,7 +11,7 @@ from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.web.api.parameters import TheCamera, TheStore, Time, seconds
 from stillwatch_host.web.api.shapes import Event, Shape
 
-MOST_EXAMPLES = 24
+MAX_EXAMPLES = 24
 
 router = APIRouter(prefix="/cameras/{name}/tuning", tags=["tuning"])
 
@@ -37,7 +37,7 @@ class Effect(Shape):
     @classmethod
     def of(cls, preview: tuning.Preview, store: Store) -> Self:
         marks = [event.mark for event in preview.dropped]
-        shown = sorted(preview.dropped, key=lambda event: event.mark != "real")[:MOST_EXAMPLES]
+        shown = sorted(preview.dropped, key=lambda event: event.mark != "real")[:MAX_EXAMPLES]
         return cls(
             judged=Tally(all=preview.judged, real=preview.real, false=preview.false),
             dropped=Tally(all=len(marks), real=marks.count("real"), false=marks.count("false")),

@@ -1,8 +1,0 @@
-"""An MP4 clip of each event, from a little before it.
-
-Video is encoded all the time, since the seconds before an event would not fit in memory in any other form.
-"""
-
-from stillwatch_edge.clips.part import Clips
-
-__all__ = ["Clips"]

@@ -1,0 +1,101 @@
+"""Keeps the retained discovery message true to the settings, and answers Home Assistant when it starts."""
+
+import json
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
+
+from stillwatch.errors import MessageError
+from stillwatch.mqtt import IncomingMessage
+from stillwatch.protocol.discovery import birth_topic, config_topic
+from stillwatch.protocol.records import Record
+from stillwatch.protocol.topics import ONLINE
+from stillwatch.protocol.wire import KIB
+from stillwatch_edge.daemon.context import Context
+from stillwatch_edge.features.feature import Feature
+from stillwatch_edge.features.home_assistant.device import Config, describe_device
+
+TIME_TO_SUBSCRIBE = 2.0  # what Home Assistant is given between the discovery message and the snapshot
+MAX_CONFIG = 256 * KIB
+
+
+class _Component(BaseModel):
+    platform: str
+
+
+class _Announcement(BaseModel):
+    components: dict[str, _Component]
+
+
+class HomeAssistant(Feature):
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._wanted = context.settings.home_assistant
+        self._topic = config_topic(context.topics, context.settings.discovery_prefix)
+        self._platforms: dict[str, str] = {}  # of every component that Home Assistant may know
+        self._announced: Config | None = None
+        self._online = self._born = False
+        self._snapshot_due: float | None = None
+        context.mqtt.subscribe(self._topic, self._heard_config)
+        if self._wanted:
+            context.mqtt.subscribe(birth_topic(context.settings.discovery_prefix), self._heard_status)
+
+    def connected(self) -> None:
+        self._online, self._announced = True, None
+        self._announce()
+
+    def changed(self) -> None:
+        self._announce()
+
+    def tick(self, now: float) -> None:
+        if self._snapshot_due is None:
+            if self._born and self._online:
+                self._born, self._snapshot_due = False, now + TIME_TO_SUBSCRIBE
+                self.connected()
+        elif now >= self._snapshot_due:
+            self._snapshot_due = None
+            self._repeat_snapshot()  # all other states are retained
+
+    def _announce(self) -> None:
+        if not (self._online and self._wanted):
+            return
+        device = describe_device(self._context.settings)
+        components = device["components"]
+        gone = {key: {"platform": platform} for key, platform in self._platforms.items() if key not in components}
+        if device == self._announced and not gone:
+            return
+        # To remove a component, Home Assistant wants it once with nothing but its platform.
+        steps = [device | {"components": components | gone}, device] if gone else [device]
+        if all(self._context.mqtt.publish(self._topic, json.dumps(step).encode(), retain=True) for step in steps):
+            self._announced = device
+            self._platforms = {key: component["platform"] for key, component in components.items()}
+
+    def _repeat_snapshot(self) -> None:
+        context = self._context
+        if not context.settings.pictures:
+            return
+        jpeg = context.snapshot
+        if jpeg is None and (payload := next(iter(context.journal.newest_first("snapshots")), None)):
+            with suppress(MessageError):
+                jpeg = Record.decode(payload).body
+        if jpeg:
+            context.show_snapshot(jpeg)
+
+    def _heard_status(self, message: IncomingMessage) -> None:
+        if message.payload == ONLINE and not message.retained:
+            self._born = True
+
+    def _heard_config(self, message: IncomingMessage) -> None:
+        """What an earlier run left on the broker tells what there is to remove."""
+        if not message.retained:
+            return
+        if not self._wanted:
+            self._context.mqtt.publish(self._topic, b"", retain=True)
+        elif len(message.payload) <= MAX_CONFIG:
+            with suppress(ValidationError):
+                earlier = _Announcement.model_validate_json(message.payload)
+                self._context.errands.append(lambda: self._remember(earlier))
+
+    def _remember(self, earlier: _Announcement) -> None:
+        self._platforms |= {key: component.platform for key, component in earlier.components.items()}
+        self._announce()

@@ -1,0 +1,122 @@
+"""The `status` topic: how the camera is, and what its journal holds."""
+
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from stillwatch.events.result import Result
+from stillwatch.events.types import Tamper
+from stillwatch.protocol.messages import MAX_SPANS, Span, Status
+from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.wire import printable
+from stillwatch.settings.schema import Settings
+from stillwatch_edge.cameras import Capture
+from stillwatch_edge.daemon import system_stats
+from stillwatch_edge.daemon.context import Context
+from stillwatch_edge.features.feature import Feature
+
+INTERVAL = 5.0
+MIN_AVERAGE = 2.0  # rates over less time than this are mostly noise
+
+
+class StatusReport(Feature):
+    """Publishes at intervals, and within a tick of any change that a person or a recorder is waiting for."""
+
+    def __init__(self, context: Context, parts: Sequence[Feature]) -> None:
+        self._context, self._parts = context, parts
+        self._version = version("stillwatch")
+        self._frames, self._level = 0, 0.0
+        self._tamper: Tamper | None = None
+        self._measured = time.monotonic(), time.process_time(), 0
+        self._rate = self._processor = 0.0
+        self._due: float | None = None
+        self._news: object = None
+        self._turn = 0
+
+    def connected(self) -> None:
+        self.publish()
+
+    def frame(self, capture: Capture, result: Result) -> None:
+        if not self._frames:  # the averages leave out the start
+            self._measured = time.monotonic(), time.process_time(), 1
+        self._frames += 1
+        self._tamper = result.tamper
+        if result.level > self._level:
+            self._level = result.level
+
+    def tick(self, now: float) -> None:
+        if self._due is not None and (now >= self._due or self._gather_news() != self._news):
+            self.publish()
+
+    def stop(self) -> None:
+        if self._due is not None:
+            self.publish()
+
+    def hurry(self) -> None:
+        """Publish at the next tick."""
+        self._due = self._due and time.monotonic()
+
+    def publish(self) -> None:
+        context, settings, camera = self._context, self._context.settings, self._context.camera
+        self._measure()
+        self._due = time.monotonic() + (INTERVAL if self._rate else MIN_AVERAGE)
+        self._news = self._gather_news()
+        frame = context.capture.frame if context.capture else None
+        status = Status(
+            camera=settings.name,
+            epoch=context.epoch,
+            **context.stamp()._asdict(),
+            running=round(time.monotonic() - context.began, 3),
+            version=self._version,
+            health="ended" if camera.ended else camera.health,
+            width=frame.width if frame else None,
+            height=frame.height if frame else None,
+            rate=self._rate,
+            frames=self._frames,
+            dropped=camera.dropped,
+            processor=self._processor,
+            memory=system_stats.resident_bytes(),
+            temperature=system_stats.temperature(),
+            level=round(self._level, 4),
+            armed=context.armed,
+            tamper=self._tamper,
+            event=context.open_event,
+            refused=context.refused,
+            troubles=[printable(trouble, 500) for trouble in self._troubles()[:16]],
+            can=_abilities(settings),
+            held=self._spans_in_turn(),
+        )
+        context.publish(Leaf.STATUS, status.encode(), retain=True)
+        self._level = 0.0
+
+    def _gather_news(self) -> object:
+        context, journal = self._context, self._context.journal
+        pictures = journal.last("snapshots"), journal.last("clips")
+        return context.camera.health, context.armed, context.open_event, self._tamper, pictures, self._troubles()
+
+    def _troubles(self) -> list[str]:
+        sentences = self._context.camera.trouble, *[part.trouble for part in self._parts]
+        return [*filter(None, sentences), *self._context.journal.troubles]
+
+    def _measure(self) -> None:
+        now, (since, used, frames) = time.monotonic(), self._measured
+        if now - since >= MIN_AVERAGE:
+            self._rate = round((self._frames - frames) / (now - since), 1)
+            self._processor = round(100 * (time.process_time() - used) / (now - since), 1)
+            self._measured = now, time.process_time(), self._frames
+
+    def _spans_in_turn(self) -> list[Span]:
+        spans = self._context.journal.held()
+        own = [span for span in spans if span.epoch == self._context.epoch]
+        older, room = spans[len(own) :], MAX_SPANS - len(own)
+        if len(older) <= room:
+            return spans
+        start, self._turn = self._turn % len(older), self._turn + room
+        return own + (older + older)[start : start + room]
+
+
+def _abilities(settings: Settings) -> list[str]:
+    can = ["arm", "disarm", "preview", "relearn", "get", "set", "reset", "resend", "recorded", "tracks"]
+    if settings.pictures:
+        can += ["snapshot", "pictures", "clips"] if settings.clips else ["snapshot", "pictures"]
+    return can

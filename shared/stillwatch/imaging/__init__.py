@@ -1,0 +1,1 @@
+"""Frames, colour conversion, PNG and JPEG encoding, and overlays."""

@@ -1,0 +1,88 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from stillwatch.imaging.frame import Frame
+from stillwatch.settings.camera import CameraSettings
+from stillwatch.video import VideoWriter
+from stillwatch_edge.cameras import open_camera
+from tests.edge.cameras.reading import TOP_LEFT, corners, read
+
+
+def quarters():
+    return np.kron(np.array([[50, 100], [150, 200]], np.uint8), np.ones((24, 32), np.uint8))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for index in range(3):
+        Image.fromarray(quarters()).save(tmp_path / f"{index}.png")
+    return str(tmp_path)
+
+
+def test_a_file_gives_every_frame_and_ends(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", 10) as writer:
+        for index in range(12):
+            writer.write(Frame.from_grey(quarters(), index / 10))
+    with open_camera(CameraSettings(source=str(tmp_path / "a.mp4"), speed=100)) as camera:
+        assert [capture.frame.time for capture in read(camera)] == pytest.approx(np.arange(12) / 10)
+        assert camera.ended
+
+
+def test_time_keeps_rising_evenly_in_a_loop(folder):
+    with open_camera(CameraSettings(source=folder, loop=True, speed=100)) as camera:
+        times = [capture.frame.time for capture in read(camera, 10)]
+    assert np.diff(times) == pytest.approx(times[1])
+    assert times[1] > 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, [50, 100, 150, 200]),
+        ({"rotation": 180}, [200, 150, 100, 50]),
+        ({"flip": "horizontal"}, [100, 50, 200, 150]),
+        ({"flip": "vertical"}, [150, 200, 50, 100]),
+        ({"rotation": 180, "flip": "vertical"}, [100, 50, 200, 150]),
+    ],
+    ids=str,
+)
+def test_frames_are_turned_and_then_blacked_out(folder, settings, expected):
+    with open_camera(CameraSettings(source=folder, **settings), privacy=[TOP_LEFT]) as camera:
+        [capture] = read(camera, 1)
+        assert corners(capture.frame) == corners(capture.picture()) == [0, *expected[1:]]
+
+
+@pytest.fixture
+def stream():
+    """An MJPEG camera that hangs up after each few frames."""
+    jpeg = BytesIO()
+    Image.fromarray(quarters()).convert("RGB").save(jpeg, "JPEG")
+    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (jpeg.tell(), jpeg.getvalue())
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            self.wfile.write(part * 5)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://me:hunter2@127.0.0.1:{server.server_port}/video"
+        server.shutdown()
+
+
+@pytest.mark.usefixtures("quick_retries")
+def test_a_stream_that_hangs_up_is_reopened_and_its_time_goes_on(stream, caplog):
+    with open_camera(CameraSettings(source=stream)) as camera:
+        times = [capture.frame.time for capture in read(camera, 8)]
+        assert camera.attempts > 1
+        assert camera.source.live
+    assert np.diff(times).min() > 0
+    assert "stream has ended" in caplog.text
+    assert "hunter2" not in caplog.text

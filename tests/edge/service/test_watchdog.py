@@ -1,0 +1,52 @@
+import socket
+from contextlib import suppress
+from secrets import token_hex
+from types import SimpleNamespace
+
+import pytest
+
+from stillwatch_edge.features.watchdog import FEEDING_INTERVAL, Watchdog
+
+
+class Rig:
+    def __init__(self, listener, address):
+        self.camera = SimpleNamespace(attempts=1, trouble=None)
+        self.context = SimpleNamespace(camera=self.camera, armed=True, mqtt=SimpleNamespace(trouble=None))
+        self.watchdog = Watchdog(self.context, address)
+        self._listener, self._now = listener, 0
+
+    def later(self, frames=0):
+        """What systemd has been told after another while."""
+        for _ in range(frames):
+            self.watchdog.frame(None, None)
+        self._now += FEEDING_INTERVAL
+        self.watchdog.tick(self._now)
+        with suppress(BlockingIOError):
+            return self._listener.recv(4096).decode().splitlines()
+
+
+@pytest.fixture
+def rig(cleanup):
+    listener = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK))
+    name = f"stillwatch-test-{token_hex(8)}"
+    listener.bind(f"\0{name}")
+    rig = Rig(listener, f"@{name}")
+    cleanup.callback(rig.watchdog.stop)
+    return rig
+
+
+def test_it_is_ready_with_the_first_frame_and_fed_by_frames_alone(rig):
+    assert rig.later() is None
+    assert rig.later(frames=1) == ["READY=1", "WATCHDOG=1", "STATUS=Watching"]
+    assert rig.later() is None
+    rig.context.armed, rig.context.mqtt.trouble = False, "no broker"
+    assert rig.later(frames=1)[1:] == ["WATCHDOG=1", "STATUS=Watching, but disarmed; no broker"]
+
+
+def test_without_a_camera_it_is_fed_for_as_long_as_attempts_go_on(rig):
+    rig.camera.trouble = "no camera\nMAINPID=1"
+    _, fed, status = rig.later()
+    assert (fed, status[:16]) == ("WATCHDOG=1", "STATUS=no camera")
+    assert rig.later() is None
+    rig.camera.attempts += 1
+    assert "WATCHDOG=1" in rig.later()

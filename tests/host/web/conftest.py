@@ -1,0 +1,60 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.host.web.sites import Site
+from tests.rigs.waiting import TIMEOUT
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Shared by a module's tests, each of which keeps to cameras of its own."""
+    with Site(tmp_path_factory.mktemp("site")) as site:
+        yield site
+
+
+@pytest.fixture
+def own_site(tmp_path, cleanup):
+    return cleanup.enter_context(Site(tmp_path))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "Chromium is not installed; `make test` installs it"
+    expect.set_options(timeout=TIMEOUT * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Takes the options of a browser context. Any error in a page's console fails the test."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        usual = {"viewport": {"width": 1280, "height": 900}, "locale": "en-GB", "reduced_motion": "reduce"}
+        contexts.append(context := browser.new_context(**usual | options))
+        context.set_default_timeout(TIMEOUT * 1000)
+        context.on("console", lambda line: line.type == "error" and errors.append(f"{line.text} {line.location}"))
+        context.on("weberror", lambda failure: errors.append(failure.error.stack))
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def visit(site, open_page):
+    """Open one of the site's pages, already logged in."""
+
+    def visit(path, *, at=site, **options):
+        page = open_page(base_url=at.url, **options)
+        page.context.add_cookies([at.cookie])
+        page.goto(path)
+        return page
+
+    return visit
