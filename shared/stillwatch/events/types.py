@@ -1,5 +1,6 @@
 """What the detector reports: sightings of objects, the events that they make, and notices about the camera."""
 
+import struct
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -31,6 +32,12 @@ class Sighting(NamedTuple):
     @property
     def box(self) -> Box:
         return self.left, self.top, self.right, self.bottom
+
+
+SIGHTING_CODES = {name: {int: "q", float: "d", bool: "?"}[kind] for name, kind in Sighting.__annotations__.items()}
+"""The `struct` and NumPy type code of each field. Doubles, so that replayed rules see exactly the camera's values."""
+SIGHTING_STRUCT = struct.Struct("<" + "".join(SIGHTING_CODES.values()))
+"""A packed sighting. This is a stored format: changing `Sighting`'s fields needs a migration."""
 
 
 @dataclass(frozen=True, slots=True)

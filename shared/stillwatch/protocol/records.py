@@ -5,12 +5,13 @@ A record is one line of JSON, a newline and a binary body. The same bytes are jo
 """
 
 from functools import cache
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from types import GenericAlias
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, GetPydanticSchema, TypeAdapter
 
 from stillwatch.errors import MessageError
-from stillwatch.events.types import NoticeKind
+from stillwatch.events.types import NoticeKind, Sighting
 from stillwatch.protocol.messages import EventMessage
 from stillwatch.protocol.wire import KIB, MIB, Count, Lane, Message, Moment, Number, Offset, Token, parse
 from stillwatch.settings.rules import Rules
@@ -24,8 +25,11 @@ MAX_SIGHTINGS = 25_000
 _PNG, _JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
 
 _Ms = Annotated[int, Field(gt=-(1 << 40), lt=1 << 40)]
-_Place = Annotated[float, Field(ge=-1, le=2)]
-SightingRow = tuple[_Ms, Count, _Place, _Place, _Place, _Place, _Place, bool]
+_BOUNDED = {int: Count, float: Annotated[float, Field(ge=-1, le=2)], bool: bool}
+_COLUMNS = tuple(_Ms if name == "ms" else _BOUNDED[kind] for name, kind in Sighting.__annotations__.items())
+SightingRow = Annotated[
+    tuple[Any, ...], GetPydanticSchema(lambda _, schema_of: schema_of(GenericAlias(tuple, _COLUMNS)))
+]
 """The fields of a `Sighting`, with `ms` counted from the event's start."""
 
 
