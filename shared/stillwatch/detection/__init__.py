@@ -1,1 +1,1 @@
-"""The detector: a chain of small stages around the background model. `chain.py` shows their order."""
+"""The detector: a pipeline of small stages around the background model. `pipeline.py` shows their order."""

@@ -1,7 +1,8 @@
-"""A 3x3 binomial blur of one plane of a canvas. At an edge a pixel is its own neighbour."""
+"""A 3x3 binomial blur of one plane of a padded buffer. At an edge a pixel is its own neighbour."""
 
-from stillwatch.detection.canvas import Floats, columns, read, write
+from stillwatch.detection.buffers import Floats
 from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.planes import columns, read, write
 from stillwatch.simd.vectors import WIDTH, Vector, where
 
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from stillwatch import Frame
-from stillwatch.detection import runs as tracing
 from stillwatch.detection.blur import blur
-from stillwatch.detection.canvas import canvas
-from stillwatch.detection.light import Light
-from stillwatch.detection.planes import CHROMA_WEIGHT, UNSEEN, Reducer
-from stillwatch.detection.shake import Steadier
+from stillwatch.detection.buffers import aligned_zeros
+from stillwatch.detection.downscale import CHROMA_WEIGHT, UNSEEN, Downscaler
+from stillwatch.detection.illumination.field import Illumination
+from stillwatch.detection.segmentation import components
+from stillwatch.detection.stabilisation.stabiliser import Stabiliser
 from stillwatch.simulation import Scene
 
 SHAPE = 120, 160
@@ -20,17 +20,17 @@ def plain_blur(plane):
     return cv2.GaussianBlur(plane, (3, 3), 0, borderType=cv2.BORDER_REPLICATE)
 
 
-def on_canvas(values):
-    result = canvas(*values.shape)
+def aligned(values):
+    result = aligned_zeros(*values.shape)
     result[..., : values.shape[-1]] = values
     return result
 
 
 @pytest.fixture
-def backdrop():
+def background():
     """The simulated drive as a learned background, with a variance of 10."""
-    planes = Reducer(240, 320).reduce(Scene([]).frame(0))
-    return on_canvas(np.concatenate([planes * 0.6, np.full((1, *SHAPE), 10)]))
+    planes = Downscaler(240, 320).downscale(Scene([]).frame(0))
+    return aligned(np.concatenate([planes * 0.6, np.full((1, *SHAPE), 10)]))
 
 
 @pytest.mark.parametrize(
@@ -39,21 +39,21 @@ def backdrop():
 )
 def test_luma_is_reduced_to_the_means_of_blocks(shape, factor, spacing):
     luma = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    reducer = Reducer(*shape)
-    height, width = reducer.shape
+    downscaler = Downscaler(*shape)
+    height, width = downscaler.shape
     means = luma[: height * factor, : width * factor].reshape(height, factor, width, factor)[:, ::spacing].mean((1, 3))
-    assert reducer.reduce(Frame.from_grey(luma, 0))[0, :, :width] == pytest.approx(means, abs=1e-3)
+    assert downscaler.downscale(Frame.from_grey(luma, 0))[0, :, :width] == pytest.approx(means, abs=1e-3)
 
 
 def test_video_levels_are_stretched_and_chroma_is_blurred():
     frame = Frame.from_yuv420(np.random.default_rng(0).integers(0, 256, (360, 320), np.uint8), 0)
-    luma, u, _ = Reducer(240, 320).reduce(frame)
+    luma, u, _ = Downscaler(240, 320).downscale(frame)
     assert luma.mean() == pytest.approx((frame.luma.mean() - 16) * 255 / 219, abs=0.05)
     assert u == pytest.approx(plain_blur((frame.chroma[0] - 128.0) * 255 / 224 * CHROMA_WEIGHT), abs=1e-3)
 
 
 def test_the_blur_is_binomial_up_to_the_edges():
-    plane, blurred = on_canvas(np.random.default_rng(0).random((50, 64))), canvas(50, 64)
+    plane, blurred = aligned(np.random.default_rng(0).random((50, 64))), aligned_zeros(50, 64)
     blur(plane, blurred)
     assert blurred == pytest.approx(plain_blur(plane), abs=1e-6)
 
@@ -62,42 +62,42 @@ def test_the_blur_is_binomial_up_to_the_edges():
 @pytest.mark.parametrize("width", [48, 53])
 def test_blobs_are_the_connected_components_that_weigh_enough(seed, width):
     on = plain_blur(np.random.default_rng(seed).random((48, width))) > 0.6
-    evidence = on_canvas(np.where(on, 0.8, 0))
-    runs, count = tracing.Tracer(on.shape).trace(evidence)
+    scores = aligned(np.where(on, 0.8, 0))
+    runs, count = components.ComponentLabeller(on.shape).label(scores)
     found = [set() for _ in range(count)]
     for y, start, stop, blob in runs:
         found[blob] |= {(y, x) for x in range(start, stop) if on[y, x]}
     labelled, labels = cv2.connectedComponents(on.astype(np.uint8), connectivity=8)
-    components = [set(map(tuple, np.argwhere(labels == label))) for label in range(1, labelled)]
-    heavy = [pixels for pixels in components if len(pixels) * (0.8 - tracing.FOREGROUND) >= tracing.MIN_MASS]
+    expected = [set(map(tuple, np.argwhere(labels == label))) for label in range(1, labelled)]
+    heavy = [pixels for pixels in expected if len(pixels) * (0.8 - components.FOREGROUND) >= components.MIN_MASS]
     assert sorted(map(sorted, found)) == sorted(map(sorted, heavy)) != []
 
 
 def test_of_too_many_blobs_the_heaviest_are_kept():
-    evidence = on_canvas(np.tile(np.pad(np.ones((2, 2)), 1), (30, 40)))
-    evidence[50:60, 50:60] = 1
-    runs, count = tracing.Tracer(SHAPE).trace(evidence)
+    scores = aligned(np.tile(np.pad(np.ones((2, 2)), 1), (30, 40)))
+    scores[50:60, 50:60] = 1
+    runs, count = components.ComponentLabeller(SHAPE).label(scores)
     assert count == 1
-    assert set(runs[:, tracing.ROW]) >= set(range(50, 60))
+    assert set(runs[:, components.ROW]) >= set(range(50, 60))
 
 
 @pytest.mark.parametrize("shift", [(0.5, 0), (-1.3, 2.6), (7, -9)])
-def test_shake_is_measured_and_undone(backdrop, shift):
-    steadier = Steadier(SHAPE)
-    steadier.landmarks.choose(backdrop, backdrop)
-    steadier.steady(on_canvas(backdrop[:3]), 0.1)
+def test_shake_is_measured_and_undone(background, shift):
+    stabiliser = Stabiliser(SHAPE)
+    stabiliser.landmarks.choose(background, background)
+    stabiliser.stabilise(aligned(background[:3]), 0.1)
     move = np.array([[1.0, 0, shift[1]], [0, 1, shift[0]]])
-    shaken = on_canvas(np.stack([cv2.warpAffine(plane, move, SHAPE[::-1]) for plane in backdrop[:3]]))
-    steadied = steadier.steady(shaken, 0.1)[0]
-    assert steadier.shift == pytest.approx(shift, abs=0.25)
-    assert abs(steadied - backdrop[0])[steadied > UNSEEN].mean() < 4
+    shaken = aligned(np.stack([cv2.warpAffine(plane, move, SHAPE[::-1]) for plane in background[:3]]))
+    stabilised = stabiliser.stabilise(shaken, 0.1)[0]
+    assert stabiliser.shift == pytest.approx(shift, abs=0.25)
+    assert abs(stabilised - background[0])[stabilised > UNSEEN].mean() < 4
 
 
-def test_uneven_light_is_removed_and_an_object_is_not(backdrop):
-    lit = on_canvas(backdrop[:3] * np.linspace(0.7, 1.4, SHAPE[1]))
+def test_uneven_light_is_removed_and_an_object_is_not(background):
+    lit = aligned(background[:3] * np.linspace(0.7, 1.4, SHAPE[1]))
     lit[0, 60:100, 70:86] = np.random.default_rng(0).uniform(0, 40, (40, 16))
-    light = Light(SHAPE)
-    light.measure(lit, backdrop, canvas(*SHAPE, dtype=np.uint8), 0.1)
-    error = abs(light.remove(lit, backdrop)[0] - backdrop[0])
+    illumination = Illumination(SHAPE)
+    illumination.measure(lit, background, aligned_zeros(*SHAPE, dtype=np.uint8), 0.1)
+    error = abs(illumination.remove(lit, background)[0] - background[0])
     assert np.median(error) < 1
     assert np.median(error[60:100, 70:86]) > 40

@@ -1,50 +1,53 @@
-"""Takes changes of light out of the picture, by dividing it by a smooth field made from the measured cells."""
+"""Flat-field correction: divides the picture by a gain field, interpolated bilinearly from the measured cells."""
 
 import numpy as np
 
-from stillwatch.detection.canvas import Bytes, Floats, absolute, canvas, columns, read, total, write
-from stillwatch.detection.light_cells import CELL, DARK, GAIN, TINT_U, TINT_V, TRUST, LightCells
-from stillwatch.detection.planes import CLIPPED, UNSEEN
+from stillwatch.detection.buffers import Bytes, Floats, absolute, aligned_zeros
+from stillwatch.detection.downscale import CLIPPED, UNSEEN
+from stillwatch.detection.illumination.cells import CELL, CONFIDENCE, DARK, GAIN, TINT_U, TINT_V, IlluminationCells
 from stillwatch.simd.jit import inlined, kernel
+from stillwatch.simd.planes import columns, read, total, write
 from stillwatch.simd.vectors import WIDTH, Vector, filled, maximum, minimum, where
 
-DOUBT = TRUST  # the field's last plane: the share of a pixel's brightness by which its correction may be wrong
-STEADY_DOUBT = 0.02
-CHANGE_DOUBT = 0.1  # of the change of light: surfaces do not all answer it alike
-SLOPE_DOUBT = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
+UNCERTAINTY = (
+    CONFIDENCE  # the field's last plane: the share of a pixel's brightness by which its correction may be wrong
+)
+BASE_UNCERTAINTY = 0.02
+CHANGE_UNCERTAINTY = 0.1  # of the change of light: surfaces do not all answer it alike
+SLOPE_UNCERTAINTY = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
 NOISE = 4.0  # the variance of a frame's noise, which brightening magnifies
-RECENT_SECONDS = 0.4  # a surge is measured against the light of this long ago
-MAX_SURGE = 0.2  # in one cell, so that only a change over much of the view makes a large one
+RECENT_SECONDS = 0.4  # a step in gain is measured against the light of this long ago
+MAX_GAIN_STEP = 0.2  # in one cell, so that only a change over much of the view makes a large one
 
-# How much each of four neighbouring cells says about a vector of pixels, which spans the middle two.
+# The interpolation weights of four neighbouring cells for a vector of pixels, which spans the middle two.
 _RAMPS = np.maximum(1 - abs((np.arange(WIDTH) + 0.5) / CELL + 0.5 - np.arange(4)[:, None]), 0).astype(np.float32)
 
 
-class Light:
+class Illumination:
     def __init__(self, shape: tuple[int, int]) -> None:
-        self.measured = LightCells(shape)
-        self.surge = 0.0
+        self.measured = IlluminationCells(shape)
+        self.gain_step = 0.0
         """By what share the light has changed in the last moment, on average over the view."""
-        self._relit = canvas(4, *shape)
+        self._compensated = aligned_zeros(4, *shape)
         _, rows, stride = self.measured.cells.shape
-        self._smooth = canvas(4, rows, stride)
-        self._recent = canvas(rows, stride)
+        self._smooth = aligned_zeros(4, rows, stride)
+        self._recent = aligned_zeros(rows, stride)
         self._recent[:] = 1
-        self.field = canvas(4, rows, shape[1])
+        self.field = aligned_zeros(4, rows, shape[1])
         """A row for each row of cells, a column for each pixel: see `field_at`."""
         self.field[GAIN] = 1
 
-    def measure(self, planes: Floats, backdrop: Floats, claims: Bytes, seconds: float) -> None:
+    def measure(self, planes: Floats, image: Floats, update_mask: Bytes, seconds: float) -> None:
         measured = self.measured
-        measured.measure(planes, backdrop, claims)
+        measured.measure(planes, image, update_mask)
         pace = min(seconds / RECENT_SECONDS, 0.5)
-        self.surge = _smooth(measured.cells, measured.across, pace, self._recent, self._smooth)
+        self.gain_step = _smooth(measured.cells, measured.across, pace, self._recent, self._smooth)
         _widen(self._smooth, measured.across, self.field)
 
-    def remove(self, planes: Floats, backdrop: Floats) -> Floats:
+    def remove(self, planes: Floats, image: Floats) -> Floats:
         """Y, U and V under the background's light, and the variance that this correction may have left."""
-        _relight(planes, backdrop, self.field, self._relit)
-        return self._relit
+        _compensate(planes, image, self.field, self._compensated)
+        return self._compensated
 
     def adopted(self, share: float) -> None:
         """The background has taken on this share of the light, so later gains are measured from there."""
@@ -69,9 +72,9 @@ def _neighbours(cells: Floats, kind: int, y: int, x: int, across: int) -> tuple[
 
 @kernel(allocates=False)
 def _smooth(cells: Floats, across: int, pace: float, recent: Floats, smooth: Floats) -> float:
-    """A median removes lone cells, which are objects rather than light. Returns the surge."""
+    """A median removes lone cells, which are objects rather than light. Returns the mean step in gain."""
     _, rows, stride = cells.shape
-    surge = filled(0.0)
+    gain_step = filled(0.0)
     for kind in range(cells.shape[0] - 1):
         for y in range(rows):
             for x in range(0, stride, WIDTH):
@@ -84,12 +87,16 @@ def _smooth(cells: Floats, across: int, pace: float, recent: Floats, smooth: Flo
             lowest = minimum(minimum(above, below), minimum(left, right))
             slope, change = maximum(highest - gain, gain - lowest) / gain, absolute(gain - 1.0) / maximum(gain, 1.0)
             at = y * stride + x
-            write(smooth, DOUBT * rows * stride + at, STEADY_DOUBT + CHANGE_DOUBT * change + SLOPE_DOUBT * slope)
+            write(
+                smooth,
+                UNCERTAINTY * rows * stride + at,
+                BASE_UNCERTAINTY + CHANGE_UNCERTAINTY * change + SLOPE_UNCERTAINTY * slope,
+            )
             before = read(recent, at)
-            jump = minimum(absolute(gain - before) / maximum(gain, before), MAX_SURGE)
-            surge += where(columns(x) < across, jump, 0.0)
+            jump = minimum(absolute(gain - before) / maximum(gain, before), MAX_GAIN_STEP)
+            gain_step += where(columns(x) < across, jump, 0.0)
             write(recent, at, before + (gain - before) * pace)
-    return float(total(surge) / (rows * across))
+    return float(total(gain_step) / (rows * across))
 
 
 @kernel(allocates=False)
@@ -120,19 +127,19 @@ def field_at(field: Floats, at: int, lower: float) -> Vector:
 
 
 @kernel(allocates=False)
-def _relight(planes: Floats, backdrop: Floats, field: Floats, relit: Floats) -> None:
+def _compensate(planes: Floats, image: Floats, field: Floats, compensated: Floats) -> None:
     _, height, stride = planes.shape
     size, step = height * stride, field.shape[1] * stride
     for y in range(height):
         row, lower = between_rows(field, y)
         for x in range(0, stride, WIDTH):
             at = y * stride + x
-            now, then = read(planes, at), read(backdrop, at)
+            now, then = read(planes, at), read(image, at)
             undo = 1.0 / field_at(field, GAIN * step + row + x, lower)
             luma, seen = (now + DARK) * undo - DARK, now > UNSEEN
-            write(relit, at, where(seen, where(now < CLIPPED, luma, maximum(luma, then)), then))
+            write(compensated, at, where(seen, where(now < CLIPPED, luma, maximum(luma, then)), then))
             for kind in range(TINT_U, TINT_V + 1):
                 chroma = (read(planes, kind * size + at) - field_at(field, kind * step + row + x, lower) * now) * undo
-                write(relit, kind * size + at, where(seen, chroma, read(backdrop, kind * size + at)))
-            doubt = field_at(field, DOUBT * step + row + x, lower) * then
-            write(relit, 3 * size + at, doubt * doubt + NOISE * undo * undo)
+                write(compensated, kind * size + at, where(seen, chroma, read(image, kind * size + at)))
+            uncertainty = field_at(field, UNCERTAINTY * step + row + x, lower) * then
+            write(compensated, 3 * size + at, uncertainty * uncertainty + NOISE * undo * undo)

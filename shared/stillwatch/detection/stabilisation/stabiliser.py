@@ -1,70 +1,71 @@
-"""Finds how far the camera has moved, by following the landmarks, and moves the picture back."""
+"""Translation-only stabilisation: hill climbing on the landmarks' correlation, then bilinear resampling."""
 
 import math
 
-from stillwatch.detection.canvas import Floats, canvas, columns, read, write
-from stillwatch.detection.landmarks import REACH, Landmarks
-from stillwatch.detection.planes import UNSEEN
+from stillwatch.detection.buffers import Floats, aligned_zeros
+from stillwatch.detection.downscale import UNSEEN
+from stillwatch.detection.stabilisation.landmarks import SEARCH_RADIUS, Landmarks
 from stillwatch.simd.jit import kernel
+from stillwatch.simd.planes import columns, read, write
 from stillwatch.simd.vectors import WIDTH, filled, where
 
 MIN_SHIFT = 0.15  # pixels; resampling blurs, so less than this is best left alone
 MIN_DETAIL = 0.03  # a view with less has nothing to hold on to
-JOLTED = 0.7  # below this share of the usual likeness, the nearest summit may be the wrong one
-LOST = 0.5  # and below this, the view is not the one that was learned
+WIDE_SEARCH_MATCH = 0.7  # below this share of the usual correlation, the nearest peak may be the wrong one
+LOST_MATCH = 0.5  # below this share of the usual correlation, the view is not the one that was learned
 USUAL_SECONDS = 3.0
 _OTHER_STARTS = [(down, right) for down in (-5, 0, 5) for right in (-5, 0, 5) if down or right]
 
 
-class Steadier:
+class Stabiliser:
     def __init__(self, shape: tuple[int, int]) -> None:
         self.landmarks = Landmarks(shape)
         self.shift = 0.0, 0.0
         """Where the background now lies in the frame, as (down, right)."""
-        self.recognition = 1.0
+        self.match = 1.0
         """How well the landmarks were found, against how well they usually are."""
         self._usual = 0.0
         self._width = shape[1]
-        self._steadied = canvas(3, *shape)
+        self._stabilised = aligned_zeros(3, *shape)
 
     @property
     def lost(self) -> bool:
-        return self.recognition < LOST
+        return self.match < LOST_MATCH
 
-    def steady(self, planes: Floats, seconds: float) -> Floats:
+    def stabilise(self, planes: Floats, seconds: float) -> Floats:
         """The planes as they would be without the shake, valid until the next call."""
         if self.landmarks.detail < MIN_DETAIL:
-            self.shift, self.recognition = (0.0, 0.0), 1.0
+            self.shift, self.match = (0.0, 0.0), 1.0
             return planes
-        likeness, down, right = self._climb(planes, round(self.shift[0]), round(self.shift[1]))
-        if likeness < JOLTED * self._usual:
-            elsewhere = max(self._climb(planes, *start) for start in [(0, 0), *_OTHER_STARTS])
-            if elsewhere[0] > JOLTED * self._usual:
-                likeness, down, right = elsewhere
-        self._usual = self._usual or max(likeness, 0.01)
-        self.recognition = likeness / self._usual
+        correlation, down, right = self._hill_climb(planes, round(self.shift[0]), round(self.shift[1]))
+        if correlation < WIDE_SEARCH_MATCH * self._usual:
+            elsewhere = max(self._hill_climb(planes, *start) for start in [(0, 0), *_OTHER_STARTS])
+            if elsewhere[0] > WIDE_SEARCH_MATCH * self._usual:
+                correlation, down, right = elsewhere
+        self._usual = self._usual or max(correlation, 0.01)
+        self.match = correlation / self._usual
         if not self.lost:
-            self._usual += (likeness - self._usual) * min(seconds / USUAL_SECONDS, 0.2)
+            self._usual += (correlation - self._usual) * min(seconds / USUAL_SECONDS, 0.2)
         if self.lost or max(abs(down), abs(right)) < MIN_SHIFT:
             self.shift = 0.0, 0.0
             return planes
         self.shift = down, right
         rows, across = math.floor(down), math.floor(right)
-        _move(planes, self._width, rows, across, down - rows, right - across, self._steadied)
-        return self._steadied
+        _move(planes, self._width, rows, across, down - rows, right - across, self._stabilised)
+        return self._stabilised
 
-    def _climb(self, planes: Floats, down: int, right: int) -> tuple[float, float, float]:
-        """The likeness at the nearest summit, and its place to a fraction of a pixel."""
+    def _hill_climb(self, planes: Floats, down: int, right: int) -> tuple[float, float, float]:
+        """The correlation at the nearest peak, and its place to a fraction of a pixel."""
         while True:
-            scores = self.landmarks.likeness_around(planes, down, right)
+            scores = self.landmarks.correlation_around(planes, down, right)
             best = max(scores)
             row, column = divmod(scores.index(best), 3)
-            if best <= scores[4] + 1e-4 or max(abs(down + row - 1), abs(right + column - 1)) >= REACH:
-                return scores[4], down + _summit(*scores[1::3]), right + _summit(*scores[3:6])
+            if best <= scores[4] + 1e-4 or max(abs(down + row - 1), abs(right + column - 1)) >= SEARCH_RADIUS:
+                return scores[4], down + _subpixel_peak(*scores[1::3]), right + _subpixel_peak(*scores[3:6])
             down, right = down + row - 1, right + column - 1
 
 
-def _summit(before: float, middle: float, after: float) -> float:
+def _subpixel_peak(before: float, middle: float, after: float) -> float:
     """Where the parabola through three scores peaks."""
     return min(max((after - before) / max(4 * middle - 2 * (before + after), 1e-4), -0.5), 0.5)
 

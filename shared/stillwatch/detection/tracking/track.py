@@ -1,22 +1,22 @@
-"""One object followed from frame to frame: what is remembered of it, and how a new blob adds to that."""
+"""One track: a constant-velocity model, and the running features of its blobs."""
 
 import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from stillwatch.detection.blobs import BLOB, SIGNS, Blob
-from stillwatch.detection.claims import SUSPECT
+from stillwatch.detection.segmentation.blobs import BLOB, FEATURES, Blob
+from stillwatch.detection.update_mask import Update
 from stillwatch.simd.jit import inlined
 
 TRACK = np.dtype(
     [("blob", BLOB)]  # as last seen
-    + [(name, np.int64) for name in ("number", "match", "verdict", "moving", "arrived", "relit")]
-    + [(name, np.int64) for name in ("hits", "stumbles", "stirs")]
+    + [(name, np.int64) for name in ("number", "match", "update", "confirmed", "arrived", "after_switch")]
+    + [(name, np.int64) for name in ("hits", "inconsistent_steps", "small_moves")]
     + [(name, np.float64) for name in ("born", "born_x", "born_y", "born_height", "seen", "vx", "vy")]
-    + [(name, np.float64) for name in SIGNS]  # its blobs', smoothed
-    + [(name, np.float64) for name in ("strides", "dx", "dy")]  # their count and their sum
-    + [(name, np.float64) for name in ("stirred", "stirred_x", "stirred_y", "stirred_height")]  # its latest small move
+    + [(name, np.float64) for name in FEATURES]  # its blobs', smoothed
+    + [(name, np.float64) for name in ("consistent_steps", "dx", "dy")]  # their count and their sum
+    + [(name, np.float64) for name in ("shifted", "shifted_x", "shifted_y", "shifted_height")]  # its latest small move
     + [(name, np.float64) for name in ("moved", "moved_x", "moved_y")]  # and its latest large one
 )
 Track: TypeAlias = Any
@@ -25,15 +25,18 @@ Track: TypeAlias = Any
 TOP_SPEED = 12.0  # sizes a second: a sprinter, or a car on an open road. Insects and rain are faster
 STRAIGHT_SPEED, STRAIGHT = 25.0, 0.1  # but this is allowed to one that keeps its course to within this share
 SWERVE = 3.0  # sizes a second by which it may depart from its velocity
-KIN, ALIKE = 0.28, 0.55  # the least ratio of areas for one blob to follow another at a distance, and in a stride
-STRIDE_ERROR = 0.25  # sizes
-STRIDE_SECONDS = 0.1  # a shorter step counts as part of a stride, so that the frame rate does not matter
-STUMBLE = 0.3  # the share of its progress that any other step costs
-STIR, STIR_SIZES = 1.2, 0.1  # the least small move, in pixels and in sizes
+MIN_AREA_RATIO, STEP_AREA_RATIO = (
+    0.28,
+    0.55,
+)  # the least ratio of areas for one blob to follow another at a distance, and in a consistent step
+STEP_ERROR = 0.25  # sizes
+STEP_SECONDS = 0.1  # a shorter step counts as part of one, so that the frame rate does not matter
+INCONSISTENCY_COST = 0.3  # the share of its progress that any other step costs
+SMALL_MOVE, SMALL_MOVE_SIZES = 1.2, 0.1  # the least small move, in pixels and in sizes
 LOOM, LOOM_SHARE = 3.0, 0.12  # and the least change of height, by which someone comes straight at the camera
 ARRIVAL = 0.5  # sizes from where it began, at which it has come from somewhere
 FLAKE = 80.0  # pixels
-SIGNS_SECONDS, VELOCITY_SECONDS = 0.5, 0.3  # the times over which they are smoothed
+FEATURE_SECONDS, VELOCITY_SECONDS = 0.5, 0.3  # the times over which they are smoothed
 
 
 @inlined
@@ -62,39 +65,41 @@ def affinity(track: Track, blob: Blob, time: float) -> float:
     if across > 0 and down > 0:
         return float(alike + across * down / (_box_area(last) + _box_area(blob) - across * down))
     reach = 1 + math.sqrt(min(last.area, blob.area)) * (0.3 + (TOP_SPEED if track.hits <= 2 else SWERVE) * gap)
-    return 0.5 * alike * (1 - _length(min(across, 0.0), min(down, 0.0)) / reach) if alike > KIN else 0.0
+    return 0.5 * alike * (1 - _length(min(across, 0.0), min(down, 0.0)) / reach) if alike > MIN_AREA_RATIO else 0.0
 
 
 @inlined
 def begin(track: Track, blob: Blob, number: int, time: float) -> None:
     track.blob, track.number = blob, number
-    track.hits = track.stumbles = track.strides = track.stirs = track.moving = track.arrived = track.relit = 0
+    track.hits = track.inconsistent_steps = track.consistent_steps = track.small_moves = track.confirmed = (
+        track.arrived
+    ) = track.after_switch = 0
     track.vx = track.vy = track.dx = track.dy = 0.0
-    track.born = track.seen = track.stirred = track.moved = time
-    track.verdict = SUSPECT
-    track.born_x = track.stirred_x = track.moved_x = blob.x
-    track.born_y = track.stirred_y = track.moved_y = blob.y
-    track.born_height = track.stirred_height = blob.bottom - blob.top
+    track.born = track.seen = track.shifted = track.moved = time
+    track.update = Update.SLOW
+    track.born_x = track.shifted_x = track.moved_x = blob.x
+    track.born_y = track.shifted_y = track.moved_y = blob.y
+    track.born_height = track.shifted_height = blob.bottom - blob.top
 
 
 @inlined
 def _follow_course(track: Track, blob: Blob, gap: float) -> None:
-    """A stride is a step that the velocity foretold, with the size kept. Flicker and chance matches make few."""
+    """A consistent step is one that the velocity predicted, with the size kept. Flicker and chance matches make few."""
     dx, dy = blob.x - track.blob.x, blob.y - track.blob.y
-    surprise = _length(dx - track.vx * gap, dy - track.vy * gap)
+    residual = _length(dx - track.vx * gap, dy - track.vy * gap)
     alike = _alike(track.blob, blob)
-    step, size, weight = _length(dx, dy), math.sqrt(blob.area), min(gap / STRIDE_SECONDS, 1.0)
-    foretold = surprise < 0.5 + 0.3 * step + STRIDE_ERROR * size
-    top_speed = STRAIGHT_SPEED if surprise < STRAIGHT * step else TOP_SPEED
-    if foretold and alike > ALIKE and step < 1 + top_speed * size * gap:
-        track.strides += weight
+    step, size, weight = _length(dx, dy), math.sqrt(blob.area), min(gap / STEP_SECONDS, 1.0)
+    predicted = residual < 0.5 + 0.3 * step + STEP_ERROR * size
+    top_speed = STRAIGHT_SPEED if residual < STRAIGHT * step else TOP_SPEED
+    if predicted and alike > STEP_AREA_RATIO and step < 1 + top_speed * size * gap:
+        track.consistent_steps += weight
         track.dx += dx
         track.dy += dy
     else:
-        kept = 1 - STUMBLE * weight
-        track.strides, track.dx, track.dy = track.strides * kept, track.dx * kept, track.dy * kept
-        track.stumbles += 1
-    if alike > KIN:
+        kept = 1 - INCONSISTENCY_COST * weight
+        track.consistent_steps, track.dx, track.dy = track.consistent_steps * kept, track.dx * kept, track.dy * kept
+        track.inconsistent_steps += 1
+    if alike > MIN_AREA_RATIO:
         pace = min(max(1 / (track.hits - 1), gap / VELOCITY_SECONDS), 1.0)
         track.vx += pace * (dx / gap - track.vx)
         track.vy += pace * (dy / gap - track.vy)
@@ -106,27 +111,27 @@ def advance(track: Track, blob: Blob, time: float) -> None:
     track.hits += 1
     if gap > 0:
         _follow_course(track, blob, gap)
-    blend = min(max(1 / track.hits, gap / SIGNS_SECONDS), 1.0)
-    track.novelty += blend * (blob.novelty - track.novelty)
+    blend = min(max(1 / track.hits, gap / FEATURE_SECONDS), 1.0)
+    track.edge_contrast += blend * (blob.edge_contrast - track.edge_contrast)
     track.opacity += blend * (blob.opacity - track.opacity)
-    track.familiarity += blend * (blob.familiarity - track.familiarity)
+    track.neighbour_match += blend * (blob.neighbour_match - track.neighbour_match)
     # Something that creeps along without a stumble makes its own unrest, which says nothing against it.
-    if blob.unrest < track.unrest or track.hits < 3 or track.stumbles > 0.1 * track.hits:
-        track.unrest += blend * (blob.unrest - track.unrest)
+    if blob.dynamics < track.dynamics or track.hits < 3 or track.inconsistent_steps > 0.1 * track.hits:
+        track.dynamics += blend * (blob.dynamics - track.dynamics)
     track.strength += blend * (blob.strength - track.strength)
     height = blob.bottom - blob.top
-    looms = abs(height - track.stirred_height) > max(LOOM, LOOM_SHARE * height)
-    if looms or _length(blob.x - track.stirred_x, blob.y - track.stirred_y) > max(STIR, STIR_SIZES * size):
-        track.stirred, track.stirred_x, track.stirred_y, track.stirred_height = time, blob.x, blob.y, height
-        track.stirs += 1
+    looms = abs(height - track.shifted_height) > max(LOOM, LOOM_SHARE * height)
+    if looms or _length(blob.x - track.shifted_x, blob.y - track.shifted_y) > max(SMALL_MOVE, SMALL_MOVE_SIZES * size):
+        track.shifted, track.shifted_x, track.shifted_y, track.shifted_height = time, blob.x, blob.y, height
+        track.small_moves += 1
         if _length(blob.x - track.born_x, blob.y - track.born_y) > ARRIVAL * size or height > 1.5 * track.born_height:
             track.arrived = 1
     track.blob, track.seen = blob, time
 
 
 @inlined
-def note_move(track: Track, leash: float, time: float) -> None:
-    if _length(track.blob.x - track.moved_x, track.blob.y - track.moved_y) > leash:
+def note_move(track: Track, radius: float, time: float) -> None:
+    if _length(track.blob.x - track.moved_x, track.blob.y - track.moved_y) > radius:
         track.moved, track.moved_x, track.moved_y = time, track.blob.x, track.blob.y
 
 

@@ -1,25 +1,26 @@
-"""Feeds the mixture: how it starts, how fast each pixel learns, and how it follows the light."""
+"""The background model: a Gaussian mixture with selective update, at a learning rate for each pixel."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.detection.canvas import Bytes, Floats, canvas, clamp, read, write
-from stillwatch.detection.claims import ABSORB, HELD, NEAR, SUSPECT
-from stillwatch.detection.light import between_rows, field_at
-from stillwatch.detection.light_cells import DARK, GAIN, TINT_U, TINT_V
-from stillwatch.detection.planes import CLIPPED
+from stillwatch.detection.buffers import Bytes, Floats, aligned_zeros, clamp
+from stillwatch.detection.downscale import CLIPPED
+from stillwatch.detection.illumination.cells import DARK, GAIN, TINT_U, TINT_V
+from stillwatch.detection.illumination.field import between_rows, field_at
+from stillwatch.detection.update_mask import Update
 from stillwatch.models import Mixture
 from stillwatch.settings.model import ModelSettings
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.layout import LANES, MEAN, VARIANCE, State
+from stillwatch.simd.planes import read, write
 from stillwatch.simd.vectors import WIDTH, where
 
-NEAR_RATE = 0.5  # of the usual learning rate
-SUSPECT_RATE = 0.2
-RETAKE_RATE = 0.55  # just enough to outweigh all that was learned
+MARGIN_RATE = 0.5  # of the usual learning rate
+SLOW_RATE = 0.2
+REINITIALISE_RATE = 0.55  # just enough to outweigh all that was learned
 HIGHLIGHT = 225.0  # from this luma on, one of the sensor's colours may be blown out
-UNREST_RISE, UNREST_FALL = 10.0, 30.0  # seconds
-CALM = 0.3  # noise gives evidence up to this, which is no sign of unrest
+DYNAMICS_RISE, DYNAMICS_FALL = 10.0, 30.0  # seconds
+CALM = 0.3  # noise gives foreground scores up to this, which do not count as dynamics
 _NOT_SUBNORMAL = 1e-9  # a number that decays for ever becomes slow to compute with
 
 
@@ -38,13 +39,13 @@ def make_mixture(settings: ModelSettings) -> Mixture:
 class Background:
     def __init__(self, settings: ModelSettings, shape: tuple[int, int], stack: Floats, seconds: float) -> None:
         """Start from the median of a stack of planes, which shows the view without those who pass through it."""
-        self.backdrop = canvas(4, *shape)
+        self.image = aligned_zeros(4, *shape)
         """Y, U, V and variance of each pixel's dominant component."""
-        self.unrest = canvas(*shape)
+        self.dynamics = aligned_zeros(*shape)
         """How much each pixel stands out although no object is there: foliage, water, a screen."""
         self._memory = settings.memory
         self._mixture = make_mixture(settings)
-        self._rates = canvas(*shape)
+        self._rates = aligned_zeros(*shape)
         self._age = seconds
         self._rates[:] = 1
         self._learn(np.sort(stack, axis=0)[len(stack) // 2])
@@ -53,34 +54,36 @@ class Background:
     def state(self) -> State:
         return self._mixture.state
 
-    def learn(self, relit: Floats, evidence: Floats, claims: Bytes, seconds: float) -> None:
+    def learn(self, compensated: Floats, scores: Floats, update_mask: Bytes, seconds: float) -> None:
         """A young model learns faster, so that it is always the mean of what it has seen."""
         self._age += seconds
         rate = min(seconds / min(self._age, self._memory), 0.5)
-        rise, fall = (min(seconds / min(self._age, span), 0.5) for span in (UNREST_RISE, UNREST_FALL))
-        _plan(evidence, claims, rate, rise, fall, self.unrest, self._rates)
-        self._learn(relit)
+        rise, fall = (min(seconds / min(self._age, span), 0.5) for span in (DYNAMICS_RISE, DYNAMICS_FALL))
+        _plan(scores, update_mask, rate, rise, fall, self.dynamics, self._rates)
+        self._learn(compensated)
 
-    def follow_light(self, field: Floats, share: float) -> None:
+    def adopt_illumination(self, field: Floats, share: float) -> None:
         """Put a share of the present light on every component, so that the correction stays small."""
-        _follow_light(self.state, field, share, self.backdrop.shape[1])
-        _read_backdrop(self.state, self.backdrop)
+        _adopt_illumination(self.state, field, share, self.image.shape[1])
+        _read_image(self.state, self.image)
 
-    def retake(self, planes: Floats, pixels: NDArray[np.bool_]) -> None:
+    def reinitialise(self, planes: Floats, pixels: NDArray[np.bool_]) -> None:
         """Make the picture these pixels' dominant component. The old ones stay, in case that was a mistake."""
-        np.multiply(pixels, RETAKE_RATE, out=self._rates)
+        np.multiply(pixels, REINITIALISE_RATE, out=self._rates)
         self._learn(planes)
 
-    def retake_highlights(self, relit: Floats, claims: Bytes) -> None:
+    def reinitialise_highlights(self, compensated: Floats, update_mask: Bytes) -> None:
         """Less light shows what was blown out, of which the model knew only that it was bright."""
-        usual = self.backdrop[0]
-        pixels = (usual > HIGHLIGHT) & (relit[0] > usual + CLIPPED - HIGHLIGHT) & (claims < NEAR)
+        usual = self.image[0]
+        pixels = (
+            (usual > HIGHLIGHT) & (compensated[0] > usual + CLIPPED - HIGHLIGHT) & (update_mask < Update.MARGIN.value)
+        )
         if pixels.any():
-            self.retake(relit, pixels)
+            self.reinitialise(compensated, pixels)
 
     def _learn(self, planes: Floats) -> None:
         self._mixture.learn(planes[:3], self._rates)
-        _read_backdrop(self.state, self.backdrop)
+        _read_image(self.state, self.image)
 
 
 @inlined
@@ -90,31 +93,35 @@ def slot_index(state: State, pixel: int, slot: int) -> int:
 
 
 @kernel(allocates=False)
-def _read_backdrop(state: State, backdrop: Floats) -> None:
-    size = backdrop.size // 4
+def _read_image(state: State, image: Floats) -> None:
+    size = image.size // 4
     for at in range(0, size, WIDTH):
         dominant = slot_index(state, at, 0)
         for channel in range(3):
-            write(backdrop, channel * size + at, read(state, dominant + (MEAN + channel) * LANES))
-        write(backdrop, 3 * size + at, read(state, dominant + VARIANCE * LANES))
+            write(image, channel * size + at, read(state, dominant + (MEAN + channel) * LANES))
+        write(image, 3 * size + at, read(state, dominant + VARIANCE * LANES))
 
 
 @kernel(allocates=False)
 def _plan(
-    evidence: Floats, claims: Bytes, rate: float, rise: float, fall: float, unrest: Floats, rates: Floats
+    scores: Floats, update_mask: Bytes, rate: float, rise: float, fall: float, dynamics: Floats, rates: Floats
 ) -> None:
-    """Set each pixel's learning rate by its claim, and update its unrest."""
+    """Set each pixel's learning rate from the update mask, and update its dynamics."""
     for at in range(0, rates.size, WIDTH):
-        claim, before = read(claims, at), read(unrest, at)
-        share = where(claim < NEAR, 1.0, where(claim < SUSPECT, NEAR_RATE, where(claim < HELD, SUSPECT_RATE, 0.0)))
-        write(rates, at, where(claim < ABSORB, share * rate, 1.0))
-        change = clamp(2.0 * (read(evidence, at) - CALM), 0.0, 1.0) - before
-        unclaimed = (claim < NEAR) | (claim == SUSPECT)
-        write(unrest, at, before + where(unclaimed, change * where(change > 0.0, rise, fall), 0.0) + _NOT_SUBNORMAL)
+        update, before = read(update_mask, at), read(dynamics, at)
+        share = where(
+            update < Update.MARGIN.value,
+            1.0,
+            where(update < Update.SLOW.value, MARGIN_RATE, where(update < Update.FREEZE.value, SLOW_RATE, 0.0)),
+        )
+        write(rates, at, where(update < Update.ABSORB.value, share * rate, 1.0))
+        change = clamp(2.0 * (read(scores, at) - CALM), 0.0, 1.0) - before
+        no_object = (update < Update.MARGIN.value) | (update == Update.SLOW.value)
+        write(dynamics, at, before + where(no_object, change * where(change > 0.0, rise, fall), 0.0) + _NOT_SUBNORMAL)
 
 
 @kernel(allocates=False)
-def _follow_light(state: State, field: Floats, share: float, height: int) -> None:
+def _adopt_illumination(state: State, field: Floats, share: float, height: int) -> None:
     _, rows, stride = field.shape
     for y in range(height):
         row, lower = between_rows(field, y)

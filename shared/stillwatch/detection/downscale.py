@@ -1,4 +1,4 @@
-"""The picture that every stage works on: three small planes, in which light acts as a plain factor."""
+"""Box-filter downscaling to the analysis size: planes Y, U and V, offset so that illumination is a plain factor."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from stillwatch.detection.blur import blur
-from stillwatch.detection.canvas import Floats, canvas, pair_sums, read, write
+from stillwatch.detection.buffers import Floats, aligned_zeros
 from stillwatch.errors import ImageError
 from stillwatch.imaging.frame import Frame, Pixels
 from stillwatch.privacy import Blackout, Corners
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.memory import read_image
+from stillwatch.simd.planes import pair_sums, read, write
 from stillwatch.simd.vectors import WIDTH, filled, maximum
 
 ANALYSIS_PIXELS = 160 * 120
@@ -23,7 +24,7 @@ CLIPPED = 248.0  # luma above this says only "at least this bright"
 UNSEEN = -1000.0  # the luma of a place that the shake has taken out of view
 
 
-class Reducer:
+class Downscaler:
     """Averages square blocks of a frame into planes Y (0 is black, 255 white), U and V (0 is grey)."""
 
     def __init__(self, height: int, width: int, privacy: Sequence[Corners] = ()) -> None:
@@ -33,15 +34,15 @@ class Reducer:
         self._factor = max(1, min(nearest, min(height, width) // MIN_SIDE))
         self.frame_shape = height, width
         self.shape = height // self._factor, width // self._factor
-        self._planes = canvas(3, *self.shape)
+        self._planes = aligned_zeros(3, *self.shape)
         self._luma, *self._chroma = self._planes
-        self._sharp, self._sums = canvas(*self.shape), canvas(width)
+        self._sharp, self._sums = aligned_zeros(*self.shape), aligned_zeros(width)
         self._public: Floats | None = None
         if privacy:
             white = Frame.from_grey(np.full((height, width), 255, np.uint8), 0.0)
-            self._public = (self.reduce(Blackout(privacy).apply(white))[0] > 254.9).astype(np.float32)
+            self._public = (self.downscale(Blackout(privacy).apply(white))[0] > 254.9).astype(np.float32)
 
-    def reduce(self, frame: Frame) -> Floats:
+    def downscale(self, frame: Frame) -> Floats:
         """The frame's planes, valid until the next call."""
         black, luma_gain, chroma_gain = (0.0, 1.0, 1.0) if frame.full_range else (16.0, 255 / 219, 255 / 224)
         self._average(frame.luma, 2 * self._factor, black, luma_gain, self._luma)

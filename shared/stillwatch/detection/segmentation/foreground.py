@@ -1,39 +1,30 @@
-"""Weighs, for each pixel, the evidence that it is not background: a soft score from 0 to 1."""
+"""The foreground score, from 0 to 1: each pixel's Mahalanobis distance to its best background explanation."""
 
-from stillwatch.detection.background import Background, slot_index
 from stillwatch.detection.blur import blur
-from stillwatch.detection.canvas import (
-    Colour,
-    Floats,
-    canvas,
-    clamp,
-    distance,
-    read,
-    read_colour,
-    scaled,
-    write,
-)
+from stillwatch.detection.buffers import Colour, Floats, aligned_zeros, clamp, distance, scaled
+from stillwatch.detection.segmentation.background import Background, slot_index
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.layout import LANES, MEAN, VARIANCE, WEIGHT, State
+from stillwatch.simd.planes import read, read_colour, write
 from stillwatch.simd.vectors import WIDTH, Vector, any_of, filled, minimum, where
 
-THRESHOLD = 8.0  # the squared distance, in variances, at which the evidence is one half
-UNREST = 25.0  # how many times higher the threshold is for a pixel that always stands out
+THRESHOLD = 8.0  # the squared distance, in variances, at which the score is one half
+DYNAMICS_GAIN = 25.0  # how many times higher the threshold is for a pixel that always stands out
 MIN_WEIGHT = 0.1  # a lighter component is not background
 NEIGHBOUR_COST = 2.0  # the distance to a neighbour's background counts this many times
 SHADE = 0.7  # a soft shadow leaves at least this share of the light
 SHADE_COST = 0.2  # and the light that it takes counts this little
 
 
-class Evidence:
+class ForegroundScorer:
     def __init__(self, shape: tuple[int, int]) -> None:
-        self._scores, self._smooth = canvas(*shape), canvas(*shape)
+        self._raw, self._smooth = aligned_zeros(*shape), aligned_zeros(*shape)
 
-    def weigh(self, relit: Floats, background: Background, sensitivity: float) -> Floats:
-        """The evidence, valid until the next call."""
+    def score(self, compensated: Floats, background: Background, sensitivity: float) -> Floats:
+        """The smoothed scores, valid until the next call."""
         threshold = THRESHOLD * 4 ** (1 - 2 * sensitivity)
-        _measure(relit, background.backdrop, background.state, background.unrest, threshold, self._scores)
-        blur(self._scores, self._smooth)
+        _measure(compensated, background.image, background.state, background.dynamics, threshold, self._raw)
+        blur(self._raw, self._smooth)
         return self._smooth
 
 
@@ -58,26 +49,26 @@ def _as_other_component(sample: Colour, slack: Vector, state: State, at: int) ->
 
 
 @inlined
-def _as_neighbour(sample: Colour, backdrop: Floats, at: int) -> Vector:
-    _, height, stride = backdrop.shape
+def _as_neighbour(sample: Colour, image: Floats, at: int) -> Vector:
+    _, height, stride = image.shape
     nearest = filled(1e9)
     for row in range(at - stride, at + stride + 1, stride):
         for place in range(row - 1, row + 2):
-            nearest = minimum(nearest, distance(sample, read_colour(backdrop, place, height * stride)))
+            nearest = minimum(nearest, distance(sample, read_colour(image, place, height * stride)))
     return nearest
 
 
 @kernel(allocates=False)
-def _measure(relit: Floats, backdrop: Floats, state: State, unrest: Floats, threshold: float, out: Floats) -> None:
+def _measure(compensated: Floats, image: Floats, state: State, dynamics: Floats, threshold: float, out: Floats) -> None:
     """Score each pixel by its best explanation. Most pixels need none but the dominant component."""
     size = out.size
     for at in range(0, size, WIDTH):
-        sample, usual = read_colour(relit, at, size), read_colour(backdrop, at, size)
-        slack = read(relit, 3 * size + at)
-        variance, limit = read(backdrop, 3 * size + at) + slack, threshold * (1.0 + UNREST * read(unrest, at))
+        sample, usual = read_colour(compensated, at, size), read_colour(image, at, size)
+        slack = read(compensated, 3 * size + at)
+        variance, limit = read(image, 3 * size + at) + slack, threshold * (1.0 + DYNAMICS_GAIN * read(dynamics, at))
         apart = distance(sample, usual)
         if any_of(3.0 * apart > limit * variance):
             apart = minimum(apart, _as_shade(sample, usual))
-            apart = minimum(apart, NEIGHBOUR_COST * _as_neighbour(sample, backdrop, at) + variance)
+            apart = minimum(apart, NEIGHBOUR_COST * _as_neighbour(sample, image, at) + variance)
             apart = minimum(apart, _as_other_component(sample, slack, state, at) * variance)
         write(out, at, apart / (apart + limit * variance))

@@ -1,50 +1,13 @@
-"""The memory that the stages share, and unchecked vector access to it.
-
-A canvas is a stack of planes whose rows are a whole number of vectors long, with spare rows before and after.
-A kernel can therefore walk it by flat index, and look at a pixel's neighbours, with no test for edges.
-"""
+"""Vector intrinsics for image planes: unchecked loads and stores by flat index, and reductions across lanes."""
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numpy.typing import NDArray
+from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 
-from stillwatch.simd.jit import inlined
-from stillwatch.simd.vectors import (
-    FLOATS,
-    WIDTH,
-    Vector,
-    as_vector,
-    flags,
-    lane_numbers,
-    maximum,
-    minimum,
-    primitive,
-    vector,
-)  # fmt: skip
-
-Floats = NDArray[np.float32]
-Bytes = NDArray[np.uint8]
-Colour = tuple[Vector, Vector, Vector]
-
-SPARE_ROWS = 8
-_CACHE_LINE = 64
-
-
-def padded(width: int) -> int:
-    return -(-width // WIDTH) * WIDTH
-
-
-def canvas(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
-    """Zeros of shape (..., height, padded width), starting on a cache line."""
-    shape = (*shape[:-1], padded(shape[-1]))
-    size, spare = int(np.prod(shape)), SPARE_ROWS * shape[-1]
-    memory: NDArray[Any] = np.zeros(size + 2 * spare + _CACHE_LINE, dtype)
-    start = spare + -memory[spare:].ctypes.data % _CACHE_LINE // memory.itemsize
-    return memory[start : start + size].reshape(shape)
+from stillwatch.simd.vectors import FLOATS, WIDTH, as_vector, flags, lane_numbers, primitive, vector
 
 
 def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
@@ -130,25 +93,3 @@ def read_colour(typing: Any, array: Any, start: Any, step: Any) -> Any:
         return context.make_tuple(builder, colour, runs)
 
     return colour(array, types.intp, types.intp), lower
-
-
-@inlined
-def distance(one: Colour, other: Colour) -> Vector:
-    """Squared, like the variances that it is compared with."""
-    y, u, v = one[0] - other[0], one[1] - other[1], one[2] - other[2]
-    return y * y + u * u + v * v
-
-
-@inlined
-def scaled(colour: Colour, gain: Vector) -> Colour:
-    return colour[0] * gain, colour[1] * gain, colour[2] * gain
-
-
-@inlined
-def absolute(value: Vector) -> Vector:
-    return maximum(value, 0.0 - value)
-
-
-@inlined
-def clamp(value: Vector, least: float, most: float) -> Vector:
-    return minimum(maximum(value, least), most)

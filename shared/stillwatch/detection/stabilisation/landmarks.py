@@ -1,15 +1,16 @@
-"""Patches of the background that are easy to find again. Correlation ignores light, so they speak of structure."""
+"""Landmarks: corner-like background patches, matched by normalised cross-correlation, which ignores gain."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.detection.canvas import Floats, read, total
+from stillwatch.detection.buffers import Floats
 from stillwatch.simd.jit import kernel
+from stillwatch.simd.planes import read, total
 from stillwatch.simd.vectors import WIDTH, filled, maximum, square_root
 
 COUNT = 32  # the last axis of every array here, so that one vector step serves many landmarks
 SIDE = 8
-REACH = 12  # how far from its place a landmark may be sought, in pixels
+SEARCH_RADIUS = 12  # how far from its place a landmark may be sought, in pixels
 _SPAN = SIDE + 2
 _NOISE = SIDE * SIDE * 1.0  # keeps a blank patch from correlating with anything
 
@@ -18,7 +19,7 @@ class Landmarks:
     def __init__(self, shape: tuple[int, int]) -> None:
         self.detail = 0.0
         """The share of the landmarks that stand clear of the noise."""
-        self._rows, self._columns = ((side - 2 * (REACH + 1) - 1) // SIDE for side in shape)
+        self._rows, self._columns = ((side - 2 * (SEARCH_RADIUS + 1) - 1) // SIDE for side in shape)
         patches = self._rows * self._columns
         choices = COUNT * -(-patches // COUNT)
         # Each landmark is picked from its own stretch of the view, so that no one object can hide them all.
@@ -28,30 +29,30 @@ class Landmarks:
         self._windows = np.zeros((_SPAN * _SPAN, COUNT), np.float32)
         self._scores = np.zeros(9)
 
-    def choose(self, backdrop: Floats, planes: Floats) -> None:
-        luma = self._patches(backdrop[0])
-        across, down = self._patches(backdrop[0, :, 1:]) - luma, self._patches(backdrop[0, 1:]) - luma
+    def choose(self, image: Floats, planes: Floats) -> None:
+        luma = self._patches(image[0])
+        across, down = self._patches(image[0, :, 1:]) - luma, self._patches(image[0, 1:]) - luma
         xx, yy, xy = (np.einsum("ij,ij->i", *pair) for pair in ((across, across), (down, down), (across, down)))
         # Detail in the weaker direction counts most. Foliage has plenty, but its pixels vary by themselves.
-        quality = ((xx * yy - xy * xy) / (xx + yy + 1) + 0.05 * (xx + yy)) / self._patches(backdrop[3]).sum(1)
+        quality = ((xx * yy - xy * xy) / (xx + yy + 1) + 0.05 * (xx + yy)) / self._patches(image[3]).sum(1)
         # The edge of a privacy zone or a letterbox bar, which are pure black, stays put whatever the camera does.
         quality *= self._patches(np.minimum(planes[0, :-1, :-1], planes[0, 1:, 1:])).min(1) > 0
         best = self._candidates[np.arange(COUNT), quality[self._candidates].argmax(1)]
-        self._corners[:] = REACH + 1 + SIDE * np.array(np.divmod(best, self._columns))
+        self._corners[:] = SEARCH_RADIUS + 1 + SIDE * np.array(np.divmod(best, self._columns))
         weights = quality[best] ** 2 / (quality[best] ** 2 + 1)
         templates = luma[best] - luma[best].mean(1, keepdims=True)
         lengths = np.sqrt((templates**2).sum(1) + _NOISE)
         self._templates.reshape(-1, COUNT)[:] = templates.T * (weights / lengths / (weights.sum() + 1e-6))
         self.detail = float(weights.mean())
 
-    def likeness_around(self, planes: Floats, down: int, right: int) -> list[float]:
+    def correlation_around(self, planes: Floats, down: int, right: int) -> list[float]:
         """The landmarks' mean correlation with the picture, at the 3x3 shifts around this one, row by row."""
         _correlate(planes, self._corners, self._templates, down, right, self._windows, self._scores)
         scores: list[float] = self._scores.tolist()
         return scores
 
     def _patches(self, plane: Floats) -> Floats:
-        inner = plane[REACH + 1 :, REACH + 1 :][: self._rows * SIDE, : self._columns * SIDE]
+        inner = plane[SEARCH_RADIUS + 1 :, SEARCH_RADIUS + 1 :][: self._rows * SIDE, : self._columns * SIDE]
         return inner.reshape(self._rows, SIDE, self._columns, SIDE).swapaxes(1, 2).reshape(-1, SIDE * SIDE)
 
 

@@ -1,0 +1,1 @@
+"""Illumination compensation: estimates a smooth field of gain and tint, and divides it out."""

@@ -1,0 +1,89 @@
+"""The stages in their order, for one view: from a frame's planes to a mask and sightings."""
+
+import numpy as np
+
+from stillwatch.detection.buffers import Bytes, Floats, aligned_zeros
+from stillwatch.detection.downscale import UNSEEN
+from stillwatch.detection.illumination.field import Illumination
+from stillwatch.detection.segmentation.background import Background
+from stillwatch.detection.segmentation.blobs import measure
+from stillwatch.detection.segmentation.components import ComponentLabeller
+from stillwatch.detection.segmentation.foreground import ForegroundScorer
+from stillwatch.detection.segmentation.masks import paint
+from stillwatch.detection.stabilisation.stabiliser import Stabiliser
+from stillwatch.detection.tracking.tracker import Tracker
+from stillwatch.detection.update_mask import Update
+from stillwatch.events.types import Sighting
+from stillwatch.settings.detector import DetectorSettings
+
+LEARN_SECONDS = 0.19  # the background changes slowly, so five updates a second are enough
+MAINTENANCE_SECONDS = 1.9
+ADOPTED_SHARE = 0.2  # the share of the light that the model takes on at each maintenance
+SWITCH_STEP = 0.09  # a larger relative step in gain is a light being switched
+RECOLOURED = 2.0  # saturation that changes by this factor is the infrared filter switching
+MIN_MATCH = 0.6  # no switch is reported while the landmarks match less well than this
+HIDDEN = 0.15  # no switch is reported while confirmed tracks cover more of the view than this
+SETTLING_SECONDS = 0.5  # what appears this soon after a switch may be its doing
+
+
+class Pipeline:
+    def __init__(
+        self, shape: tuple[int, int], background: Background, planes: Floats, time: float, first_track: int
+    ) -> None:
+        self.stabiliser = Stabiliser(shape)
+        self.illumination = Illumination(shape)
+        self.tracker = Tracker(shape, first_track)
+        self.level = 0.0
+        """The share of the latest mask that is foreground."""
+        self.switched = False
+        """The light on the whole view changed at a stroke in the latest frame."""
+        self._shape, self._background = shape, background
+        self._scorer, self._labeller = ForegroundScorer(shape), ComponentLabeller(shape)
+        self._update_mask: Bytes = aligned_zeros(*shape, dtype=np.uint8)
+        self._hidden = 0.0
+        self._time = self._settled = self._learned = self._maintained = time
+        self.stabiliser.landmarks.choose(background.image, planes)
+
+    def step(self, planes: Floats, time: float, settings: DetectorSettings) -> tuple[Bytes, list[Sighting]]:
+        seconds, self._time = time - self._time, time
+        planes = self.stabiliser.stabilise(planes, seconds)
+        compensated = self._compensate(planes, seconds)
+        scores = self._scorer.score(compensated, self._background, settings.sensitivity)
+        runs, count = self._labeller.label(scores)
+        blobs = measure(runs, count, scores, compensated, self._background)
+        sightings = self.tracker.follow(blobs, time, settings.settle_time, switched=time < self._settled)
+        mask = np.zeros(self._shape, np.uint8)
+        self.level = paint(runs, self.tracker.updates, self.stabiliser.shift, self._update_mask, mask) / mask.size
+        self._hidden = sum([sighting.size for sighting in sightings if sighting.confirmed])
+        if time - self._learned >= LEARN_SECONDS and not self.stabiliser.lost:
+            self._learn(planes, compensated, scores, time)
+        return mask, sightings
+
+    def _compensate(self, planes: Floats, seconds: float) -> Floats:
+        illumination, background, update_mask = self.illumination, self._background, self._update_mask
+        if not self.stabiliser.lost:  # for then it is not the background that the light falls on
+            illumination.measure(planes, background.image, update_mask, seconds)
+        in_sight = self.stabiliser.match >= MIN_MATCH and self._hidden < HIDDEN
+        recoloured = in_sight and illumination.measured.recolouring > RECOLOURED
+        self.switched = recoloured or (in_sight and illumination.gain_step > SWITCH_STEP)
+        if recoloured:  # every surface changes its tone, so no gain can explain it
+            self._adopt_illumination(1.0)
+            background.reinitialise(planes, (update_mask < Update.MARGIN) & (planes[0] > UNSEEN))
+            illumination.measure(planes, background.image, update_mask, 0.0)
+        compensated = illumination.remove(planes, background.image)
+        if self.switched:
+            self._settled = self._time + SETTLING_SECONDS
+            background.reinitialise_highlights(compensated, update_mask)
+        return compensated
+
+    def _learn(self, planes: Floats, compensated: Floats, scores: Floats, time: float) -> None:
+        self._background.learn(compensated, scores, self._update_mask, min(time - self._learned, 1.0))
+        self._learned = time
+        if time - self._maintained >= MAINTENANCE_SECONDS:
+            self._maintained = time
+            self._adopt_illumination(ADOPTED_SHARE)
+            self.stabiliser.landmarks.choose(self._background.image, planes)
+
+    def _adopt_illumination(self, share: float) -> None:
+        self._background.adopt_illumination(self.illumination.field, share)
+        self.illumination.adopted(share)

@@ -1,0 +1,1 @@
+"""Background subtraction: from the compensated picture to blobs and their features."""

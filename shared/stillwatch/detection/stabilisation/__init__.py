@@ -1,0 +1,1 @@
+"""Image stabilisation: estimates camera shake from landmarks, and undoes it."""

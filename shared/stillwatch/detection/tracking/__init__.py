@@ -1,0 +1,1 @@
+"""Follows blobs from frame to frame, and classifies the tracks."""
