@@ -2,7 +2,7 @@
 
 python -m benchmarks.chaos [--form short|each|full] [--seed N]
 
-The seed fixes the faults and their order. Where they strike is up to the scheduler.
+The seed fixes the faults and their order. Their timing is up to the scheduler.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.chaos_rig import disks, faults
 from benchmarks.chaos_rig.audit import audit
-from benchmarks.chaos_rig.world import World
+from benchmarks.chaos_rig.testbed import Testbed
 from benchmarks.rows import row
 
 FULL_EVENTS, FULL_FAULTS = 1000, 100
@@ -30,83 +30,83 @@ SHORT = (
 )
 
 
-def every_fault(chance, own_disks):
-    """Rounds of faults that strike together, with each fault at least once."""
+def every_fault(rng, own_disks):
+    """Rounds of simultaneous faults, with each fault at least once."""
 
     def shuffled(*kinds):
         possible = [fault for kind in kinds for fault in kind if own_disks or fault not in faults.NEED_OWN_DISKS]
-        return chance.sample(possible, len(possible))
+        return rng.sample(possible, len(possible))
 
     rounds = [(fault,) for fault in shuffled(faults.ALONE, faults.DESTRUCTIVE)]
-    cameras = shuffled(faults.SICK_CAMERA, faults.DYING_CAMERA)
+    cameras = shuffled(faults.CAMERA_DEGRADED, faults.CAMERA_STOPPED)
     for camera, recorder, broker in zip_longest(cameras, shuffled(faults.RECORDER), shuffled(*[faults.BROKER] * 2)):
-        together = (recorder, broker, camera) if camera in faults.DYING_CAMERA else (camera, recorder, broker)
+        together = (recorder, broker, camera) if camera in faults.CAMERA_STOPPED else (camera, recorder, broker)
         rounds.append(tuple(filter(None, together)))
-    return chance.sample(rounds, len(rounds))
+    return rng.sample(rounds, len(rounds))
 
 
-def strike(world, together):
-    print(f"{len(world.ledger.events):5} events: {', '.join(fault.__name__ for fault in together)}", flush=True)
-    with ExitStack() as struck:
+def inject(testbed, together):
+    print(f"{len(testbed.ground_truth.events):5} events: {', '.join(fault.__name__ for fault in together)}", flush=True)
+    with ExitStack() as active:
         for fault in together:
-            struck.enter_context(fault(world))
-        world.let_events_pass()
-    world.hear("event")
+            active.enter_context(fault(testbed))
+        testbed.let_events_pass()
+    testbed.wait_for_message("event")
     return Counter(fault.__name__ for fault in together)
 
 
-def torment(world, form, own_disks):
+def inject_recoverable_faults(testbed, form, own_disks):
     """Faults that must cost nothing: records are destroyed only once the recorder has them."""
-    planning = random.Random(world.random.random())
-    world.camera.start()
-    struck = strike(world, (faults.recorder_first_started_late,))
+    planning = random.Random(testbed.random.random())
+    testbed.camera.start()
+    injected = inject(testbed, (faults.recorder_first_started_late,))
     while True:
         for together in SHORT if form == "short" else every_fault(planning, own_disks):
             if together[0] in faults.DESTRUCTIVE:
-                world.settle()
-            struck += strike(world, together)
-        if form != "full" or (struck.total() >= FULL_FAULTS and len(world.ledger.events) >= FULL_EVENTS):
-            return struck
+                testbed.settle()
+            injected += inject(testbed, together)
+        if form != "full" or (injected.total() >= FULL_FAULTS and len(testbed.ground_truth.events) >= FULL_EVENTS):
+            return injected
 
 
-def destroy_the_only_copy(world, form):
+def destroy_the_only_copy(testbed, form):
     """Faults that must cost records, each of which must then be reported."""
-    world.recorder.stop()
-    world.arm()
+    testbed.recorder.stop()
+    testbed.arm()
     destructive = (faults.journal_corrupt, faults.journal_full, faults.journal_deleted)
     for fault in destructive if form == "full" else destructive[:1]:
-        world.let_events_pass(5)
-        world.disarm()
-        strike(world, (fault,))
-        world.start_recorder()
-        world.settle()
-        world.recorder.stop()
-        world.arm()
-    world.start_recorder()
+        testbed.let_events_pass(5)
+        testbed.disarm()
+        inject(testbed, (fault,))
+        testbed.start_recorder()
+        testbed.settle()
+        testbed.recorder.stop()
+        testbed.arm()
+    testbed.start_recorder()
 
 
-def final_audit(world):
+def final_audit(testbed):
     with suppress(TimeoutError):  # the audit then says what is wrong
-        world.settle()
-        world.wait(lambda: not audit(world).left_open, "events to be closed", timeout=20)
-    found = audit(world)
+        testbed.settle()
+        testbed.wait(lambda: not audit(testbed).left_open, "events to be closed", timeout=20)
+    found = audit(testbed)
     for name in ("missing", "doubled", "left_open", "misfiled"):
         for each in getattr(found, name)[:10]:
             print(f"{name}: {each}")
     return found
 
 
-def run(world, form, own_disks):
-    struck = torment(world, form, own_disks)
-    first = final_audit(world)
-    destroy_the_only_copy(world, form)
-    second = final_audit(world)
+def run(testbed, form, own_disks):
+    injected = inject_recoverable_faults(testbed, form, own_disks)
+    first = final_audit(testbed)
+    destroy_the_only_copy(testbed, form)
+    second = final_audit(testbed)
 
-    print(f"Faults: {dict(struck)}\nRecorded: {dict(first.recorded)}")
+    print(f"Faults: {dict(injected)}\nRecorded: {dict(first.recorded)}")
     print(f"Records that a kill or a power cut kept out of the journal: {first.cut_off}")
-    row("chaos: faults", struck.total(), at_least=FULL_FAULTS if form == "full" else None)
+    row("chaos: faults", injected.total(), at_least=FULL_FAULTS if form == "full" else None)
     row("chaos: events recorded", first.recorded["event"], at_least=FULL_EVENTS if form == "full" else None)
-    row("chaos: slowest exit after SIGTERM", world.slowest_exit, "s", at_most=3)
+    row("chaos: slowest exit after SIGTERM", testbed.slowest_exit, "s", at_most=3)
     row("chaos: only copies destroyed on purpose, and reported", second.reported, at_least=1)
     failures = {
         "lost": len(first.missing) + first.reported,
@@ -114,7 +114,9 @@ def run(world, form, own_disks):
         "left open": len(first.left_open + second.left_open),
         "filed at the wrong time": len(second.misfiled),
         "destroyed and not reported": len(second.missing),
-        "tracebacks logged": sum(each.log.read_text().count("Traceback") for each in (world.camera, world.recorder)),
+        "tracebacks logged": sum(
+            each.log.read_text().count("Traceback") for each in (testbed.camera, testbed.recorder)
+        ),
     }
     for what, count in failures.items():
         row(f"chaos: {what}", count, at_most=0)
@@ -134,8 +136,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch, "chaos")).absolute()
         folder.mkdir()
-        with World(folder, random.Random(options.seed), own_disks=own_disks) as world:
-            passed = run(world, options.form, own_disks)
+        with Testbed(folder, random.Random(options.seed), own_disks=own_disks) as testbed:
+            passed = run(testbed, options.form, own_disks)
     print(f"{'Passed' if passed else 'FAILED'} in {time.monotonic() - began:.0f} s")
     sys.exit(not passed)
 

@@ -1,4 +1,4 @@
-"""The daemon with stopwatches on it, on frames that are drawn beforehand. The daemon's benchmark starts it.
+"""The daemon instrumented with timers, on frames that are drawn beforehand. The daemon's benchmark starts it.
 
 python -m benchmarks.daemon_probe SETTINGS processor|visits
 """
@@ -23,7 +23,7 @@ SECONDS_A_SCENE = 10
 VISITS = 16
 
 
-class Reel(Source):
+class PrerenderedSource(Source):
     def __init__(self, frames):
         self._frames = frames
 
@@ -58,7 +58,7 @@ def measure_processor(settings):
             report[scene] = {who: (now - before[who]) * 1e6 / SECONDS_A_SCENE / RATE for who, now in clocks().items()}
 
     Detector.process = timed_process
-    daemon = Daemon(settings, Camera(Reel(frames())))
+    daemon = Daemon(settings, Camera(PrerenderedSource(frames())))
     daemon.run()
     return report
 
@@ -66,7 +66,9 @@ def measure_processor(settings):
 def note_arrivals(settings):
     """When the frame behind each `event` and `mask` message arrived, on the clock that all processes share."""
     empty, visit = footage(WIDTH, RATE)
-    daemon = Daemon(settings, Camera(Reel(empty + (visit + empty[: 2 * RATE]) * VISITS), speed=settings.speed))
+    daemon = Daemon(
+        settings, Camera(PrerenderedSource(empty + (visit + empty[: 2 * RATE]) * VISITS), speed=settings.speed)
+    )
     context, publish, taken = daemon.context, daemon.context.publish, {Leaf.EVENT: [], Leaf.MASK: []}
 
     def noting_publish(leaf, payload, **options):

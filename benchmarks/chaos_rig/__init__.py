@@ -1,1 +1,1 @@
-"""The parts of the chaos benchmark: the processes, the faults, a witness of what was made, and the audit."""
+"""The chaos benchmark's test bed, faults, ground truth and audit."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from benchmarks.chaos_rig.ledger import ends_a_clip, is_report
-from benchmarks.chaos_rig.witness import digest
+from benchmarks.chaos_rig.ground_truth import ends_a_clip, is_report
+from benchmarks.chaos_rig.traced_camera import digest
 from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.store.schema import snapshots
 
@@ -30,27 +30,27 @@ class Audit:
     misfiled: list
 
 
-def audit(world):
-    ledger = world.ledger
-    with Store(world.data) as store:
+def audit(testbed):
+    ground_truth = testbed.ground_truth
+    with Store(testbed.data) as store:
         events = list(store.events.each(EventFilter(kind="motion")))
         stored = Counter(fact for event in events for fact in _stored_facts(store, event))
         losses = store.cameras.losses(limit=10**6)
     lost = {
         (loss.epoch, loss.lane, n) for loss in losses for first, last in loss.ranges for n in range(first, last + 1)
     }
-    journalled = [record for record in ledger.records if ledger.reached_the_journal(record)]
+    journalled = [record for record in ground_truth.records if ground_truth.reached_the_journal(record)]
     reported = [record for record in journalled if _place(record) in lost]
     due = _still_of_use([record for record in journalled if _place(record) not in lost], reported)
 
     origin = time.time() - time.monotonic()
-    began = {each["event"]["id"]: origin + each["uptime"] for each in ledger.records if is_report(each, "start")}
+    began = {each["event"]["id"]: origin + each["uptime"] for each in ground_truth.records if is_report(each, "start")}
     return Audit(
         recorded=Counter(fact[0] for fact in stored.elements()),
         missing=list(_facts(due) - stored),
         reported=len(reported),
-        cut_off=len(ledger.records) - len(journalled),
-        doubled=list(stored - _facts(ledger.records)),
+        cut_off=len(ground_truth.records) - len(journalled),
+        doubled=list(stored - _facts(ground_truth.records)),
         left_open=[event.id for event in events if event.ending is None],
         misfiled=[event.id for event in events if abs(event.started - began[event.id]) > CLOCK_TOLERANCE],
     )

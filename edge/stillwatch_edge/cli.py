@@ -48,7 +48,7 @@ def run(
     from stillwatch_edge.daemon.loop import Daemon
     from stillwatch_edge.daemon.signals import on_termination
 
-    # A service outlives a missing camera or a refused login, and reports it. At a terminal, it is a mistake to name.
+    # A service reports a missing camera or a refused login, and retries. At a terminal, either is an error.
     retry_forever = "NOTIFY_SOCKET" in os.environ
     daemon = Daemon(
         settings,
@@ -65,10 +65,10 @@ def doctor(
     source: Annotated[str | None, typer.Option(help="As for run.")] = None,
     broker: Annotated[str | None, typer.Option(metavar="URL", help="As for run.")] = None,
 ) -> None:
-    """Check the system, clock, settings, camera, broker, disk and speed, and name the cure for what fails."""
-    from stillwatch_edge.doctor import examine
+    """Check the system, clock, settings, camera, broker, disk and speed, and say how to fix what fails."""
+    from stillwatch_edge.doctor import run_checks
 
-    raise typer.Exit(0 if examine(config, source=source, broker=broker) else 1)
+    raise typer.Exit(0 if run_checks(config, source=source, broker=broker) else 1)
 
 
 @app.command()
@@ -78,7 +78,7 @@ def install(
     source: Annotated[str | None, typer.Option(help="As for run.", show_default="picamera")] = None,
 ) -> None:
     """Run as a systemd service, now and at each boot. Existing settings are kept. install.sh ends with this."""
-    from stillwatch_edge.service.installing import install
+    from stillwatch_edge.service.install import install
 
     install(name=name, broker=broker, source=source)
 

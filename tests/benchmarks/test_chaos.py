@@ -4,15 +4,14 @@ import random
 
 from benchmarks import chaos
 from benchmarks.chaos_rig.audit import audit
-from benchmarks.chaos_rig.world import World
 from stillwatch_host.store import EventFilter, Store
 
 
 def test_overlapping_faults_lose_nothing_and_the_audit_would_notice(tmp_path):
-    with World(tmp_path, random.Random(1), own_disks=False) as world:
-        assert chaos.run(world, "short", own_disks=False)
+    with chaos.Testbed(tmp_path, random.Random(1), own_disks=False) as testbed:
+        assert chaos.run(testbed, "short", own_disks=False)
 
-        with Store(world.data) as store:
+        with Store(testbed.data) as store:
             next(filter(None, map(store.pictures.clip, store.events.each(EventFilter())))).write_bytes(b"other")
-        found = audit(world)
+        found = audit(testbed)
         assert [fact[0] for fact in found.missing + found.doubled] == ["clip", "clip"]

@@ -87,7 +87,7 @@ def test_it_comes_back_after_a_sigterm_from_elsewhere(machine, unit):
 def test_installing_again_upgrades_and_keeps_the_settings_and_the_journal(machine):
     settings, pid = machine.path(SETTINGS).read_text(), machine.pid(EDGE)
     journal = {path for path in machine.path(f"/var/lib/{EDGE}").rglob("*") if path.is_file()}
-    machine.run(f"sed -i 's/^WATCHING = .*/WATCHING = \"Newer\"/' {CLONE}/edge/stillwatch_edge/service/watchdog.py")
+    machine.run(f"sed -i 's/^WATCHING = .*/WATCHING = \"Newer\"/' {CLONE}/edge/stillwatch_edge/features/watchdog.py")
     assert "Stillwatch is running" in machine.run(f"{CLONE}/install.sh --name porch")
     wait_for_new_process(machine, pid)
     assert machine.property(EDGE, "StatusText").startswith("Newer")

@@ -4,19 +4,30 @@ from collections.abc import Sequence
 
 from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.settings.fields import Polygon
-from stillwatch_edge.cameras.camera import Camera, Health
+from stillwatch_edge.cameras.camera import MIN_RETRY_DELAY, Camera, Health
 from stillwatch_edge.cameras.source import Capture, Packet, Source
 from stillwatch_edge.cameras.view import View
 
 __all__ = ["Camera", "Capture", "Health", "Packet", "open_camera"]
 
 
-def open_camera(settings: CameraSettings, *, privacy: Sequence[Polygon] = (), retry_forever: bool = False) -> Camera:
+def open_camera(
+    settings: CameraSettings,
+    *,
+    privacy: Sequence[Polygon] = (),
+    retry_forever: bool = False,
+    retry_delay: float = MIN_RETRY_DELAY,
+) -> Camera:
     """The camera that the settings name. It captures from the start of its `with` block to the end.
 
-    If it gives no first frame, `read` raises the reason; a patient camera keeps trying instead.
+    If it gives no first frame, `read` raises the reason; with `retry_forever`, it keeps trying instead.
     """
-    return Camera(_source(settings, View(settings, privacy)), speed=settings.speed, retry_forever=retry_forever)
+    return Camera(
+        _source(settings, View(settings, privacy)),
+        speed=settings.speed,
+        retry_forever=retry_forever,
+        retry_delay=retry_delay,
+    )
 
 
 def _source(settings: CameraSettings, view: View) -> Source:

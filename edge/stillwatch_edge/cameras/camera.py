@@ -12,16 +12,19 @@ from stillwatch_edge.cameras.source import Capture, Source, StalledError
 
 Health = Literal["starting", "ok", "stalled", "missing"]
 
-WAITING_FRAMES = 2
-FIRST_RETRY, SLOWEST_RETRY = 0.5, 10.0
-MAX_CATCH_UP = 1.0  # a recording that falls further behind plays on from there, and does not rush
-CLOSING_TIME = 1.0  # a source that is stuck in a read must not hold up the daemon's exit
+MAX_WAITING_FRAMES = 2
+MIN_RETRY_DELAY, MAX_RETRY_DELAY = 0.5, 10.0
+MAX_CATCH_UP = 1.0  # seconds; a recording that lags by more does not try to make up the rest
+CLOSE_TIMEOUT = 1.0  # a source that is stuck in a read must not hold up the daemon's exit
 
 log = logging.getLogger(__name__)
 
 
 class Camera:
-    def __init__(self, source: Source, *, speed: float = 1.0, retry_forever: bool = False) -> None:
+    def __init__(
+        self, source: Source, *, speed: float = 1.0, retry_forever: bool = False, retry_delay: float = MIN_RETRY_DELAY
+    ) -> None:
+        """`retry_delay` is the first delay of the exponential back-off, in seconds."""
         self.source = source
         self.health: Health = "starting"
         self.trouble: str | None = None
@@ -32,9 +35,9 @@ class Camera:
         self.ended = False
         """A recording has been read to its end."""
         self._speed = speed
-        self._retry_forever = retry_forever
+        self._retry_forever, self._retry_delay = retry_forever, retry_delay
         self._waiting: deque[Capture] = deque()
-        self._lent: Capture | None = None
+        self._held: Capture | None = None
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._finished = False
@@ -49,32 +52,32 @@ class Camera:
         self._closing.set()
         with self._changed:
             self._changed.notify_all()
-        self._thread.join(CLOSING_TIME)
+        self._thread.join(CLOSE_TIMEOUT)
 
     def read(self, timeout: float) -> Capture | None:
         """The next capture, or None if there is none within `timeout` seconds or the camera has ended."""
-        _release(self._lent)
+        _release(self._held)
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._finished, timeout)
-            self._lent = self._waiting.popleft() if self._waiting else None
+            self._held = self._waiting.popleft() if self._waiting else None
             self._changed.notify_all()
-            if self._lent is None and self._finished:
+            if self._held is None and self._finished:
                 if self._error:
                     raise self._error
                 self.ended = True
-        return self._lent
+        return self._held
 
     def _run(self) -> None:
         try:
             self._keep_capturing()
-        except Exception as error:  # it belongs to the reader
+        except Exception as error:  # `read` raises it
             self._error = error
         with self._changed:
             self._finished = True
             self._changed.notify_all()
 
     def _keep_capturing(self) -> None:
-        delay = FIRST_RETRY
+        delay = self._retry_delay
         while True:
             self.attempts += 1
             opened = time.monotonic()
@@ -87,11 +90,11 @@ class Camera:
                     log.warning("%s (trying again)", error)
                 self.trouble = str(error)
                 self.health = "stalled" if isinstance(error, StalledError) else "missing"
-            if time.monotonic() - opened > 2 * SLOWEST_RETRY:
-                delay = FIRST_RETRY
+            if time.monotonic() - opened > 2 * MAX_RETRY_DELAY:
+                delay = self._retry_delay
             if self._closing.wait(delay):
                 return None
-            delay = min(2 * delay, SLOWEST_RETRY)
+            delay = min(2 * delay, MAX_RETRY_DELAY)
 
     def _capture(self) -> None:
         previous: float | None = None
@@ -107,7 +110,7 @@ class Camera:
                     self._closing.wait(due - time.monotonic())
                 capture.taken = time.monotonic()
                 # Networks deliver in bursts. Waiting half a frame lets a burst through, yet never builds up a lag.
-                self._offer(capture, patience=min(gap, 0.1) / 2 if self.source.live else None)
+                self._enqueue(capture, timeout=min(gap, 0.1) / 2 if self.source.live else None)
                 if self._closing.is_set():
                     return
 
@@ -116,10 +119,10 @@ class Camera:
             log.info("The camera is back")
         self.health, self.trouble = "ok", None
 
-    def _offer(self, capture: Capture, patience: float | None) -> None:
+    def _enqueue(self, capture: Capture, timeout: float | None) -> None:
         with self._changed:
             room = self._changed.wait_for(
-                lambda: len(self._waiting) < WAITING_FRAMES or self._closing.is_set(), patience
+                lambda: len(self._waiting) < MAX_WAITING_FRAMES or self._closing.is_set(), timeout
             )
             stale = None if room else self._waiting.popleft()
             self.dropped += capture.missed + (not room)

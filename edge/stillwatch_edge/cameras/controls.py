@@ -10,7 +10,7 @@ from stillwatch.errors import SettingsError
 from stillwatch.settings.camera import CameraSettings
 
 Limits = tuple[Any, Any, Any]
-"""Least, greatest and default value, as in `Picamera2.camera_controls`."""
+"""Minimum, maximum and default value, as in `Picamera2.camera_controls`."""
 
 MAX_NORMAL_EXPOSURE = 66_667  # microseconds; in the Pi's tuning files, only the long mode goes further
 _ANY_LENGTH = 2**64 - 1
@@ -45,30 +45,30 @@ def _timing(settings: CameraSettings, offered: Mapping[str, Limits], enums: obje
 
 
 def _offered_name(given: str, offered: Mapping[str, Limits]) -> str:
-    names = {_plain(name): name for name in offered}
-    if _plain(given) in names:
-        return names[_plain(given)]
-    if nearest := get_close_matches(_plain(given), names, n=1, cutoff=0.8):
+    names = {_normalise(name): name for name in offered}
+    if _normalise(given) in names:
+        return names[_normalise(given)]
+    if nearest := get_close_matches(_normalise(given), names, n=1, cutoff=0.8):
         raise SettingsError(f"this camera has no control {given!r}; did you mean {names[nearest[0]]}?")
     raise SettingsError(f"this camera has no control {given!r}; remove it, or use one of {', '.join(sorted(offered))}")
 
 
 def _choices(name: str, enums: object) -> dict[str, int]:
     enum = getattr(enums, f"{name}Enum", None) or getattr(getattr(enums, "draft", None), f"{name}Enum", None)
-    return {_plain(word): member.value for word, member in enum.__members__.items()} if enum else {}
+    return {_normalise(word): member.value for word, member in enum.__members__.items()} if enum else {}
 
 
 def _convert(name: str, value: object, limits: Limits, choices: Mapping[str, int]) -> Any:
-    least, greatest, _ = limits
-    kind = type(least[0] if isinstance(least, tuple) else least)
+    minimum, maximum, _ = limits
+    kind = type(minimum[0] if isinstance(minimum, tuple) else minimum)
     try:
-        converted = TypeAdapter(kind).validate_python(choices.get(_plain(str(value)), value))
+        converted = TypeAdapter(kind).validate_python(choices.get(_normalise(str(value)), value))
     except ValidationError:
         wanted = f"one of {', '.join(choices)}" if choices else {bool: "on or off", int: "a whole number"}.get(kind)
         raise SettingsError(f"the control {name} takes {wanted or 'a number'}, not {value!r}") from None
     automatic = converted == 0 and name in ("AnalogueGain", "ExposureTime")
-    if isinstance(least, int | float) and not (automatic or least <= converted <= greatest):
-        raise SettingsError(f"the control {name} goes from {least:g} to {greatest:g} on this camera, not to {value}")
+    if isinstance(minimum, int | float) and not (automatic or minimum <= converted <= maximum):
+        raise SettingsError(f"the control {name} goes from {minimum:g} to {maximum:g} on this camera, not to {value}")
     return converted
 
 
@@ -85,5 +85,5 @@ def _shape(name: str, values: tuple[Any, ...], control: Any) -> Any:
     return values if control.isArray else values[0]
 
 
-def _plain(name: str) -> str:
+def _normalise(name: str) -> str:
     return name.replace("_", "").lower()

@@ -45,8 +45,8 @@ class PiCamera(Source):
             ) from None
         self._settings = settings
         self._view = view
-        self._lent: set[Any] = set()
-        self._lending = threading.Lock()
+        self._held: set[Any] = set()
+        self._held_lock = threading.Lock()
 
     def captures(self) -> Generator[Capture, None, None]:
         try:
@@ -54,7 +54,7 @@ class PiCamera(Source):
                 camera = self._open()
                 stack.callback(camera.close)
                 stack.callback(camera.cancel_all_and_flush)  # a capture that timed out would make closing hang
-                stack.callback(self._recall_all)
+                stack.callback(self._release_all)
                 config = self._configure(camera)
                 camera.start()
                 flipped = config["transform"].hflip, config["transform"].vflip
@@ -74,7 +74,8 @@ class PiCamera(Source):
         try:
             number = sensor.choose_camera(cameras, self._settings.device)
         except SourceError:
-            self._picamera2.Picamera2._cm.reset()  # or libcamera may never see one whose driver was late at boot
+            # Our only use of a private picamera2 name. Without it, a camera whose driver loads late is never seen.
+            self._picamera2.Picamera2._cm.reset()
             raise
         # Ask libcamera first: picamera2 does not say why it failed, and leaks a pipe each time.
         device = self._libcamera.CameraManager.singleton().cameras[cameras[number]["Num"]]
@@ -142,8 +143,8 @@ class PiCamera(Source):
                     blackout.paint(frame)
                     with self._picamera2.MappedArray(request, "main", reshape=False) as mapped:
                         blackout.paint(main.view(mapped.array, seconds))
-                self._lend(request)
-                picture, release = partial(self._picture, request, main, frame), partial(self._recall, request)
+                self._hold(request)
+                picture, release = partial(self._picture, request, main, frame), partial(self._release_request, request)
                 yield Capture(frame, picture, missed=missed, encoded=encoder.works, release=release)
                 encoder.encode(request, self.on_packet)
 
@@ -167,21 +168,21 @@ class PiCamera(Source):
             return layout.copy(mapped.array, seconds)
 
     def _picture(self, request: Any, main: Layout, small: Frame) -> Frame:
-        with self._lending:
-            return self._copy(request, "main", main, small.time) if request in self._lent else small
+        with self._held_lock:
+            return self._copy(request, "main", main, small.time) if request in self._held else small
 
-    def _lend(self, request: Any) -> None:
-        with self._lending:
+    def _hold(self, request: Any) -> None:
+        with self._held_lock:
             request.acquire()
-            self._lent.add(request)
+            self._held.add(request)
 
-    def _recall(self, request: Any) -> None:
-        with self._lending:
-            if request in self._lent:
-                self._lent.remove(request)
+    def _release_request(self, request: Any) -> None:
+        with self._held_lock:
+            if request in self._held:
+                self._held.remove(request)
                 request.release()
 
-    def _recall_all(self) -> None:
-        with self._lending:
-            while self._lent:
-                self._lent.pop().release()
+    def _release_all(self) -> None:
+        with self._held_lock:
+            while self._held:
+                self._held.pop().release()

@@ -31,12 +31,12 @@ def bit_rate(width: int, height: int, rate: float) -> int:
 
 @dataclass(slots=True, eq=False)
 class Capture:
-    """One moment from the camera, the right way up and with the privacy zones blacked out."""
+    """One frame from the camera, the right way up and with the privacy zones blacked out."""
 
     frame: Frame
     """What to analyse. Its time never goes back, even when the source is reopened or played again."""
     picture: Callable[[], Frame]
-    """The same moment at full size, yours to keep. Ask before the next `read`."""
+    """Returns the full-size frame, which stays valid. Call it before the next `read`."""
     taken: float = 0.0
     """When it arrived, by `time.monotonic`."""
     missed: int = 0

@@ -1,4 +1,4 @@
-"""Thins frames out to a rate."""
+"""Drops frames to keep to a maximum frame rate."""
 
 
 class Throttle:

@@ -43,7 +43,7 @@ class VideoSource(Source):
             return video.damage
 
     def _resume_at(self, step: float) -> float:
-        """Each opening counts time from its own start, but ours goes on rising, through an outage too."""
+        """The time of the first frame after reopening, so that frame times stay monotonic and include any outage."""
         if self._latest is None:
             return 0.0
         seconds, read = self._latest

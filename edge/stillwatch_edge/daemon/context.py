@@ -1,25 +1,17 @@
-"""What the daemon's parts share: the settings in force, the camera, and the ways to the broker and the journal."""
+"""State that the features share: the current settings, the camera, the MQTT client and the journal."""
 
-import hashlib
-import logging
-import os
 import time
 from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
 from secrets import token_hex
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.records import (
-    CLIP_LIMIT,
-    CLIP_PIECE,
-    SNAPSHOT_LIMIT,
     AnyHeader,
-    ClipHeader,
     MaskHeader,
     Record,
-    SnapshotHeader,
 )
 from stillwatch.protocol.topics import OFFLINE, Leaf, Topics
 from stillwatch.protocol.wire import Lane
@@ -28,11 +20,9 @@ from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.journal import Journal
 
-log = logging.getLogger(__name__)
-
 
 class Stamp(NamedTuple):
-    """One moment on both clocks."""
+    """One instant, on the monotonic clock and on the wall clock."""
 
     boot: str
     uptime: float
@@ -40,20 +30,18 @@ class Stamp(NamedTuple):
 
 
 class Context:
-    """Its methods may be called from any thread."""
+    """Any thread may call the methods and read the fields. Each field that changes has one writer, named below."""
 
     def __init__(self, settings: Settings, camera: Camera, *, retry_forever: bool = False) -> None:
         self.settings = settings
-        """Those in force: the file's, with what commands have changed."""
+        """The file's settings with the overrides applied. Written by the main loop."""
         self.armed = True
-        self.camera = camera
+        """Written by the main loop."""
         self.capture: Capture | None = None
-        """The latest that was analysed."""
+        """The latest capture that was analysed. Written by the main loop."""
         self.open_event: str | None = None
-        self.refused = 0
-        """How many commands were malformed, retained or too frequent."""
-        self.snapshot: bytes | None = None
-        """The latest JPEG that was published."""
+        """The id of the event in progress. Written by `EventReporter`."""
+        self.camera = camera
         self.epoch = token_hex(6)
         self.topics = Topics(settings.prefix, settings.name)
         will = self.topics[Leaf.AVAILABILITY], OFFLINE
@@ -61,8 +49,8 @@ class Context:
             settings.broker, client_id=f"stillwatch-{self.epoch}", will=will, retry_forever=retry_forever
         )
         self.journal = Journal(settings.state_folder, self.epoch, settings.journal)
-        self.errands: deque[Callable[[], object]] = deque()
-        """Append a function to have the main loop call it."""
+        self.main_loop_calls: deque[Callable[[], object]] = deque()
+        """A queue: any thread appends a function, and the main loop calls it."""
         self.began = time.monotonic()
         self._boot = system_stats.boot_id() or self.epoch
 
@@ -88,35 +76,3 @@ class Context:
         payload = self.journal.append(lane, encode)
         if lane != "clips":
             self.publish(Leaf.RECORD, payload, qos=0 if kind is MaskHeader else 1)  # masks are many, and none is urgent
-
-    def show_snapshot(self, jpeg: bytes) -> None:
-        """Publish a picture without recording it."""
-        if self.settings.pictures:
-            self.snapshot = jpeg
-            self.publish(Leaf.SNAPSHOT, jpeg)
-
-    def keep_snapshot(self, event_id: str, offset: float, role: Literal["start", "best"], jpeg: bytes) -> None:
-        """Publish and record a picture that was taken `offset` seconds after its event's start."""
-        if len(jpeg) > SNAPSHOT_LIMIT:
-            log.warning("A snapshot of %d bytes is too large to send.", len(jpeg))
-        elif self.settings.pictures:
-            self.show_snapshot(jpeg)
-            self.record("snapshots", SnapshotHeader, self.stamp(), jpeg, event=event_id, offset=offset, role=role)
-
-    def keep_clip(self, event_id: str, offset: float, clip: BinaryIO) -> None:
-        """Record an MP4 file that begins `offset` seconds after its event's start. This waits for the disk."""
-        if not self.settings.pictures:
-            return
-        total = clip.seek(0, os.SEEK_END)
-        if total > min(CLIP_LIMIT, self.settings.journal.clips * 3 // 4):
-            log.warning("A clip of %d bytes does not fit in the journal; raise journal.clips.", total)
-            return
-        clip.seek(0)
-        digest = hashlib.sha256()
-        while piece := clip.read(CLIP_PIECE):
-            digest.update(piece)
-        clip.seek(0)
-        stamp, whole = self.stamp(), {"event": event_id, "offset": offset, "total": total, "sha256": digest.hexdigest()}
-        for position in range(0, total, CLIP_PIECE):
-            self.journal.wait_for_disk("clips")
-            self.record("clips", ClipHeader, stamp, clip.read(CLIP_PIECE), position=position, **whole)

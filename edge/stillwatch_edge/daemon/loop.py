@@ -1,4 +1,4 @@
-"""The daemon: frames go from the camera through the detector to the parts."""
+"""The main loop: reads frames, runs the detector, and calls each feature's hooks."""
 
 import logging
 import time
@@ -11,45 +11,33 @@ from stillwatch.system.urls import redact
 from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.drain import Drain
-from stillwatch_edge.daemon.warm_up import ready_detector
-from stillwatch_edge.features.commands.preview import PreviewHandler
-from stillwatch_edge.features.commands.resend import ResendHandler
-from stillwatch_edge.features.commands.router import Inbox
-from stillwatch_edge.features.commands.settings import SettingsHandler
-from stillwatch_edge.features.events import Reporter
+from stillwatch_edge.daemon.warm_up import prepare_detector
 from stillwatch_edge.features.feature import Feature
-from stillwatch_edge.features.name_conflict import NameConflictCheck
-from stillwatch_edge.features.registry import features
-from stillwatch_edge.features.states import States
-from stillwatch_edge.features.status import StatusReport
+from stillwatch_edge.features.registry import Registry
 
 TICK = 0.25
-MAX_WAIT = 0.1  # for a frame, before the loop tends to other things
-TIME_TO_CONNECT = 2.0
+MAX_WAIT = 0.1  # seconds to wait for a frame before housekeeping
+CONNECT_TIMEOUT = 2.0
 
 log = logging.getLogger(__name__)
 
 
 class Daemon:
     def __init__(self, settings: Settings, camera: Camera, *, retry_forever: bool = False) -> None:
-        """A patient daemon goes on watching while the broker refuses its login."""
+        """With `retry_forever`, detection goes on while the broker refuses its login."""
         self.context = context = Context(settings, camera, retry_forever=retry_forever)
-        self._parts: list[Feature] = []
-        inbox = Inbox(context)
-        self._status = StatusReport(context, self._parts)
-        namesakes = NameConflictCheck(context, self._status.hurry)
-        self._courier = ResendHandler(context, inbox, namesakes)
-        self._core = (
-            Reporter(context),
-            States(context, self._greet_again),
-            SettingsHandler(context, inbox, self._adopt, self._relearn),
-            PreviewHandler(context, inbox),
-            namesakes,
-            self._status,
+        self._features: list[Feature] = []
+        self._registry = registry = Registry(
+            context,
+            self._features,
+            apply_settings=self._apply_settings,
+            relearn=self._relearn,
+            request_republish=self._request_republish,
         )
-        self._stopping = self._must_greet = False
-        self._next_tick = self._greeted = 0.0
-        context.mqtt.on_connect(self._greet_again)
+        context.settings, context.armed = registry.overrides.settings, registry.overrides.armed
+        self._stopping = self._must_republish = False
+        self._next_tick = self._republished_at = 0.0
+        context.mqtt.on_connect(self._request_republish)
 
     def run(self) -> None:
         """Until `stop` is called or a recording ends. Raises StillwatchError."""
@@ -57,15 +45,15 @@ class Daemon:
         with ExitStack() as core:
             core.callback(context.journal.close)
             core.callback(context.mqtt.stop)
-            self._start(core, *self._core)
-            with ExitStack() as extras:
-                self._start(extras, *features(context))
+            self._start(core, *self._registry.core)
+            with ExitStack() as optional:
+                self._start(optional, *self._registry.optional())
                 context.mqtt.start()
-                self._detector = ready_detector(context.settings.detector)
-                self._let_the_link_catch_up()
+                self._detector = prepare_detector(context.settings.detector)
+                self._wait_for_broker()
                 with context.camera:
                     self._watch()
-            self._hand_over()
+            self._drain()
 
     def stop(self) -> None:
         """Safe in a signal handler."""
@@ -76,87 +64,87 @@ class Daemon:
         try:
             while not (self._stopping or camera.ended):
                 capture = camera.read(MAX_WAIT)
-                self._tend()
+                self._housekeep()
                 if capture:
                     self._analyse(capture)
                 elif camera.trouble:  # without frames, the quiet time would never pass
-                    self._announce(self._detector.finish())
+                    self._dispatch(self._detector.finish())
         finally:
-            self._announce(self._detector.finish())
+            self._dispatch(self._detector.finish())
 
     def _analyse(self, capture: Capture) -> None:
         self.context.capture = capture
         result = self._detector.process(capture.frame)
-        if not self.context.armed:  # it goes on learning the background
+        if not self.context.armed:  # the detector still learns the background
             result = replace(result, motion=False, events=(), boxes=(), zones=(), notices=(), best=False)
         if result.events:
-            self._announce(result.events)
-        for part in self._parts:
-            part.frame(capture, result)
+            self._dispatch(result.events)
+        for feature in self._features:
+            feature.frame(capture, result)
 
-    def _announce(self, events: tuple[Event, ...]) -> None:
+    def _dispatch(self, events: tuple[Event, ...]) -> None:
         for event in events if self.context.armed else ():
-            for part in self._parts:
-                part.event(event, self.context.event_id(event.number))
+            for feature in self._features:
+                feature.event(event, self.context.event_id(event.number))
 
-    def _tend(self) -> None:
+    def _housekeep(self) -> None:
         context = self.context
-        if self._must_greet and context.camera.health != "starting":  # a mistyped source leaves nothing retained
-            self._must_greet, self._greeted = False, time.monotonic()
-            for part in self._parts:
-                part.connected()
-        while context.errands:
-            context.errands.popleft()()
+        if self._must_republish and context.camera.health != "starting":  # a mistyped source leaves nothing retained
+            self._must_republish, self._republished_at = False, time.monotonic()
+            for feature in self._features:
+                feature.connected()
+        while context.main_loop_calls:
+            context.main_loop_calls.popleft()()
         if (now := time.monotonic()) >= self._next_tick:
             self._next_tick = now + TICK
             context.mqtt.check()
-            for part in self._parts:
-                part.tick(now)
+            for feature in self._features:
+                feature.tick(now)
 
-    def _greet_again(self) -> None:
-        self._must_greet = True
+    def _request_republish(self) -> None:
+        self._must_republish = True
 
-    def _adopt(self, settings: Settings, armed: bool) -> None:
+    def _apply_settings(self, settings: Settings, armed: bool) -> None:
         context = self.context
         if (settings, armed) == (context.settings, context.armed):
             return
         if armed != context.armed:
             log.info("Armed." if armed else "Disarmed.")
-            self._announce(self._detector.finish())
+            self._dispatch(self._detector.finish())
         if settings != context.settings:
             log.info("The settings were changed over MQTT.")
-            self._announce(self._detector.configure(settings.detector))
+            self._dispatch(self._detector.configure(settings.detector))
         context.settings, context.armed = settings, armed
-        for part in self._parts:
-            part.changed()
+        for feature in self._features:
+            feature.changed()
 
     def _relearn(self) -> None:
-        self._announce(self._detector.finish())
+        self._dispatch(self._detector.finish())
         self._detector.relearn()
 
-    def _start(self, stack: ExitStack, *parts: Feature) -> None:
-        for part in parts:
-            part.start()
-            self._parts.append(part)
-            stack.callback(part.stop)
-            stack.callback(self._parts.remove, part)
+    def _start(self, stack: ExitStack, *features: Feature) -> None:
+        for feature in features:
+            feature.start()
+            self._features.append(feature)
+            stack.callback(feature.stop)
+            stack.callback(self._features.remove, feature)
 
-    def _let_the_link_catch_up(self) -> None:
-        """A recording can wait a moment, so that its first event is heard live. A camera waits for nothing."""
-        context, deadline = self.context, time.monotonic() + TIME_TO_CONNECT
+    def _wait_for_broker(self) -> None:
+        """Delay a recording briefly, so that its first event is published live. A live source is never delayed."""
+        context, deadline = self.context, time.monotonic() + CONNECT_TIMEOUT
         while not (context.camera.source.live or context.mqtt.trouble or time.monotonic() > deadline):
             if context.mqtt.wait_until_connected(MAX_WAIT):
                 break
         context.mqtt.check()
         log.info("Watching %s as %s/%s.", redact(context.settings.source), context.topics.prefix, context.topics.camera)
 
-    def _hand_over(self) -> None:
+    def _drain(self) -> None:
         if self._stopping:
             return
-        handover = Drain(self.context, self._courier, self._greeted)
+        drain = Drain(self.context, self._republished_at)
         while not self._stopping:
-            self._status.hurry()
-            self._tend()
-            if handover.done():
+            self._registry.status.publish_soon()
+            self._housekeep()
+            if drain.done(self._registry.resend.recorder_last_seen):
                 return
             time.sleep(MAX_WAIT)

@@ -1,11 +1,11 @@
-"""What the system says about this process and this board. None where it does not say."""
+"""Boot id, memory and temperature, from /proc and /sys. Each is None where the system does not provide it."""
 
 import os
 from pathlib import Path
 
 
 def boot_id() -> str | None:
-    """The same until the monotonic clock starts again."""
+    """Changes at each boot, when the monotonic clock restarts."""
     path = Path("/proc/sys/kernel/random/boot_id")
     return path.read_text().replace("-", "")[:12] if path.exists() else None
 

@@ -1,4 +1,4 @@
-"""Gets the detector's kernels ready before the first frame. The installer runs it as a program, to fill the cache."""
+"""Compiles or loads the kernels before the first frame. The installer runs this module to fill the cache."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from stillwatch.detection.detector import Detector
 
 
-def ready_detector(settings: DetectorSettings) -> "Detector":
+def prepare_detector(settings: DetectorSettings) -> "Detector":
     from stillwatch.detection.detector import Detector, prepare
 
     prepare(settings)
@@ -18,4 +18,4 @@ def ready_detector(settings: DetectorSettings) -> "Detector":
 
 
 if __name__ == "__main__":
-    ready_detector(DetectorSettings(model=ModelSettings.model_validate_json(sys.argv[1])))
+    prepare_detector(DetectorSettings(model=ModelSettings.model_validate_json(sys.argv[1])))

@@ -9,7 +9,11 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Does its jobs in order. One that fails is logged, and the rest go on."""
+    """Runs jobs in order, and logs any that fails.
+
+    Unlike `ThreadPoolExecutor`, it reports its backlog, which every caller bounds, and its thread is a daemon, so a job
+    that is blocked on the broker cannot delay the exit.
+    """
 
     def __init__(self, name: str) -> None:
         self._jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
@@ -24,7 +28,7 @@ class Worker:
         self._jobs.put(job)
 
     def finish(self) -> None:
-        """Wait for the jobs that it has, and end."""
+        """Run the queued jobs, then end the thread."""
         self._jobs.put(None)
         self._thread.join()
 
@@ -33,5 +37,5 @@ class Worker:
             try:
                 job()
             except Exception:
-                log.exception("A job of the %s failed.", self._thread.name)
+                log.exception("A job on the %s thread failed.", self._thread.name)
             del job  # it may hold a picture

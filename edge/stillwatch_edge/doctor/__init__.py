@@ -1,4 +1,4 @@
-"""`stillwatch-edge doctor`: checks all that the daemon depends on, and names the cure for each failure."""
+"""`stillwatch-edge doctor`: checks all that the daemon depends on, and says how to fix each failure."""
 
 import grp
 import logging
@@ -13,11 +13,11 @@ from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
 from stillwatch.system.services import EDGE, has_systemd
 from stillwatch_edge.doctor import checks
-from stillwatch_edge.doctor.checks import CautionError
+from stillwatch_edge.doctor.checks import CheckWarningError
 
 
-def examine(config: Path | None = None, **flags: object) -> bool:
-    """Print a line for each check, and return whether none failed. With no arguments, examine the service."""
+def run_checks(config: Path | None = None, **flags: object) -> bool:
+    """Print a line for each check, and return whether none failed. With no arguments, check the service."""
     logging.getLogger("stillwatch.mqtt").setLevel(logging.ERROR)  # its warnings are our findings
     logging.getLogger("stillwatch_edge.cameras").setLevel(logging.ERROR)
     of_service = config is None and not any(flags.values()) and EDGE.unit.exists() and has_systemd()
@@ -32,7 +32,7 @@ def examine(config: Path | None = None, **flags: object) -> bool:
         passed.append(_report("service", checks.service))
         if passed[-1]:
             camera = partial(checks.camera_of_service, EDGE.show("StatusText"))
-        _become_the_service()
+        _switch_to_service_user()
     passed.append(_report("camera", camera))
     passed += [
         _report(check.__name__, partial(check, settings)) for check in (checks.broker, checks.disk, checks.speed)
@@ -46,7 +46,7 @@ def _service_settings() -> Settings:
     return load_settings(EDGE.settings, state=EDGE.state)
 
 
-def _become_the_service() -> None:
+def _switch_to_service_user() -> None:
     """So that what the service may not read or write fails here too, and its compiled kernels are used."""
     user = pwd.getpwnam(EDGE.name)
     os.environ["NUMBA_CACHE_DIR"] = str(EDGE.cache)
@@ -59,12 +59,12 @@ def _become_the_service() -> None:
 def _report(subject: str, check: Callable[[], str]) -> bool:
     try:
         return _print("ok", subject, check())
-    except CautionError as caution:
-        return _print("note", subject, str(caution))
+    except CheckWarningError as warning:
+        return _print("note", subject, str(warning))
     except (StillwatchError, OSError) as error:
         return _print("FAIL", subject, str(error))
 
 
-def _print(verdict: str, subject: str, finding: str) -> bool:
-    print(f"{verdict:5}{subject:10}{finding}", flush=True)
-    return verdict != "FAIL"
+def _print(outcome: str, subject: str, finding: str) -> bool:
+    print(f"{outcome:5}{subject:10}{finding}", flush=True)
+    return outcome != "FAIL"

@@ -1,4 +1,4 @@
-"""Each check returns what it found, or raises an error that names the cure."""
+"""Each check returns what it found, or raises an error that says how to fix it."""
 
 import os
 import platform
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,44 +20,44 @@ from stillwatch.simulation import Scene
 from stillwatch.system.services import EDGE, has_systemd
 from stillwatch_edge.cameras import open_camera
 from stillwatch_edge.daemon import system_stats
-from stillwatch_edge.daemon.warm_up import ready_detector
+from stillwatch_edge.daemon.warm_up import prepare_detector
 from stillwatch_edge.features.watchdog import WATCHING
 from stillwatch_edge.journal.journal import DISK_RESERVE
 
 SENSORS = Path("/sys/class/hwmon")
 MIN_MEMORY, MIN_DISK = 300 * MIB, DISK_RESERVE
-HOT = 80.0  # where a Pi begins to slow itself down
+THROTTLING_TEMPERATURE = 80.0  # °C, at which a Pi begins to throttle
 EARLIEST_YEAR = 2026
-BROKER_TIMEOUT, CAMERA_TIMEOUT, WATCHING_TIME = 8.0, 20.0, 1.5
+BROKER_TIMEOUT, CAMERA_TIMEOUT, SAMPLE_SECONDS = 8.0, 20.0, 1.5
 
 
-class CautionError(StillwatchError):
+class CheckWarningError(StillwatchError):
     """It will work, but the user should know."""
 
 
-def system() -> str:
+def system(sensors: Path = SENSORS, temperature: Callable[[], float | None] = system_stats.temperature) -> str:
     model = Path("/proc/device-tree/model")
     board = model.read_text().strip("\0") if model.exists() else platform.machine()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     found = f"{board}, {_size(memory)} of memory, Python {platform.python_version()}"
-    for alarm in SENSORS.glob("*/in0_lcrit_alarm"):
+    for alarm in sensors.glob("*/in0_lcrit_alarm"):
         if alarm.with_name("name").read_text().strip() == "rpi_volt" and int(alarm.read_text()):
             raise StillwatchError(f"{found}: the voltage is too low; use a better power supply or a shorter cable")
-    if (degrees := system_stats.temperature() or 0) >= HOT:
-        raise CautionError(f"{found}: at {degrees:.0f} °C it slows down; give it shade, air or a heat sink")
+    if (degrees := temperature() or 0) >= THROTTLING_TEMPERATURE:
+        raise CheckWarningError(f"{found}: at {degrees:.0f} °C it slows down; give it shade, air or a heat sink")
     if memory < MIN_MEMORY:
-        raise CautionError(f"{found}: that is tight; lower gpu_mem in config.txt, or set `clips: off`")
+        raise CheckWarningError(f"{found}: that is tight; lower gpu_mem in config.txt, or set `clips: off`")
     return found
 
 
-def clock() -> str:
-    now = datetime.now(UTC)
-    found, cure = f"{now:%Y-%m-%d %H:%M} UTC", "connect the network and run `sudo timedatectl set-ntp true`"
+def clock(wall_clock: Callable[[], float] = time.time) -> str:
+    now = datetime.fromtimestamp(wall_clock(), UTC)
+    found, remedy = f"{now:%Y-%m-%d %H:%M} UTC", "connect the network and run `sudo timedatectl set-ntp true`"
     if now.year < EARLIEST_YEAR:
-        raise StillwatchError(f"{found} is in the past, so TLS cannot work; {cure}")
+        raise StillwatchError(f"{found} is in the past, so TLS cannot work; {remedy}")
     ask = ["timedatectl", "show", "--value", "--property=NTPSynchronized"]
     if has_systemd() and subprocess.run(ask, capture_output=True).stdout.strip() == b"no":
-        raise CautionError(f"{found}, not set from the network; if that is wrong, {cure}")
+        raise CheckWarningError(f"{found}, not set from the network; if that is wrong, {remedy}")
     return found
 
 
@@ -83,14 +84,14 @@ def camera(settings: Settings) -> str:
         if not (first := source.read(CAMERA_TIMEOUT)):
             raise SourceError(f"no frame came in {CAMERA_TIMEOUT:g} s; check the cable or the address")
         picture, last, count = first.picture(), first, 0
-        while last.frame.time - first.frame.time < WATCHING_TIME and (capture := source.read(CAMERA_TIMEOUT / 4)):
+        while last.frame.time - first.frame.time < SAMPLE_SECONDS and (capture := source.read(CAMERA_TIMEOUT / 4)):
             last, count = capture, count + 1
         if source.trouble:
             raise SourceError(source.trouble)
     rate = count / (last.frame.time - first.frame.time) if count else 0
     found = f"{picture.width}x{picture.height} at {rate:.0f} frames a second"
     if last.frame.in_full_range().luma.max() < 16:
-        raise CautionError(f"{found}, but all black; take the cover off the lens, or add light")
+        raise CheckWarningError(f"{found}, but all black; take the cover off the lens, or add light")
     return found
 
 
@@ -109,32 +110,32 @@ def disk(settings: Settings) -> str:
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        cure = "check its owner, and that the disk is not read-only"
-        raise StorageError(f"cannot write in {nearest}: {error.strerror}; {cure}") from None
+        remedy = "check its owner, and that the disk is not read-only"
+        raise StorageError(f"cannot write in {nearest}: {error.strerror}; {remedy}") from None
     free = shutil.disk_usage(nearest).free
     found = f"{_size(free)} free for {state}"
     if free < MIN_DISK:
         raise StorageError(f"only {found}; delete something, or pictures and clips cannot be kept")
     used = sum(file.stat().st_size for file in state.rglob("*") if file.is_file())
     if free + used < (budget := sum(size for _, size in settings.journal)):
-        raise CautionError(f"{found}, but the journal may take {_size(budget)}; make room, or lower journal.clips")
+        raise CheckWarningError(f"{found}, but the journal may take {_size(budget)}; make room, or lower journal.clips")
     return found
 
 
-def speed(settings: Settings) -> str:
-    """The detector alone, over the simulated scene's first visitor."""
-    detector = ready_detector(settings.detector)
+def speed(settings: Settings, timer: Callable[[], float] = time.perf_counter) -> str:
+    """The detector alone, over the simulated scene's first ten seconds."""
+    detector = prepare_detector(settings.detector)
     seconds, count = 0.0, 0
     for frame in Scene().frames(10, rate=15):
-        began = time.perf_counter()
+        began = timer()
         detector.process(frame)
-        seconds, count = seconds + time.perf_counter() - began, count + 1
+        seconds, count = seconds + timer() - began, count + 1
     rate = count / seconds
     found = f"this board analyses {rate:.0f} frames a second, and {settings.rate:g} are needed"
     if rate < settings.rate:
         raise StillwatchError(f"{found}; lower rate, or stop other programs")
     if rate < 2 * settings.rate:
-        raise CautionError(f"{found}, which leaves little to spare; lower rate if frames are dropped")
+        raise CheckWarningError(f"{found}, which leaves little to spare; lower rate if frames are dropped")
     return found
 
 

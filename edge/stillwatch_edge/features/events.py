@@ -29,13 +29,13 @@ class _OpenEvent:
     mask_shown: bool = False
 
 
-class Reporter(Feature):
+class EventReporter(Feature):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._open: _OpenEvent | None = None
 
     def start(self) -> None:
-        """End the event that was open when the previous run died. It is old news, so only a recorder hears it."""
+        """Close an event that the previous run left open. It is stale, so it is recorded but not sent on `event`."""
         for payload in self._context.journal.newest_first("events"):
             try:
                 header = Record.decode(payload).header
@@ -59,7 +59,7 @@ class Reporter(Feature):
         context.publish(Leaf.EVENT, message.encode())
 
         zero, earlier = round(event.started * 1000), current.sightings_sent
-        rows = [(seen[0] - zero, *seen[1:]) for seen in event.sightings[earlier : earlier + MAX_SIGHTINGS]]
+        rows = [seen._replace(ms=seen.ms - zero) for seen in event.sightings[earlier : earlier + MAX_SIGHTINGS]]
         rules = None if event.phase == "update" else event.rules
         context.record(
             "events", EventHeader, current.stamp, event=message, rules=rules, sightings=rows, earlier=earlier
@@ -81,7 +81,7 @@ class Reporter(Feature):
         if shown or event.mask_shown:  # one empty mask clears the last
             context, png, offset = self._context, encode_mask(result.mask), round(result.time - event.started, 3)
             context.record("events", MaskHeader, context.stamp(capture.taken), png, event=event.id, offset=offset)
-            context.publish(Leaf.MASK, png, qos=0)  # straight after the record, so that the network's thread wakes once
+            context.publish(Leaf.MASK, png, qos=0)  # straight after the record, so that the network thread wakes once
 
     def _report_notice(self, notice: Notice) -> None:
         context, stamp = self._context, self._stamp(notice.time)

@@ -1,4 +1,4 @@
-"""What the daemon is made of."""
+"""The interface between the main loop and its plug-ins."""
 
 from stillwatch.events.result import Result
 from stillwatch.events.types import Event
@@ -6,23 +6,23 @@ from stillwatch_edge.cameras import Capture
 
 
 class Feature:
-    """One feature of the daemon. It overrides the hooks that it needs, and acts through the `Station`.
+    """One feature of the daemon. It overrides the hooks that it needs, and acts through the `Context`.
 
-    Every hook runs on the main loop's thread and must return quickly: slow work belongs on a thread of the part's
-    own. A part subscribes to topics in `__init__` or `start`; those handlers run on the network's thread.
+    Every hook runs on the main loop's thread and must return quickly: slow work belongs on a `Worker`.
+    A feature subscribes to topics in `__init__` or `start`; those handlers run on the MQTT network thread.
     """
 
     trouble: str | None = None
     """A sentence for `status`, for as long as something is wrong."""
 
     def start(self) -> None:
-        """Before the camera and the link start."""
+        """Before the camera and the MQTT client start."""
 
     def connected(self) -> None:
         """After every connection to the broker, which may have lost what was retained: publish it again."""
 
     def changed(self) -> None:
-        """`Station.settings` or `Station.armed` has changed."""
+        """`Context.settings` or `Context.armed` has changed."""
 
     def frame(self, capture: Capture, result: Result) -> None:
         """For each frame, after `event`. While the camera is disarmed, the result has no motion and no events."""
@@ -31,7 +31,7 @@ class Feature:
         """An event started, changed or ended, and was published. An end may come without a frame."""
 
     def tick(self, now: float) -> None:
-        """Four times a second while the main loop turns, with frames or without. `now` is monotonic."""
+        """Four times a second, with or without frames. `now` is monotonic."""
 
     def stop(self) -> None:
-        """After the last event has ended, while the journal and the link still work. After SIGTERM they share 1 s."""
+        """After the last event, while the journal and MQTT still work. After SIGTERM, all features share 1 s."""

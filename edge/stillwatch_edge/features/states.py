@@ -12,13 +12,13 @@ from stillwatch_edge.features.feature import Feature
 
 
 class States(Feature):
-    def __init__(self, context: Context, greet_again: Callable[[], None]) -> None:
-        self._context, self._greet_again = context, greet_again
+    def __init__(self, context: Context, request_republish: Callable[[], None]) -> None:
+        self._context, self._request_republish = context, request_republish
         self._seen: tuple[bool, tuple[str, ...], Tamper | None] = False, (), None
         self._published: dict[str, bytes] = {}
-        self._behind = self._online = self._declared_dead = False
-        context.mqtt.subscribe(context.topics[Leaf.AVAILABILITY], self._heard_availability)
-        context.mqtt.subscribe(context.topics.zone_motion("+"), self._heard_zone)
+        self._publish_failed = self._online = self._marked_offline = False
+        context.mqtt.subscribe(context.topics[Leaf.AVAILABILITY], self._on_availability)
+        context.mqtt.subscribe(context.topics.zone_motion("+"), self._on_zone)
 
     def connected(self) -> None:
         self._published, self._online = {}, True
@@ -38,10 +38,10 @@ class States(Feature):
             self._publish()
 
     def tick(self, now: float) -> None:
-        if self._declared_dead:
-            self._declared_dead = False
-            self._greet_again()
-        elif self._behind and self._context.mqtt.connected:
+        if self._marked_offline:
+            self._marked_offline = False
+            self._request_republish()
+        elif self._publish_failed and self._context.mqtt.connected:
             self._publish()
 
     def stop(self) -> None:
@@ -59,13 +59,13 @@ class States(Feature):
             topics[Leaf.ARMED]: on_off(self._context.armed),
             topics[Leaf.AVAILABILITY]: ONLINE,  # last, so that a stale ON from a run that died is never believed
         }
-        self._behind = False
+        self._publish_failed = False
         for topic, payload in (dict.fromkeys(self._published, b"") | wanted).items():
             if self._published.get(topic, b"") != payload:
                 if self._context.mqtt.publish(topic, payload, retain=True):
                     self._published[topic] = payload
                 else:
-                    self._behind = True
+                    self._publish_failed = True
 
     def _zone_topics(self) -> dict[str, str]:
         context = self._context
@@ -73,12 +73,12 @@ class States(Feature):
             zone.name: context.topics.zone_motion(zone.name) for zone in context.settings.zones if zone.kind == "watch"
         }
 
-    def _heard_availability(self, message: IncomingMessage) -> None:
-        """The will of a run that lost its power can come after our `online`, and a namesake overwrites all of ours."""
+    def _on_availability(self, message: IncomingMessage) -> None:
+        """A late will from an earlier run, or another camera with our name, can overwrite our retained topics."""
         if message.payload != ONLINE and not message.retained:
-            self._declared_dead = True
+            self._marked_offline = True
 
-    def _heard_zone(self, message: IncomingMessage) -> None:
+    def _on_zone(self, message: IncomingMessage) -> None:
         """Clear what is left of zones that are no longer in the file."""
         if message.retained and message.topic not in self._zone_topics().values():
             self._context.mqtt.publish(message.topic, b"", retain=True)

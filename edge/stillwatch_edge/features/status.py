@@ -1,4 +1,4 @@
-"""The `status` topic: how the camera is, and what its journal holds."""
+"""The `status` topic: the camera's health and statistics, and the records that its journal holds."""
 
 import time
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from stillwatch.settings.schema import Settings
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.daemon.context import Context
+from stillwatch_edge.features.commands.router import CommandRouter
 from stillwatch_edge.features.feature import Feature
 
 INTERVAL = 5.0
@@ -22,16 +23,16 @@ MIN_AVERAGE = 2.0  # rates over less time than this are mostly noise
 class StatusReport(Feature):
     """Publishes at intervals, and within a tick of any change that a person or a recorder is waiting for."""
 
-    def __init__(self, context: Context, parts: Sequence[Feature]) -> None:
-        self._context, self._parts = context, parts
+    def __init__(self, context: Context, features: Sequence[Feature], router: CommandRouter) -> None:
+        self._context, self._features, self._router = context, features, router
         self._version = version("stillwatch")
         self._frames, self._level = 0, 0.0
         self._tamper: Tamper | None = None
         self._measured = time.monotonic(), time.process_time(), 0
         self._rate = self._processor = 0.0
         self._due: float | None = None
-        self._news: object = None
-        self._turn = 0
+        self._last_summary: object = None
+        self._span_offset = 0
 
     def connected(self) -> None:
         self.publish()
@@ -45,14 +46,14 @@ class StatusReport(Feature):
             self._level = result.level
 
     def tick(self, now: float) -> None:
-        if self._due is not None and (now >= self._due or self._gather_news() != self._news):
+        if self._due is not None and (now >= self._due or self._summary() != self._last_summary):
             self.publish()
 
     def stop(self) -> None:
         if self._due is not None:
             self.publish()
 
-    def hurry(self) -> None:
+    def publish_soon(self) -> None:
         """Publish at the next tick."""
         self._due = self._due and time.monotonic()
 
@@ -60,7 +61,7 @@ class StatusReport(Feature):
         context, settings, camera = self._context, self._context.settings, self._context.camera
         self._measure()
         self._due = time.monotonic() + (INTERVAL if self._rate else MIN_AVERAGE)
-        self._news = self._gather_news()
+        self._last_summary = self._summary()
         frame = context.capture.frame if context.capture else None
         status = Status(
             camera=settings.name,
@@ -81,21 +82,22 @@ class StatusReport(Feature):
             armed=context.armed,
             tamper=self._tamper,
             event=context.open_event,
-            refused=context.refused,
+            refused=self._router.refused,
             troubles=[printable(trouble, 500) for trouble in self._troubles()[:16]],
-            can=_abilities(settings),
-            held=self._spans_in_turn(),
+            can=_capabilities(settings),
+            held=self._next_spans(),
         )
         context.publish(Leaf.STATUS, status.encode(), retain=True)
         self._level = 0.0
 
-    def _gather_news(self) -> object:
+    def _summary(self) -> object:
+        """The values whose change triggers an early status."""
         context, journal = self._context, self._context.journal
         pictures = journal.last("snapshots"), journal.last("clips")
         return context.camera.health, context.armed, context.open_event, self._tamper, pictures, self._troubles()
 
     def _troubles(self) -> list[str]:
-        sentences = self._context.camera.trouble, *[part.trouble for part in self._parts]
+        sentences = self._context.camera.trouble, *[feature.trouble for feature in self._features]
         return [*filter(None, sentences), *self._context.journal.troubles]
 
     def _measure(self) -> None:
@@ -105,17 +107,18 @@ class StatusReport(Feature):
             self._processor = round(100 * (time.process_time() - used) / (now - since), 1)
             self._measured = now, time.process_time(), self._frames
 
-    def _spans_in_turn(self) -> list[Span]:
+    def _next_spans(self) -> list[Span]:
+        """The spans of this epoch, and as many older ones as fit, in round-robin order."""
         spans = self._context.journal.held()
         own = [span for span in spans if span.epoch == self._context.epoch]
         older, room = spans[len(own) :], MAX_SPANS - len(own)
         if len(older) <= room:
             return spans
-        start, self._turn = self._turn % len(older), self._turn + room
+        start, self._span_offset = self._span_offset % len(older), self._span_offset + room
         return own + (older + older)[start : start + room]
 
 
-def _abilities(settings: Settings) -> list[str]:
+def _capabilities(settings: Settings) -> list[str]:
     can = ["arm", "disarm", "preview", "relearn", "get", "set", "reset", "resend", "recorded", "tracks"]
     if settings.pictures:
         can += ["snapshot", "pictures", "clips"] if settings.clips else ["snapshot", "pictures"]

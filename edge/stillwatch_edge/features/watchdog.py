@@ -1,4 +1,4 @@
-"""Tells systemd when the daemon is ready, how it is, and that it is still doing its work."""
+"""systemd's notify protocol: readiness, status text and watchdog keep-alives."""
 
 import socket
 from contextlib import suppress
@@ -9,15 +9,15 @@ from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
 
-FEEDING_INTERVAL = 2.0
+KEEPALIVE_INTERVAL = 2.0
 WATCHING = "Watching"
 
 
 class Watchdog(Feature):
-    """Fed by frames analysed, which a disarmed camera does too.
+    """Sends a keep-alive only if frames were analysed since the last, armed or not.
 
-    Without a camera, each new attempt to open it counts instead: a restart would not bring it back, and the recorder
-    still needs the journal. A camera that hangs makes no attempts, and then a restart is the cure.
+    While the camera is missing, attempts to open it count instead: a restart would not bring it back, and the recorder
+    still needs the journal. A hung camera makes no attempts, so systemd restarts the daemon.
     """
 
     def __init__(self, context: Context, address: str) -> None:
@@ -35,7 +35,7 @@ class Watchdog(Feature):
         camera = self._context.camera
         work = self._frames, camera.attempts
         if now >= self._due and work != self._work_reported and (self._frames or camera.trouble):
-            self._due, self._work_reported = now + FEEDING_INTERVAL, work
+            self._due, self._work_reported = now + KEEPALIVE_INTERVAL, work
             self._notify("READY=1", "WATCHDOG=1", f"STATUS={self._describe()}")
 
     def stop(self) -> None:

@@ -1,31 +1,26 @@
 """The state folder: one daemon at a time, and a journal in a format that this version knows."""
 
-import fcntl
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from stillwatch.errors import StorageError
+from stillwatch.system.files import FolderLock
 
 FORMAT = 1
 
 
-def claim(state: Path) -> int | None:
-    """Lock the folder until the returned handle is closed. None if it cannot be made, which writing will report."""
+def lock(state: Path) -> FolderLock | None:
+    """Create and lock the folder. None if that fails, which the first write will report."""
     try:
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle = os.open(state, os.O_RDONLY)
-    except OSError:
-        return None
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return FolderLock(state)
     except BlockingIOError:
-        os.close(handle)
         raise StorageError(
             f"another camera is running with the state folder {state}; stop it, or give this one its own "
             "--name and --state"
         ) from None
-    return handle
+    except OSError:
+        return None
 
 
 def check_format(journal: Path) -> None:
@@ -36,7 +31,7 @@ def check_format(journal: Path) -> None:
         raise StorageError(f"{journal} was written by a newer Stillwatch; upgrade, or move that folder away")
 
 
-def note_format(journal: Path) -> None:
+def write_format(journal: Path) -> None:
     path = journal / "format"
     if not (path.exists() and path.stat().st_size):
         journal.mkdir(mode=0o700, parents=True, exist_ok=True)

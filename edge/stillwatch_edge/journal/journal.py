@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import shutil
 import threading
 import time
@@ -22,19 +21,19 @@ from stillwatch_edge.journal import folder
 from stillwatch_edge.journal.segment import Segment
 from stillwatch_edge.journal.segment_log import SegmentLog
 
-SYNC_INTERVAL = 1.0  # what a power cut can lose
+SYNC_INTERVAL = 1.0  # seconds of records that a power cut can lose
 RETRY_INTERVAL = 1.0
 MAX_WAITING = 8 * MIB  # for each lane, in memory, while the disk fails
 BATCH_BYTES = 2 * MIB
 DISK_RESERVE = 100 * MIB  # pictures and clips leave this much free for events and for the system
-LOSS_SHOWN_FOR = 600.0
+TROUBLE_SECONDS = 600.0
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
 class _Lane:
-    shelf: SegmentLog
+    segment_log: SegmentLog
     last: int = 0
     waiting: deque[tuple[int, bytes]] = field(default_factory=deque)
     waiting_bytes: int = 0
@@ -45,7 +44,7 @@ class _Lane:
 
 
 class Journal:
-    """No fault of the disk raises: records then wait in memory, can be resent from there, and `troubles` says so."""
+    """Disk errors never raise: records wait in memory, can be resent from there, and `troubles` reports it."""
 
     def __init__(self, state: Path, epoch: str, budgets: JournalSettings) -> None:
         self._folder, self._epoch = state / "journal", epoch
@@ -53,16 +52,16 @@ class Journal:
         self._disk = threading.Lock()
         self._closing = False
         self._confirmed: dict[tuple[str, Lane], int] = {}
-        self._losses: dict[str, float] = {}  # what to say, and until when
+        self._losses: dict[str, float] = {}  # each message, and when it expires
         folder.check_format(self._folder)
-        self._claim = folder.claim(state)
+        self._folder_lock = folder.lock(state)
         self._lanes = {
             name: _Lane(SegmentLog(self._folder / name, epoch, getattr(budgets, name), partial(self._dropped, name)))
             for name in LANES
         }
         for lane in self._lanes.values():
             try:
-                lane.shelf.load()
+                lane.segment_log.load()
             except OSError as error:
                 self._report_loss(f"cannot read the journal in {self._folder}: {error.strerror}; check its owner")
         self._writer = threading.Thread(target=self._keep_writing, name="journal", daemon=True)
@@ -73,9 +72,8 @@ class Journal:
             self._closing = True
             self._changed.notify_all()
         self._writer.join()
-        if self._claim is not None:
-            os.close(self._claim)
-            self._claim = None
+        if self._folder_lock:
+            self._folder_lock.close()
 
     @property
     def troubles(self) -> list[str]:
@@ -84,8 +82,8 @@ class Journal:
         return sorted(failures) + [loss for loss, until in list(self._losses.items()) if now < until]
 
     def knows(self, epoch: str) -> bool:
-        """Whether this is the present epoch, or one of which there is any trace."""
-        segments = (segment for lane in self._lanes.values() for segment in reversed(lane.shelf.segments))
+        """Whether this is the present epoch, or one that has a segment on disk."""
+        segments = (segment for lane in self._lanes.values() for segment in reversed(lane.segment_log.segments))
         return epoch == self._epoch or any(segment.epoch == epoch for segment in segments)
 
     def last(self, lane: Lane) -> int:
@@ -119,7 +117,7 @@ class Journal:
             with self._changed:
                 lasts = {self._epoch: lane.last}
                 firsts = {self._epoch: lane.waiting[0][0]} if lane.waiting else {}
-            for segment in reversed(lane.shelf.segments):
+            for segment in reversed(lane.segment_log.segments):
                 lasts.setdefault(segment.epoch, segment.last)
                 if segment.size:
                     firsts[segment.epoch] = segment.first
@@ -136,14 +134,14 @@ class Journal:
         with self._disk:
             with self._changed:
                 waiting = [each for each in lane.waiting if epoch == self._epoch and first <= each[0] <= last]
-                last = min(last, lane.last) if epoch == self._epoch else last  # later ones are not lost, only unborn
-            for number, payload in chain(lane.shelf.read(epoch, first, last), waiting):
+                last = min(last, lane.last) if epoch == self._epoch else last  # later ones do not exist yet
+            for number, payload in chain(lane.segment_log.read(epoch, first, last), waiting):
                 found[number] = payload
                 size += len(payload)
                 if len(found) >= RESEND_BATCH or size >= BATCH_BYTES:
                     last = number
                     break
-            kept = [segment for segment in lane.shelf.segments if segment.epoch == epoch and segment.size]
+            kept = [segment for segment in lane.segment_log.segments if segment.epoch == epoch and segment.size]
         expected = sum(max(0, min(each.last, last) - max(each.first, first) + 1) for each in kept)
         if len(found) < expected:
             self._report_loss(f"records are missing from the journal in {self._folder}; check the card")
@@ -151,14 +149,14 @@ class Journal:
 
     def newest_first(self, name: Lane) -> Iterator[bytes]:
         """The records of the latest epoch on disk. Call it before appending any."""
-        segments = [segment for segment in self._lanes[name].shelf.segments if segment.size]
+        segments = [segment for segment in self._lanes[name].segment_log.segments if segment.size]
         for segment in reversed(segments):
             if segment.epoch == segments[-1].epoch:
                 with suppress(OSError):
                     yield from (payload for _, payload in reversed(list(segment.read())))
 
     def confirm(self, spans: Iterable[Span]) -> None:
-        """Note what a recorder has, so that dropping it is no trouble."""
+        """Note what a recorder has, so that dropping it is not reported as a loss."""
         self._confirmed |= {(span.epoch, span.lane): span.last for span in spans if self.knows(span.epoch)}
 
     @property
@@ -183,7 +181,7 @@ class Journal:
                     if lane.waiting or lane.failure or due:
                         self._write_lane(name, sync=due)
                     if closing:
-                        lane.shelf.seal()
+                        lane.segment_log.seal()
             if closing:
                 return
 
@@ -193,12 +191,12 @@ class Journal:
             if lane.waiting:
                 self._write_waiting(name, lane)
             if sync:
-                lane.shelf.sync()
+                lane.segment_log.sync()
         except OSError as error:
             failure = f"cannot write the journal in {self._folder}: {error.strerror}; new records wait in memory"
             if error.errno == errno.ENOSPC and name == "events":
                 with suppress(OSError):
-                    any(self._lanes[other].shelf.drop_oldest() for other in reversed(LANES))
+                    any(self._lanes[other].segment_log.drop_oldest() for other in reversed(LANES))
         if failure != lane.failure:
             log.warning(failure or f"The journal takes {name} again.")
         with self._changed:
@@ -206,18 +204,18 @@ class Journal:
             self._changed.notify_all()
 
     def _write_waiting(self, name: Lane, lane: _Lane) -> None:
-        if lane.shelf.deleted:
+        if lane.segment_log.deleted:
             self._report_loss(f"the journal in {self._folder} was deleted; a new one is begun")
-            lane.shelf.seal()
-        if not lane.shelf.writing:
-            folder.note_format(self._folder)
+            lane.segment_log.seal()
+        if not lane.segment_log.writing:
+            folder.write_format(self._folder)
         while name != "events" and shutil.disk_usage(self._folder).free < DISK_RESERVE:
-            if not (self._lanes["clips"].shelf.drop_oldest() or lane.shelf.drop_oldest()):
+            if not (self._lanes["clips"].segment_log.drop_oldest() or lane.segment_log.drop_oldest()):
                 raise OSError(errno.ENOSPC, "the disk is too full for pictures")
         with self._changed:
             batch = list(lane.waiting)
         for number, payload in batch:
-            lane.shelf.write(number, payload)
+            lane.segment_log.write(number, payload)
             with self._changed:
                 if lane.waiting and lane.waiting[0][0] == number:
                     lane.forget_oldest()
@@ -232,4 +230,4 @@ class Journal:
         now = time.monotonic()
         if self._losses.get(sentence, 0) <= now:
             log.warning(sentence)
-        self._losses[sentence] = now + LOSS_SHOWN_FOR
+        self._losses[sentence] = now + TROUBLE_SECONDS

@@ -1,7 +1,7 @@
 """One file of the journal: a run of records from one epoch and lane, only ever appended to.
 
 Its name is `<order>-<epoch>-<first>.open` while it is written and `<order>-<epoch>-<first>-<last>.log` afterwards,
-so that a start reads nothing but names, except after a crash. An emptied file stays as a note of what was dropped.
+so that a start reads nothing but names, except after a crash. An emptied file stays as a tombstone for its records.
 """
 
 import errno
@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-_MARK = b"\xf5SWJ"  # lets a reader find the next entry after damage
-_ENTRY = struct.Struct("<4sQII")  # mark, number, length, checksum of the number and the payload
+_MAGIC = b"\xf5SWJ"  # lets a reader find the next entry after damage
+_ENTRY = struct.Struct("<4sQII")  # magic, number, length, checksum of the number and the payload
 _NAME = re.compile(r"(\d{1,15})-([a-z0-9]{1,32})-([1-9]\d{0,14})(?:\.open|-(\d{1,15})\.log)", re.ASCII)
 
 
@@ -63,7 +63,7 @@ class Segment:
 
     def append(self, number: int, payload: bytes) -> None:
         assert self._file is not None
-        entry = _ENTRY.pack(_MARK, number, len(payload), _checksum(number, payload)) + payload
+        entry = _ENTRY.pack(_MAGIC, number, len(payload), _checksum(number, payload)) + payload
         while entry:
             written = os.write(self._file, entry)
             self.size += written
@@ -92,14 +92,14 @@ class Segment:
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EIO):
                 return
             raise  # it may be readable later, so its records must not be given up for lost
-        at = content.find(_MARK)
+        at = content.find(_MAGIC)
         while 0 <= at <= len(content) - _ENTRY.size:
             _, number, length, checksum = _ENTRY.unpack_from(content, at)
             payload = content[at + _ENTRY.size : at + _ENTRY.size + length]
             whole = length > 0 and _checksum(number, payload) == checksum and number >> 53 == 0
             if whole:
                 yield number, payload
-            at = content.find(_MARK, at + (_ENTRY.size + length if whole else 1))
+            at = content.find(_MAGIC, at + (_ENTRY.size + length if whole else 1))
 
     def empty(self) -> None:
         with suppress(FileNotFoundError):

@@ -1,4 +1,4 @@
-"""One lane's files on disk, kept within the lane's budget."""
+"""A segmented append-only log for one lane, kept within the lane's size budget."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -64,7 +64,7 @@ class SegmentLog:
         if any(segment.epoch == oldest.epoch and segment.order > oldest.order for segment in self.segments):
             self._remove(oldest)
         else:
-            oldest.empty()  # its name still tells a late recorder how much there was
+            oldest.empty()  # a tombstone: its name tells a late recorder how many records there were
         self._on_drop(oldest)
         return True
 

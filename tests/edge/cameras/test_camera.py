@@ -13,11 +13,9 @@ from stillwatch_edge.cameras.throttle import Throttle
 from tests.edge.cameras.reading import read
 from tests.rigs.waiting import wait_until
 
-pytestmark = pytest.mark.usefixtures("quick_retries")
-
 
 class Counting(Source):
-    """Ten frames, which notes those that it gets back."""
+    """Gives ten frames, and records which are released."""
 
     def __init__(self, live, step=0.001):
         self.live, self.step = live, step
@@ -87,8 +85,10 @@ def test_a_source_that_never_opens_is_an_error(tmp_path):
             read(camera)
 
 
-def test_a_patient_camera_reports_a_missing_source_and_keeps_trying(tmp_path):
-    with open_camera(CameraSettings(source=str(tmp_path / "gone.mp4")), retry_forever=True) as camera:
+def test_with_retry_forever_a_camera_reports_a_missing_source_and_keeps_trying(tmp_path):
+    with open_camera(
+        CameraSettings(source=str(tmp_path / "gone.mp4")), retry_forever=True, retry_delay=0.005
+    ) as camera:
         wait_until(lambda: camera.attempts > 2)
         assert camera.read(0) is None
         assert (camera.health, camera.ended) == ("missing", False)
@@ -98,7 +98,7 @@ def test_a_patient_camera_reports_a_missing_source_and_keeps_trying(tmp_path):
 @pytest.mark.parametrize(("fault", "health", "attempts"), [("stall", "stalled", 2), ("vanish", "missing", 4)])
 def test_a_misbehaving_camera_is_reported_and_reopened(fault, health, attempts):
     seen = set()
-    camera = open_camera(CameraSettings(source=f"simulated:{fault}", width=320, rate=1, speed=1000))
+    camera = open_camera(CameraSettings(source=f"simulated:{fault}", width=320, rate=1, speed=1000), retry_delay=0.005)
     captures = camera.source.captures
     camera.source.captures = lambda: seen.add((camera.health, bool(camera.trouble))) or captures()
     with camera:

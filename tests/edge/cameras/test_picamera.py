@@ -9,7 +9,7 @@ from stillwatch.errors import SettingsError, SourceError
 from stillwatch.settings.camera import CameraSettings
 from stillwatch_edge.cameras import open_camera
 from stillwatch_edge.cameras.source import StalledError
-from tests.edge.cameras.pretend_picamera2 import QUARTERS, Device, U, V, modules
+from tests.edge.cameras.fake_picamera2 import QUARTERS, Device, U, V, modules
 from tests.edge.cameras.reading import TOP_LEFT, corners
 
 
@@ -108,7 +108,7 @@ def test_frames_that_the_camera_lost_are_counted(plug_in):
     assert [capture.missed for capture in islice(plug_in(Device(frames=[0, 1, 4, 5])), 4)] == [0, 0, 2, 0]
 
 
-def test_a_webcam_is_thinned_to_the_rate(plug_in):
+def test_a_webcam_is_throttled_to_the_rate(plug_in):
     captures = islice(plug_in(Device("C270", "NV12", frames=list(range(20))), rate=5, width=320), 4)
     assert np.diff([capture.frame.time for capture in captures])[1:] == pytest.approx(0.2, abs=0.001)
 
@@ -143,7 +143,7 @@ def test_a_camera_that_cannot_be_used_is_named(plug_in, devices, name, message):
         next(plug_in(*devices, device=name))
 
 
-def test_without_picamera2_the_cure_is_named(monkeypatch):
+def test_without_picamera2_the_error_says_what_to_do(monkeypatch):
     monkeypatch.setitem(sys.modules, "picamera2", None)
     with pytest.raises(SourceError, match="--source simulated"):
         open_camera(CameraSettings())

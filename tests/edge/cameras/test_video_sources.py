@@ -77,9 +77,8 @@ def stream():
         server.shutdown()
 
 
-@pytest.mark.usefixtures("quick_retries")
 def test_a_stream_that_hangs_up_is_reopened_and_its_time_goes_on(stream, caplog):
-    with open_camera(CameraSettings(source=stream)) as camera:
+    with open_camera(CameraSettings(source=stream), retry_delay=0.005) as camera:
         times = [capture.frame.time for capture in read(camera, 8)]
         assert camera.attempts > 1
         assert camera.source.live

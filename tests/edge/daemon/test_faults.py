@@ -6,8 +6,9 @@ from io import BytesIO
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.messages import MAX_SPANS
 from stillwatch.settings.schema import JournalSettings
+from stillwatch_edge.features.clips.records import record_clip
 from stillwatch_edge.journal import Journal
-from tests.edge.daemon.stage import phase, records, troubled
+from tests.edge.running_daemon import phase, records, troubled
 from tests.rigs.paths import CHECKOUT
 from tests.rigs.waiting import wait_until
 
@@ -16,7 +17,7 @@ def resend(subscriber, daemon, first=1, last=10**9, lane="events"):
     return subscriber.ask("porch", "resend", epoch=daemon.context.epoch, lane=lane, first=first, last=last)
 
 
-def test_events_made_without_a_broker_come_as_backlog_and_never_as_news(start_daemon, broker, subscribe):
+def test_events_made_without_a_broker_come_as_backlog_and_never_live(start_daemon, broker, subscribe):
     broker.stop()
     porch = start_daemon()
     porch.visit(2)
@@ -51,7 +52,7 @@ def test_a_frozen_broker_does_not_hold_up_detection(porch, broker, subscriber):
     wait_until(lambda: len([m for m in subscriber.on("stillwatch/porch/event") if m.json["phase"] == "end"]) == 2)
 
 
-def test_a_late_will_from_an_earlier_run_is_put_right(porch, subscriber):
+def test_a_late_will_from_an_earlier_run_is_corrected(porch, subscriber):
     subscriber.publish("stillwatch/porch/availability", b"offline", retain=True)
 
     wait_until(lambda: subscriber.payloads("stillwatch/porch/availability") == [b"online", b"offline", b"online"])
@@ -60,13 +61,13 @@ def test_a_late_will_from_an_earlier_run_is_put_right(porch, subscriber):
 def test_a_camera_that_vanishes_ends_its_event_shows_in_status_and_is_reopened(porch, subscriber):
     porch.pace()
     subscriber.wait_for("stillwatch/porch/motion", b"ON")
-    porch.stage.unplugged = True
+    porch.source.unplugged = True
 
     assert subscriber.wait_for("stillwatch/porch/status", troubled("unplugged")).json["health"] == "missing"
     assert "no frames" in subscriber.ask("porch", "snapshot")["error"]
     assert subscriber.wait_for("stillwatch/porch/event", phase("end")).json["ending"] == "stopped"
     subscriber.clear()
-    porch.stage.unplugged = False
+    porch.source.unplugged = False
     subscriber.wait_for("stillwatch/porch/status", lambda status: status.json["health"] == "ok")
     subscriber.wait_for("stillwatch/porch/event", phase("start"))
 
@@ -100,7 +101,7 @@ def test_records_of_a_deleted_journal_are_reported_missing_and_new_ones_are_kept
 
 def test_a_clip_is_never_pushed_and_comes_in_pieces_when_asked_for(porch, subscriber):
     clip = bytes(range(256)) * 12_000
-    porch.context.keep_clip("x-1", -3, BytesIO(clip))
+    record_clip(porch.context, "x-1", -3, BytesIO(clip))
     held = subscriber.wait_for("stillwatch/porch/status", lambda s: s.json["held"] and s.json["held"][0]["last"] == 47)
     assert held.json["held"][0]["lane"] == "clips"
     assert not subscriber.on("stillwatch/porch/record")
@@ -126,7 +127,7 @@ def test_every_epoch_gets_its_turn_in_status(start_daemon, subscriber, tmp_path)
     )
 
 
-def test_the_later_of_two_cameras_with_one_name_leaves(porch, start_daemon, subscriber, tmp_path):
+def test_the_later_of_two_cameras_with_one_name_exits(porch, start_daemon, subscriber, tmp_path):
     error = start_daemon(state=tmp_path / "other", sensitivity=0.9).take_error()
 
     assert isinstance(error, SettingsError)
@@ -139,7 +140,7 @@ def test_the_later_of_two_cameras_with_one_name_leaves(porch, start_daemon, subs
     assert porch.error is None
 
 
-def test_an_unknown_epoch_is_called_missing_only_when_no_namesake_can_have_it(porch, subscriber):
+def test_an_unknown_epoch_is_called_missing_only_when_no_other_camera_can_have_it(porch, subscriber):
     request = {"command": "resend", "epoch": "other", "lane": "events", "first": 1, "last": 9}
 
     def is_answered():
@@ -148,7 +149,7 @@ def test_an_unknown_epoch_is_called_missing_only_when_no_namesake_can_have_it(po
         return [reply.json for reply in subscriber.on("stillwatch/porch/reply") if reply.json["id"] == "unknown"]
 
     assert wait_until(is_answered)[0]["missing"] == [[1, 9]]
-    namesake = subscriber.wait_for("stillwatch/porch/status").json | {"epoch": "other"}
+    other_status = subscriber.wait_for("stillwatch/porch/status").json | {"epoch": "other"}
     subscriber.clear()
-    subscriber.publish("stillwatch/porch/status", namesake)
+    subscriber.publish("stillwatch/porch/status", other_status)
     assert not is_answered()

@@ -21,7 +21,7 @@ class SoftwareEncoder:
     def __init__(self, first: Frame, longest_side: int, rate: float) -> None:
         scale = min(1, longest_side / max(first.width, first.height))
         width, height = (max(2, round(side * scale) & ~1) for side in (first.width, first.height))
-        most_bits = str(bit_rate(width, height, rate))
+        max_bit_rate = str(bit_rate(width, height, rate))
         self._codec: Any = av.CodecContext.create("libx264", "w")
         self._codec.width, self._codec.height, self._codec.pix_fmt = width, height, "yuv420p"
         self._codec.time_base, self._codec.framerate = _TICK, Fraction(round(rate))
@@ -32,8 +32,8 @@ class SoftwareEncoder:
             "tune": "zerolatency",
             "deblock": "0:0",
             "crf": "25",
-            "maxrate": most_bits,
-            "bufsize": most_bits,
+            "maxrate": max_bit_rate,
+            "bufsize": max_bit_rate,
             "colorspace": "smpte170m",
         }
         self._reformatter = VideoReformatter()

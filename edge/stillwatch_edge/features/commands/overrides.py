@@ -1,10 +1,9 @@
-"""What commands have changed, kept across restarts.
+"""Settings and the armed state as changed by commands, saved across restarts.
 
 The latest change wins: a command overrides the settings file, until that setting is edited in the file.
 """
 
 import logging
-import os
 from collections.abc import Mapping
 
 from pydantic import BaseModel, JsonValue, ValidationError
@@ -15,6 +14,7 @@ from stillwatch.protocol.wire import printable
 from stillwatch.settings.detector import DetectorSettings
 from stillwatch.settings.problems import describe
 from stillwatch.settings.schema import Settings
+from stillwatch.system.files import write_atomically
 
 FORMAT = 1
 
@@ -29,14 +29,14 @@ class _Saved(_Versioned):
     armed: bool = True
     settings: dict[str, JsonValue] = {}
     file: dict[str, JsonValue] = {}
-    """What the file said of each of them at the time."""
+    """The file's value of each overridden setting, when the override was saved."""
 
 
 class Overrides:
     def __init__(self, from_file: Settings) -> None:
         self.armed = True
         self.settings = from_file
-        """Those in force."""
+        """The file's settings with the overrides applied."""
         self.trouble: str | None = None
         self.unsaved = False
         """The last `save` failed."""
@@ -52,7 +52,7 @@ class Overrides:
         return {name: value for name, value in self._file_values.items() if values[name] != value}
 
     def change(self, changes: Mapping[str, JsonValue]) -> None:
-        """All or nothing; None gives a setting back to the file. Raises SettingsError."""
+        """All or nothing; None restores the file's value. Raises SettingsError."""
         if forbidden := [name for name in changes if name not in CHANGEABLE]:
             name = printable(forbidden[0], 40)
             raise SettingsError(f"{name!r} cannot be set over MQTT; only these can: {', '.join(CHANGEABLE)}")
@@ -71,10 +71,7 @@ class Overrides:
             return
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with (draft := self._path.with_suffix(".new")).open("w", encoding="utf-8") as file:
-                print(saved.model_dump_json(indent=2), file=file, flush=True)
-                os.fsync(file.fileno())
-            draft.replace(self._path)
+            write_atomically(self._path, f"{saved.model_dump_json(indent=2)}\n".encode())
         except OSError as error:
             self.unsaved = True
             self._report(f"cannot save {self._path}: {error.strerror}; a restart now would undo changes made over MQTT")

@@ -13,8 +13,9 @@ from stillwatch.protocol.topics import Leaf
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
-from stillwatch_edge.features.commands.router import Inbox
+from stillwatch_edge.features.commands.router import CommandRouter
 from stillwatch_edge.features.feature import Feature
+from stillwatch_edge.features.snapshots import SnapshotTopic
 
 INTERVAL = 0.19  # at most five pictures a second
 PREVIEW_SIDE, PREVIEW_QUALITY = 640, 70
@@ -23,13 +24,13 @@ MAX_LAG = 0.25  # on a slow network, previews give way to events
 
 
 class PreviewHandler(Feature):
-    def __init__(self, context: Context, inbox: Inbox) -> None:
-        self._context, self._inbox = context, inbox
-        self._worker = Worker("viewfinder")
+    def __init__(self, context: Context, router: CommandRouter, snapshot_topic: SnapshotTopic) -> None:
+        self._context, self._router, self._snapshot_topic = context, router, snapshot_topic
+        self._worker = Worker("preview")
         self._requests: deque[Plain] = deque()
         self._preview_until = self._due = 0.0
-        inbox.route(self._receive_snapshot, "snapshot")
-        inbox.route(self._receive_preview, "preview")
+        router.route(self._receive_snapshot, "snapshot")
+        router.route(self._receive_preview, "preview")
 
     def frame(self, capture: Capture, result: Result) -> None:
         previewing = capture.taken < self._preview_until
@@ -38,34 +39,34 @@ class PreviewHandler(Feature):
         self._due = capture.taken + INTERVAL
         if self._requests:
             requests = [self._requests.popleft() for _ in range(len(self._requests))]
-            self._worker.submit(partial(self._show_snapshot, capture.picture(), requests))
+            self._worker.submit(partial(self._publish_snapshot, capture.picture(), requests))
         elif self._context.mqtt.lag < MAX_LAG:
             picture = capture.picture() if self._context.settings.pictures else None
-            self._worker.submit(partial(self._show_preview, picture, result))
+            self._worker.submit(partial(self._publish_preview, picture, result))
 
     def tick(self, now: float) -> None:
         camera = self._context.camera
         while self._requests and (camera.trouble or camera.ended):
-            self._inbox.refuse(self._requests.popleft().id, "the camera gives no frames; see its status")
+            self._router.refuse(self._requests.popleft().id, "the camera gives no frames; see its status")
 
     def _receive_snapshot(self, command: Plain) -> None:
         if not self._context.settings.pictures:
-            self._inbox.refuse(command.id, "pictures are off in this camera's settings file")
+            self._router.refuse(command.id, "pictures are off in this camera's settings file")
         elif len(self._requests) >= MAX_WAITING:
-            self._inbox.refuse(command.id, "too many snapshots are waiting; try again")
+            self._router.refuse(command.id, "too many snapshots are waiting; try again")
         else:
             self._requests.append(command)
 
     def _receive_preview(self, command: Preview) -> None:
         self._preview_until = time.monotonic() + command.seconds if command.seconds else 0.0
-        self._inbox.reply(command)
+        self._router.reply(command)
 
-    def _show_snapshot(self, picture: Frame, requests: list[Plain]) -> None:
-        self._context.show_snapshot(encode_jpeg(picture))
+    def _publish_snapshot(self, picture: Frame, requests: list[Plain]) -> None:
+        self._snapshot_topic.publish(encode_jpeg(picture))
         for request in requests:
-            self._inbox.reply(request)
+            self._router.reply(request)
 
-    def _show_preview(self, picture: Frame | None, result: Result) -> None:
+    def _publish_preview(self, picture: Frame | None, result: Result) -> None:
         if picture:
             jpeg = encode_jpeg(picture, quality=PREVIEW_QUALITY, longest_side=PREVIEW_SIDE)
             self._context.publish(Leaf.PREVIEW, jpeg, qos=0)

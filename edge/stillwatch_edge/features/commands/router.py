@@ -1,4 +1,4 @@
-"""The `command` topic: refuses what is retained, malformed or too frequent, and hands the rest on."""
+"""The `command` topic: refuses retained, malformed and excess commands, and routes the rest to their handlers."""
 
 import logging
 import time
@@ -11,25 +11,28 @@ from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.commands import Command, Reply, Request, decode_command
 from stillwatch.protocol.topics import Leaf
 from stillwatch.protocol.wire import KIB
+from stillwatch.system.rate_limit import TokenBucket
 from stillwatch_edge.daemon.context import Context
 
 RATE, BURST = 200, 400  # commands a second, and at once
-BYTES_A_COMMAND = 2 * KIB  # a larger one counts as several
+BYTES_PER_TOKEN = 2 * KIB  # a larger command counts as several
 LOG_INTERVAL = 10.0
 
 log = logging.getLogger(__name__)
 
 
-class Inbox:
+class CommandRouter:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self.refused = 0
+        """How many commands have been refused."""
         self._handlers: dict[str, Callable[[Any], object]] = {}
-        self._allowance, self._counted = float(BURST), time.monotonic()
+        self._bucket = TokenBucket(RATE, BURST)
         self._quiet_until = 0.0
         context.mqtt.subscribe(context.topics[Leaf.COMMAND], self._receive)
 
     def route(self, handler: Callable[[Any], object], *commands: str) -> None:
-        """The handler runs on the network's thread, so it must not wait."""
+        """The handler runs on the MQTT network thread, so it must not block."""
         self._handlers |= dict.fromkeys(commands, handler)
 
     def reply(self, command: Command, **fields: Any) -> None:
@@ -44,7 +47,7 @@ class Inbox:
             return
         if message.retained:
             self._count("it was retained, and would be obeyed again after every reconnection; send it without -r")
-        elif not self._allows(len(message.payload)):
+        elif not self._bucket.take(1 + min(len(message.payload), Request.LIMIT) // BYTES_PER_TOKEN):
             self._count(f"more than {RATE} a second are coming")
         else:
             try:
@@ -54,15 +57,8 @@ class Inbox:
             else:
                 self._handlers[command.command](command)
 
-    def _allows(self, size: int) -> bool:
-        now, cost = time.monotonic(), 1 + min(size, Request.LIMIT) // BYTES_A_COMMAND
-        self._allowance, self._counted = min(self._allowance + (now - self._counted) * RATE, BURST), now
-        if allowed := self._allowance >= cost:
-            self._allowance -= cost
-        return allowed
-
     def _count(self, reason: str) -> None:
-        self._context.refused += 1
+        self.refused += 1
         if (now := time.monotonic()) >= self._quiet_until:
             self._quiet_until = now + LOG_INTERVAL
             log.warning("Refused a command: %s", reason)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.commands import CHANGEABLE, Plain, Set
@@ -14,30 +14,46 @@ from stillwatch.settings.schema import Settings
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
 from stillwatch_edge.features.commands.overrides import Overrides
-from stillwatch_edge.features.commands.router import Inbox
+from stillwatch_edge.features.commands.router import CommandRouter
 from stillwatch_edge.features.feature import Feature
 
 MAX_WAITING = 32
 PAUSE = 0.05  # between commands, since each may write to the card
 RETRY_INTERVAL = 1.0
+APPLY_TIMEOUT = 30.0  # seconds to wait for the main loop before taking the next command
+
+
+class _Outcome(NamedTuple):
+    """The state after one command, copied so that the main loop does not see a later command's."""
+
+    settings: Settings
+    armed: bool
+    trouble: str | None
+    description: dict[str, Any]
 
 
 class SettingsHandler(Feature):
-    """A command is checked and saved on a worker, put in force on the main loop, and only then answered."""
+    """A command is checked and saved on a worker, applied on the main loop, and only then answered."""
 
     def __init__(
-        self, context: Context, inbox: Inbox, adopt: Callable[[Settings, bool], None], relearn: Callable[[], None]
+        self,
+        context: Context,
+        router: CommandRouter,
+        overrides: Overrides,
+        apply_settings: Callable[[Settings, bool], None],
+        relearn: Callable[[], None],
+        *,
+        apply_timeout: float = APPLY_TIMEOUT,
     ) -> None:
-        self._context, self._inbox, self._adopt, self._relearn = context, inbox, adopt, relearn
-        self._overrides = Overrides(context.settings)
+        self._context, self._router, self._apply_settings, self._relearn = context, router, apply_settings, relearn
+        self._overrides, self._apply_timeout = overrides, apply_timeout
         self._worker = Worker("commands")
-        context.settings, context.armed = self._overrides.settings, self._overrides.armed
-        self._in_force, self.trouble = self._describe(), self._overrides.trouble
+        self._current, self.trouble = self._describe(), self._overrides.trouble
         self._retry_at = 0.0
-        inbox.route(self._receive, "arm", "disarm", "relearn", "get", "set", "reset")
+        router.route(self._receive, "arm", "disarm", "relearn", "get", "set", "reset")
 
     def connected(self) -> None:
-        self._context.publish(Leaf.SETTINGS, SettingsMessage(**self._in_force).encode(), retain=True)
+        self._context.publish(Leaf.SETTINGS, SettingsMessage(**self._current).encode(), retain=True)
 
     def tick(self, now: float) -> None:
         """Keep trying to save, or a camera that was armed while its card was full would restart disarmed."""
@@ -48,19 +64,20 @@ class SettingsHandler(Feature):
 
     def _receive(self, command: Plain | Set) -> None:
         if self._worker.backlog >= MAX_WAITING:
-            self._inbox.refuse(command.id, "too many commands are waiting; try again")
+            self._router.refuse(command.id, "too many commands are waiting; try again")
         else:
-            self._worker.submit(partial(self._carry_out, command))
+            self._worker.submit(partial(self._execute, command))
 
-    def _carry_out(self, command: Plain | Set) -> None:
+    def _execute(self, command: Plain | Set) -> None:
         try:
             self._change(command)
         except SettingsError as error:
-            self._inbox.refuse(command.id, str(error))
+            self._router.refuse(command.id, str(error))
             return
-        done = threading.Event()
-        self._context.errands.extend((partial(self._put_in_force, command), done.set))
-        done.wait()
+        overrides, applied = self._overrides, threading.Event()
+        outcome = _Outcome(overrides.settings, overrides.armed, overrides.trouble, self._describe())
+        self._context.main_loop_calls.extend((partial(self._apply, command, outcome), applied.set))
+        applied.wait(self._apply_timeout)  # after a timeout, it is still applied and answered in order
         time.sleep(PAUSE)
 
     def _change(self, command: Plain | Set) -> None:
@@ -74,17 +91,16 @@ class SettingsHandler(Feature):
             return
         self._overrides.save()
 
-    def _put_in_force(self, command: Plain | Set) -> None:
-        self.trouble = self._overrides.trouble
+    def _apply(self, command: Plain | Set, outcome: _Outcome) -> None:
+        self.trouble = outcome.trouble
         if command.command == "relearn":
             self._relearn()
-        self._adopt(self._overrides.settings, self._overrides.armed)
-        if (in_force := self._describe()) != self._in_force:
-            self._in_force = in_force
+        self._apply_settings(outcome.settings, outcome.armed)
+        if outcome.description != self._current:
+            self._current = outcome.description
             self.connected()
-        self._inbox.reply(
-            command, warning=self.trouble, **in_force if command.command in ("get", "set", "reset") else {}
-        )
+        fields = outcome.description if command.command in ("get", "set", "reset") else {}
+        self._router.reply(command, warning=self.trouble, **fields)
 
     def _describe(self) -> dict[str, Any]:
         settings = self._overrides.settings.detector.model_dump(mode="json")

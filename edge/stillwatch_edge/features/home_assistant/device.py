@@ -42,14 +42,14 @@ def describe_device(settings: Settings) -> Config:
 
 
 def _detection(settings: Settings, topics: Topics) -> dict[str, Config]:
-    # A camera that sees nothing must not say that all is clear.
-    sees = {
+    # Without frames, motion is unavailable rather than OFF.
+    has_frames = {
         "topic": topics[Leaf.STATUS],
         "value_template": "{{ 'online' if value_json.health == 'ok' else 'offline' }}",
     }
     motion = {
         "device_class": "motion",
-        "availability": [{"topic": topics[Leaf.AVAILABILITY]}, sees],
+        "availability": [{"topic": topics[Leaf.AVAILABILITY]}, has_frames],
         "availability_mode": "all",
     }
     zones = [zone.name for zone in settings.zones if zone.kind == "watch"]

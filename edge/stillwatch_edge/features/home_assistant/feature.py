@@ -1,4 +1,4 @@
-"""Keeps the retained discovery message true to the settings, and answers Home Assistant when it starts."""
+"""Keeps the retained discovery message in step with the settings, and answers Home Assistant's birth message."""
 
 import json
 from contextlib import suppress
@@ -14,8 +14,9 @@ from stillwatch.protocol.wire import KIB
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
 from stillwatch_edge.features.home_assistant.device import Config, describe_device
+from stillwatch_edge.features.snapshots import SnapshotTopic
 
-TIME_TO_SUBSCRIBE = 2.0  # what Home Assistant is given between the discovery message and the snapshot
+SUBSCRIBE_DELAY = 2.0  # seconds that Home Assistant gets to subscribe, between the discovery message and the snapshot
 MAX_CONFIG = 256 * KIB
 
 
@@ -28,17 +29,17 @@ class _Announcement(BaseModel):
 
 
 class HomeAssistant(Feature):
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._wanted = context.settings.home_assistant
+    def __init__(self, context: Context, snapshot_topic: SnapshotTopic) -> None:
+        self._context, self._snapshot_topic = context, snapshot_topic
+        self._enabled = context.settings.home_assistant
         self._topic = config_topic(context.topics, context.settings.discovery_prefix)
         self._platforms: dict[str, str] = {}  # of every component that Home Assistant may know
         self._announced: Config | None = None
-        self._online = self._born = False
+        self._online = self._birth_received = False
         self._snapshot_due: float | None = None
-        context.mqtt.subscribe(self._topic, self._heard_config)
-        if self._wanted:
-            context.mqtt.subscribe(birth_topic(context.settings.discovery_prefix), self._heard_status)
+        context.mqtt.subscribe(self._topic, self._on_config)
+        if self._enabled:
+            context.mqtt.subscribe(birth_topic(context.settings.discovery_prefix), self._on_birth_message)
 
     def connected(self) -> None:
         self._online, self._announced = True, None
@@ -49,15 +50,15 @@ class HomeAssistant(Feature):
 
     def tick(self, now: float) -> None:
         if self._snapshot_due is None:
-            if self._born and self._online:
-                self._born, self._snapshot_due = False, now + TIME_TO_SUBSCRIBE
+            if self._birth_received and self._online:
+                self._birth_received, self._snapshot_due = False, now + SUBSCRIBE_DELAY
                 self.connected()
         elif now >= self._snapshot_due:
             self._snapshot_due = None
             self._repeat_snapshot()  # all other states are retained
 
     def _announce(self) -> None:
-        if not (self._online and self._wanted):
+        if not (self._online and self._enabled):
             return
         device = describe_device(self._context.settings)
         components = device["components"]
@@ -74,27 +75,27 @@ class HomeAssistant(Feature):
         context = self._context
         if not context.settings.pictures:
             return
-        jpeg = context.snapshot
+        jpeg = self._snapshot_topic.latest
         if jpeg is None and (payload := next(iter(context.journal.newest_first("snapshots")), None)):
             with suppress(MessageError):
                 jpeg = Record.decode(payload).body
         if jpeg:
-            context.show_snapshot(jpeg)
+            self._snapshot_topic.publish(jpeg)
 
-    def _heard_status(self, message: IncomingMessage) -> None:
+    def _on_birth_message(self, message: IncomingMessage) -> None:
         if message.payload == ONLINE and not message.retained:
-            self._born = True
+            self._birth_received = True
 
-    def _heard_config(self, message: IncomingMessage) -> None:
-        """What an earlier run left on the broker tells what there is to remove."""
+    def _on_config(self, message: IncomingMessage) -> None:
+        """An earlier run's retained discovery message lists the components that may need removing."""
         if not message.retained:
             return
-        if not self._wanted:
+        if not self._enabled:
             self._context.mqtt.publish(self._topic, b"", retain=True)
         elif len(message.payload) <= MAX_CONFIG:
             with suppress(ValidationError):
                 earlier = _Announcement.model_validate_json(message.payload)
-                self._context.errands.append(lambda: self._remember(earlier))
+                self._context.main_loop_calls.append(lambda: self._remember(earlier))
 
     def _remember(self, earlier: _Announcement) -> None:
         self._platforms |= {key: component.platform for key, component in earlier.components.items()}

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from stillwatch_edge.features.watchdog import FEEDING_INTERVAL, Watchdog
+from stillwatch_edge.features.watchdog import KEEPALIVE_INTERVAL, Watchdog
 
 
 class Rig:
@@ -16,10 +16,10 @@ class Rig:
         self._listener, self._now = listener, 0
 
     def later(self, frames=0):
-        """What systemd has been told after another while."""
+        """What systemd has been told after one more interval."""
         for _ in range(frames):
             self.watchdog.frame(None, None)
-        self._now += FEEDING_INTERVAL
+        self._now += KEEPALIVE_INTERVAL
         self.watchdog.tick(self._now)
         with suppress(BlockingIOError):
             return self._listener.recv(4096).decode().splitlines()
@@ -35,7 +35,7 @@ def rig(cleanup):
     return rig
 
 
-def test_it_is_ready_with_the_first_frame_and_fed_by_frames_alone(rig):
+def test_it_is_ready_with_the_first_frame_and_only_frames_send_keepalives(rig):
     assert rig.later() is None
     assert rig.later(frames=1) == ["READY=1", "WATCHDOG=1", "STATUS=Watching"]
     assert rig.later() is None
@@ -43,10 +43,10 @@ def test_it_is_ready_with_the_first_frame_and_fed_by_frames_alone(rig):
     assert rig.later(frames=1)[1:] == ["WATCHDOG=1", "STATUS=Watching, but disarmed; no broker"]
 
 
-def test_without_a_camera_it_is_fed_for_as_long_as_attempts_go_on(rig):
+def test_without_a_camera_attempts_to_open_it_send_keepalives(rig):
     rig.camera.trouble = "no camera\nMAINPID=1"
-    _, fed, status = rig.later()
-    assert (fed, status[:16]) == ("WATCHDOG=1", "STATUS=no camera")
+    _, keepalive, status = rig.later()
+    assert (keepalive, status[:16]) == ("WATCHDOG=1", "STATUS=no camera")
     assert rig.later() is None
     rig.camera.attempts += 1
     assert "WATCHDOG=1" in rig.later()

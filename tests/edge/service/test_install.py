@@ -8,7 +8,7 @@ from stillwatch.errors import ServiceError, SettingsError
 from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
 from stillwatch.system import services
-from stillwatch_edge.service.installing import install
+from stillwatch_edge.service.install import install
 from stillwatch_edge.service.settings_file import SHOWN, commented_settings
 from stillwatch_host.commands.install import install as install_host
 
@@ -98,7 +98,7 @@ def test_a_program_that_the_sandbox_would_hide_is_refused(machine, tmp_path):
         install()
 
 
-def test_a_service_that_does_not_start_gives_its_own_last_words(machine):
+def test_a_service_that_does_not_start_shows_its_last_log_lines(machine):
     machine.answers |= {"systemctl restart": ServiceError("failed"), "journalctl": "Watching\nerror: no such control"}
     with pytest.raises(ServiceError, match="did not start: no such control"):
         install()

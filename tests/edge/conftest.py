@@ -1,5 +1,3 @@
-"""A machine in a folder, whose systemd only takes notes. tests/system has the real one."""
-
 import shutil
 import sys
 from types import SimpleNamespace
@@ -7,12 +5,41 @@ from types import SimpleNamespace
 import pytest
 
 from stillwatch.errors import ServiceError
+from stillwatch.settings.schema import Settings
 from stillwatch.system import services
+from tests.edge.running_daemon import RunningDaemon
 from tests.rigs.paths import CHECKOUT
+from tests.rigs.visits import write_visits
+
+
+@pytest.fixture
+def start_daemon(cleanup, broker, tmp_path):
+    """Starts the camera `porch` in this process. Takes settings."""
+
+    def start(**given):
+        usual = {"name": "porch", "broker": broker.url, "state": tmp_path / "state", "quiet_time": 1, "speed": 20}
+        lean = {"clips": False, "home_assistant": False}
+        return cleanup.enter_context(RunningDaemon(Settings.model_validate(usual | lean | given)))
+
+    return start
+
+
+@pytest.fixture
+def porch(start_daemon, subscriber):
+    daemon = start_daemon()
+    subscriber.wait_for("stillwatch/porch/status")
+    return daemon
+
+
+@pytest.fixture(scope="session")
+def one_visit(tmp_path_factory):
+    return write_visits(tmp_path_factory.mktemp("footage") / "one visit.mp4")
 
 
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
+    """A fake machine in a folder, whose systemd only records commands. tests/system has the real one."""
+
     class Service(services.Service):
         state = property(lambda self: tmp_path / "lib" / self.name)
         cache = property(lambda self: tmp_path / "cache" / self.name)
@@ -39,8 +66,8 @@ def machine(tmp_path, monkeypatch):
     stand_ins = {"EDGE": edge, "HOST": host, "_UNITS": tmp_path / "units", "_run": run, "sys": python}
     for name, value in (stand_ins | {"_HIDDEN_FROM_SERVICES": [tmp_path / "home"], "_check_authority": bool}).items():
         monkeypatch.setattr(services, name, value)
-    monkeypatch.setattr("stillwatch_edge.service.installing.EDGE", edge)
-    monkeypatch.setattr("stillwatch_edge.service.installing.examine", lambda: True)
+    monkeypatch.setattr("stillwatch_edge.service.install.EDGE", edge)
+    monkeypatch.setattr("stillwatch_edge.service.install.run_checks", lambda: True)
     monkeypatch.setattr("stillwatch_host.commands.install.HOST", host)
     monkeypatch.setattr(shutil, "chown", lambda *arguments: run("chown", *arguments))
     monkeypatch.setattr(sys.stdin, "isatty", bool)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.edge.daemon.stage import phase, records
+from tests.edge.running_daemon import phase, records
 from tests.rigs.processes import free_port
 
 
@@ -49,7 +49,7 @@ def test_a_file_needs_no_recorder_and_a_damaged_one_gives_what_can_be_read(run, 
     assert "WARNING" in daemon.stderr
 
 
-def test_a_kill_is_put_right_by_the_next_start_and_sigterm_leaves_nothing_open(run, subscriber, one_visit):
+def test_a_kill_is_repaired_by_the_next_start_and_sigterm_leaves_nothing_open(run, subscriber, one_visit):
     killed = run("--source", one_visit, "--loop", "--speed", 10)
     event = subscriber.wait_for("stillwatch/porch/event", lambda message: message.json["duration"] > 5).json
     killed.kill()

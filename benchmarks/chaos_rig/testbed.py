@@ -10,7 +10,7 @@ from pathlib import Path
 from secrets import token_hex
 
 from benchmarks.chaos_rig import disks
-from benchmarks.chaos_rig.ledger import Ledger
+from benchmarks.chaos_rig.ground_truth import GroundTruth
 from stillwatch.protocol.wire import LANES
 from stillwatch_edge.journal.segment import Segment
 from tests.rigs.mosquitto import Mosquitto
@@ -52,7 +52,7 @@ class Program:
         assert not self.process or self.process.running, f"the {self.name} died:\n{self.log.read_text()[-2000:]}"
 
 
-class World(ExitStack):
+class Testbed(ExitStack):
     def __init__(self, folder, random, *, own_disks):
         super().__init__()
         self.folder, self.random = folder, random
@@ -67,13 +67,13 @@ class World(ExitStack):
         self.broker = self.enter_context(Mosquitto(folder / "broker", config=saving))
         heard = [(f"{TOPICS}/{leaf}", 1) for leaf in ("status", "event", "command", "reply")]
         self.listener = self.enter_context(Subscriber(self.broker, heard))
-        witness = (sys.executable, "-m", "benchmarks.chaos_rig.witness", folder)
-        self.camera = Program("camera", folder, *witness, "run", "--config", folder / "edge.yaml")
+        traced_camera = (sys.executable, "-m", "benchmarks.chaos_rig.traced_camera", folder)
+        self.camera = Program("camera", folder, *traced_camera, "run", "--config", folder / "edge.yaml")
         serve = ("serve", "--data", self.data, "--broker", self.broker.url, "--listen", f"127.0.0.1:{free_port()}")
         self.recorder = Program("recorder", folder, program("stillwatch"), *serve)
         self.callback(self.camera.kill)
         self.callback(self.recorder.kill)
-        self.ledger = Ledger(self.camera.out)
+        self.ground_truth = GroundTruth(self.camera.out)
         self.slowest_exit = 0.0
         write_visits(folder / "visits.mp4", visits=10)
         self.configure()
@@ -101,10 +101,10 @@ class World(ExitStack):
         return wait_until(holds, what, timeout)
 
     def let_events_pass(self, count=None, meanwhile=lambda: None):
-        enough = len(self.ledger.events) + (count or self.random.randint(2, 6))
-        self.wait(lambda: meanwhile() or len(self.ledger.events) >= enough, "more events")
+        enough = len(self.ground_truth.events) + (count or self.random.randint(2, 6))
+        self.wait(lambda: meanwhile() or len(self.ground_truth.events) >= enough, "more events")
 
-    def hear(self, leaf, fits=lambda message: True):
+    def wait_for_message(self, leaf, fits=lambda message: True):
         """Wait for a new message."""
         topic, old = f"{TOPICS}/{leaf}", len(self.listener.received)
 
@@ -114,10 +114,10 @@ class World(ExitStack):
 
         return self.wait(heard, lambda: f"a match on {leaf}, last {self.listener.latest(topic)}")
 
-    def hear_of_trouble(self, words):
+    def wait_for_trouble(self, words):
         """The camera must show it, and go on publishing."""
-        self.hear("status", lambda status: any(words in trouble for trouble in status.json["troubles"]))
-        self.hear("event")
+        self.wait_for_message("status", lambda status: any(words in trouble for trouble in status.json["troubles"]))
+        self.wait_for_message("event")
 
     def start_recorder(self):
         starts = self.recorder.out.read_text().count("Dashboard:")
@@ -128,21 +128,23 @@ class World(ExitStack):
         self.slowest_exit = max(self.slowest_exit, self.camera.stop())
 
     def kill_camera(self, damage=lambda: None):
-        """In mid-event. The ledger learns how far the journal got."""
+        """In mid-event. The ground_truth learns how far the journal got."""
         self.let_events_pass(1)
         time.sleep(self.random.uniform(0, 3 / SPEED))
         self.camera.kill()
         damage()
-        epoch = self.ledger.records[-1]["epoch"]
+        epoch = self.ground_truth.records[-1]["epoch"]
         for lane in LANES:
             segments = [Segment(path, 0, epoch, 0, 0) for path in self.journal.glob(f"{lane}/*-{epoch}-*")]
-            self.ledger.cut_off(epoch, lane, max((number for each in segments for number, _ in each.read()), default=0))
+            self.ground_truth.cut_off(
+                epoch, lane, max((number for each in segments for number, _ in each.read()), default=0)
+            )
 
     def disarm(self):
         """Return once the camera has made its last record."""
-        self.hear("event")
+        self.wait_for_message("event")
         assert self.listener.ask("porch", "disarm")["ok"]
-        self.wait(lambda: self.ledger.is_complete(self.ledger.events[-1]), "the last clip")
+        self.wait(lambda: self.ground_truth.is_complete(self.ground_truth.events[-1]), "the last clip")
 
     def arm(self):
         assert self.listener.ask("porch", "arm")["ok"]
@@ -157,7 +159,7 @@ class World(ExitStack):
             return not made - _furthest(spans)
 
         self.disarm()
-        made = self.ledger.lasts()
+        made = self.ground_truth.lasts()
         self.wait(is_confirmed, "the recorder to catch up")
 
 

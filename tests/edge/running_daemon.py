@@ -1,4 +1,4 @@
-"""The real daemon on a thread, with a camera whose visitor comes when a test says so."""
+"""The real daemon on a thread, with a scripted source that shows a visit on request."""
 
 import threading
 from collections import deque
@@ -15,7 +15,7 @@ from tests.rigs.visits import EMPTY_SECONDS, RATE, footage
 from tests.rigs.waiting import TIMEOUT, wait_until
 
 
-class Stage(Source):
+class ScriptedSource(Source):
     def __init__(self, settings):
         self.shown = 0
         self.unplugged = self.pacing = False
@@ -36,11 +36,15 @@ class Stage(Source):
 
 class RunningDaemon:
     def __init__(self, settings):
-        self.stage = Stage(settings)
-        self.daemon = Daemon(settings, Camera(self.stage, speed=settings.speed))
+        self.source = ScriptedSource(settings)
+        self.daemon = Daemon(settings, Camera(self.source, speed=settings.speed))
         self.context = self.daemon.context
         self.error = None
         self._thread = threading.Thread(target=self._run, daemon=True)
+
+    @property
+    def refused(self):
+        return self.daemon._registry.router.refused
 
     def _run(self):
         try:
@@ -51,17 +55,17 @@ class RunningDaemon:
     def visit(self, times=1):
         """Return when the visitor has gone and the event has had time to end."""
         empty, visit = footage()
-        self.stage.script += (visit + empty) * times
-        wait_until(lambda: self.error or not self.stage.script, "the visit to end")
+        self.source.script += (visit + empty) * times
+        wait_until(lambda: self.error or not self.source.script, "the visit to end")
         assert not self.error
 
     def pace(self):
         """Have someone walk up and down from now on."""
-        self.stage.pacing = True
+        self.source.pacing = True
 
     def idle(self, seconds=EMPTY_SECONDS):
-        until = self.stage.shown + seconds * RATE
-        wait_until(lambda: self.stage.shown >= until, "frames to pass")
+        until = self.source.shown + seconds * RATE
+        wait_until(lambda: self.source.shown >= until, "frames to pass")
 
     def stop(self):
         self.daemon.stop()

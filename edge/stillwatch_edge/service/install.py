@@ -8,7 +8,7 @@ from stillwatch.settings.schema import Settings
 from stillwatch.system.install_options import ask_password
 from stillwatch.system.services import EDGE, is_hidden
 from stillwatch_edge.daemon import warm_up
-from stillwatch_edge.doctor import examine
+from stillwatch_edge.doctor import run_checks
 from stillwatch_edge.service.settings_file import commented_settings
 
 
@@ -24,7 +24,7 @@ def install(**flags: str | None) -> None:
     _compile_kernels()
     print("Starting the service...", flush=True)
     EDGE.start()
-    if examine():
+    if run_checks():
         print("\nStillwatch is running, and starts at each boot.")
     else:
         print(f"\nStillwatch is installed, but see above. After editing {EDGE.settings}, run:")

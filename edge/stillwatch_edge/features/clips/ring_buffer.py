@@ -1,4 +1,4 @@
-"""The last few seconds of video, from which a clip takes its lead-in."""
+"""A ring buffer of the last few seconds of H.264, from which a clip takes its lead-in."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ MAX_BYTES = 16 << 20
 MAX_PAUSE = 2.0  # between frames; a longer one is an outage, and what came before it is no lead-in
 
 
-class Ring:
-    """Holds packets in groups that each begin with a keyframe, since playing can start nowhere else."""
+class RingBuffer:
+    """Holds whole groups of pictures (GOPs), since decoding can start only at a keyframe."""
 
     def __init__(self) -> None:
         self._groups: deque[list[Packet]] = deque()

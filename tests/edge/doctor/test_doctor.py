@@ -1,4 +1,3 @@
-from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
@@ -6,8 +5,8 @@ from PIL import Image
 
 from stillwatch.errors import ServiceError, SourceError, StillwatchError, StorageError
 from stillwatch.settings.schema import Settings
-from stillwatch_edge.doctor import checks, examine
-from stillwatch_edge.doctor.checks import CautionError
+from stillwatch_edge.doctor import checks, run_checks
+from stillwatch_edge.doctor.checks import CheckWarningError
 from tests.rigs.processes import free_port
 
 SUBJECTS = ["system", "clock", "settings", "camera", "broker", "disk", "speed"]
@@ -15,10 +14,10 @@ SUBJECTS = ["system", "clock", "settings", "camera", "broker", "disk", "speed"]
 
 def findings(report):
     lines = (line.split(maxsplit=2) for line in report.splitlines())
-    return {subject: f"{verdict} {finding}" for verdict, subject, finding in lines}
+    return {subject: f"{outcome} {finding}" for outcome, subject, finding in lines}
 
 
-def test_a_sound_camera_passes_every_check(launch, broker, tmp_path):
+def test_a_healthy_camera_passes_every_check(launch, broker, tmp_path):
     (tmp_path / "edge.yaml").write_text("source: simulated\nwidth: 320\nrate: 2\nspeed: 10\n")
     doctor = launch("stillwatch-edge", "doctor", "--config", "edge.yaml", "--broker", broker.url)
     assert doctor.wait(200) == 0, doctor.output
@@ -30,9 +29,9 @@ def test_a_sound_camera_passes_every_check(launch, broker, tmp_path):
 
 
 def test_one_failure_does_not_hide_the_next(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(checks, "ready_detector", lambda _: SimpleNamespace(process=id))
+    monkeypatch.setattr(checks, "prepare_detector", lambda _: SimpleNamespace(process=id))
     monkeypatch.setattr(checks, "Scene", lambda: SimpleNamespace(frames=lambda *_, **__: range(9)))
-    assert not examine(source=str(tmp_path / "gone.mp4"), broker=f"mqtt://127.0.0.1:{free_port()}", state=tmp_path)
+    assert not run_checks(source=str(tmp_path / "gone.mp4"), broker=f"mqtt://127.0.0.1:{free_port()}", state=tmp_path)
     found = findings(capsys.readouterr().out)
     assert list(found) == SUBJECTS
     assert found["camera"].startswith("FAIL there is no file or folder")
@@ -41,7 +40,7 @@ def test_one_failure_does_not_hide_the_next(tmp_path, capsys, monkeypatch):
 
 def test_a_mistake_in_the_settings_is_named_with_its_line(tmp_path, capsys):
     (tmp_path / "edge.yaml").write_text("name: porch\nsensitivty: 1\n")
-    assert not examine(tmp_path / "edge.yaml")
+    assert not run_checks(tmp_path / "edge.yaml")
     found = findings(capsys.readouterr().out)["settings"]
     assert found.startswith(f"FAIL {tmp_path}/edge.yaml, line 2")
     assert "sensitivity" in found
@@ -57,29 +56,27 @@ def test_a_wrong_password_is_named_but_not_repeated(start_broker):
 def test_a_covered_lens_is_noted(tmp_path):
     for index in range(3):
         Image.new("L", (64, 48)).save(tmp_path / f"{index}.png")
-    with pytest.raises(CautionError, match="all black"):
+    with pytest.raises(CheckWarningError, match="all black"):
         checks.camera(Settings(source=str(tmp_path), speed=100))
 
 
-def test_a_weak_power_supply_and_heat_are_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(checks, "SENSORS", tmp_path)
-    monkeypatch.setattr(checks.system_stats, "temperature", lambda: 83.0)
+def test_a_weak_power_supply_and_heat_are_found(tmp_path):
     (tmp_path / "hwmon1").mkdir()
     (tmp_path / "hwmon1/name").write_text("rpi_volt\n")
     for alarm, message in (0, "at 83 °C it slows down"), (1, "voltage is too low"):
         (tmp_path / "hwmon1/in0_lcrit_alarm").write_text(f"{alarm}\n")
         with pytest.raises(StillwatchError, match=message):
-            checks.system()
+            checks.system(tmp_path, temperature=lambda: 83.0)
 
 
-def test_a_clock_in_the_past_fails(monkeypatch):
-    monkeypatch.setattr(checks, "datetime", SimpleNamespace(now=lambda zone: datetime.fromtimestamp(60, zone)))
+def test_a_clock_in_the_past_fails():
     with pytest.raises(StillwatchError, match="1970-01-01 00:01 UTC is in the past"):
-        checks.clock()
+        checks.clock(lambda: 60)
 
 
 @pytest.mark.parametrize(
-    ("free", "error", "message"), [(1 << 20, StorageError, "delete something"), (1 << 30, CautionError, "may take")]
+    ("free", "error", "message"),
+    [(1 << 20, StorageError, "delete something"), (1 << 30, CheckWarningError, "may take")],
 )
 def test_a_disk_without_room_is_found(tmp_path, monkeypatch, free, error, message):
     monkeypatch.setattr(checks.shutil, "disk_usage", lambda _: SimpleNamespace(free=free))
@@ -98,11 +95,10 @@ def test_a_state_folder_that_cannot_be_written_is_found(tmp_path):
 )
 def test_a_slow_board_is_found(monkeypatch, seconds, message):
     clock = []
-    monkeypatch.setattr(checks, "ready_detector", lambda _: SimpleNamespace(process=clock.append))
+    monkeypatch.setattr(checks, "prepare_detector", lambda _: SimpleNamespace(process=clock.append))
     monkeypatch.setattr(checks, "Scene", lambda: SimpleNamespace(frames=lambda *_, **__: range(9)))
-    monkeypatch.setattr(checks, "time", SimpleNamespace(perf_counter=lambda: seconds * len(clock)))
     with pytest.raises(StillwatchError, match=message):
-        checks.speed(Settings())
+        checks.speed(Settings(), timer=lambda: seconds * len(clock))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +112,7 @@ def test_a_service_that_is_not_running_is_explained(machine, monkeypatch, state,
         checks.service()
 
 
-def test_a_running_service_speaks_for_its_camera():
+def test_a_running_service_reports_its_cameras_state():
     assert "disarmed" in checks.camera_of_service("Watching, but disarmed")
     with pytest.raises(SourceError, match="no camera found"):
         checks.camera_of_service("no camera found; check its cable")

@@ -14,9 +14,9 @@ from stillwatch.events.types import Sighting
 from stillwatch.imaging.frame import Frame
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.cameras import Capture, Packet
-from stillwatch_edge.features.clips import Clips, clip, ring
+from stillwatch_edge.features.clips import Clips, ring_buffer
 from stillwatch_edge.features.clips.encoder import SoftwareEncoder
-from stillwatch_edge.features.snapshots import Snapshots
+from stillwatch_edge.features.snapshots import Snapshots, SnapshotTopic
 from tests.rigs.waiting import wait_until
 
 RATE = 5
@@ -41,49 +41,56 @@ def play(mp4):
         return [(frame.time, stamp_of(frame.to_ndarray()[: frame.height])) for frame in container.decode(video=0)]
 
 
-class Daemon:
-    """Stands in for the station and the main loop, with the real rules."""
+class FakeDaemon:
+    """Stands in for the context and the main loop, with the real rules."""
 
-    def __init__(self, kind, state, **settings):
+    def __init__(self, kind, state, options=None, **settings):
         self.settings = Settings(state=state, rate=RATE, **settings)
         self.armed = True
         self.camera = SimpleNamespace(source=SimpleNamespace(on_packet=None))
         self.snapshots, self.clips = [], []
         self.rules = EventBuilder(self.settings.rules)
-        self.part = kind(self)
-        self.part.start()
+        self.journal = SimpleNamespace(wait_for_disk=lambda lane: None)
+        self.feature = Snapshots(self, SnapshotTopic(self)) if kind is Snapshots else Clips(self, **options or {})
+        self.feature.start()
 
-    def keep_snapshot(self, event_id, offset, role, jpeg):
-        video_range = 16 + np.asarray(Image.open(BytesIO(jpeg))) * (219 / 255)
-        self.snapshots.append((event_id, role, offset, stamp_of(video_range)))
+    def stamp(self):
+        return None
 
-    def keep_clip(self, event_id, offset, file):
-        file.seek(0)
-        self.clips.append((event_id, offset, file.read()))
+    def publish(self, leaf, payload):
+        pass
 
-    def run(self, start, end, size=None, *, moving=True, encoder=None, shape=(64, 48), sides=(0.2, 0.8)):
+    def record(self, lane, kind, stamp, body, *, event, offset, **fields):
+        if lane == "snapshots":
+            video_range = 16 + np.asarray(Image.open(BytesIO(body))) * (219 / 255)
+            self.snapshots.append((event, fields["role"], offset, stamp_of(video_range)))
+        else:
+            earlier = self.clips.pop()[2] if fields["position"] else b""
+            self.clips.append((event, offset, earlier + body))
+
+    def run(self, start, end, size=None, *, confirmed=True, encoder=None, shape=(64, 48), sides=(0.2, 0.8)):
         """Frames from `start` to before `end`, with an object of `size(seconds)` if that is given."""
         for index in range(round(start * RATE), round(end * RATE)):
             frame, ms = stamped(index / RATE, *shape), index * 1000 // RATE
-            seen = [Sighting(ms, 1, sides[0], 0, sides[1], 1, size(frame.time), moving)] if size else []
+            seen = [Sighting(ms, 1, sides[0], 0, sides[1], 1, size(frame.time), confirmed)] if size else []
             self.report(self.rules.step(ms, seen))
             capture = Capture(frame, lambda frame=frame: frame, encoded=bool(encoder))
             result = SimpleNamespace(time=frame.time, boxes=self.rules.boxes, best=self.rules.peaks_at(ms))
-            self.part.frame(capture, result)
+            self.feature.frame(capture, result)
             if encoder and self.camera.source.on_packet:
                 self.camera.source.on_packet(*encoder.encode(frame))
 
     def report(self, events):
         for event in events:
-            self.part.event(event, f"e{event.number}")
+            self.feature.event(event, f"e{event.number}")
 
     def arm(self, armed):
         self.armed = armed
-        self.part.changed()
+        self.feature.changed()
 
     def stop(self):
         self.report(self.rules.finish())
-        self.part.stop()
+        self.feature.stop()
 
 
 def steady(_):
@@ -91,7 +98,7 @@ def steady(_):
 
 
 def test_an_event_gets_its_first_and_its_best_frame(tmp_path):
-    daemon = Daemon(Snapshots, tmp_path)
+    daemon = FakeDaemon(Snapshots, tmp_path)
     daemon.run(2, 8, lambda seconds: 0.2 - abs(seconds - 5.2) / 100)
     daemon.run(8, 20)
     daemon.run(20, 22, lambda seconds: 0.01 + seconds / 1000)
@@ -110,8 +117,8 @@ def test_an_event_gets_its_first_and_its_best_frame(tmp_path):
     [(3.0, 6, 3.0), (3.6, 6, 2.8), (3.2, 3.2, 2.8)],
     ids=["the first whole view", "the best so far after a second", "the best so far at the end"],
 )
-def test_the_first_picture_waits_while_the_visitor_is_cut_off_by_a_side(tmp_path, sides, in_view, end, shown):
-    daemon = Daemon(Snapshots, tmp_path)
+def test_the_first_picture_waits_while_the_object_is_cut_off_by_a_side(tmp_path, sides, in_view, end, shown):
+    daemon = FakeDaemon(Snapshots, tmp_path)
     daemon.run(2, in_view, lambda seconds: 0.2 - abs(seconds - 2.8) / 10, sides=sides)
     daemon.run(in_view, end, steady)
     daemon.stop()
@@ -119,7 +126,7 @@ def test_the_first_picture_waits_while_the_visitor_is_cut_off_by_a_side(tmp_path
 
 
 def test_an_event_that_is_over_before_any_frame_gets_no_later_picture(tmp_path):
-    daemon = Daemon(Snapshots, tmp_path)
+    daemon = FakeDaemon(Snapshots, tmp_path)
     for ms in range(0, 1000, 200):
         daemon.report(daemon.rules.step(ms, [Sighting(ms, 1, 0, 0, 1, 1, 0.1, True)]))
     assert daemon.rules.motion
@@ -131,7 +138,7 @@ def test_an_event_that_is_over_before_any_frame_gets_no_later_picture(tmp_path):
 
 @pytest.mark.parametrize("own_encoder", [False, True], ids=["software", "the source's encoder"])
 def test_a_clip_has_every_frame_from_before_the_event_to_after_it(tmp_path, own_encoder):
-    daemon = Daemon(Clips, tmp_path)
+    daemon = FakeDaemon(Clips, tmp_path)
     encoder = SoftwareEncoder(stamped(0), 64, RATE) if own_encoder else None
     daemon.run(0, 20.4, encoder=encoder)
     daemon.run(20.4, 24.2, steady, encoder=encoder)
@@ -145,7 +152,7 @@ def test_a_clip_has_every_frame_from_before_the_event_to_after_it(tmp_path, own_
 
 def test_a_clips_header_describes_its_own_frames(tmp_path):
     """Browsers set up their decoder from the header, where FFmpeg would make do with what the frames repeat."""
-    daemon = Daemon(Clips, tmp_path)
+    daemon = FakeDaemon(Clips, tmp_path)
     daemon.run(0, 2, steady)
     daemon.stop()
     [first] = SoftwareEncoder(stamped(0), 64, RATE).encode(stamped(0))
@@ -156,9 +163,9 @@ def test_a_clips_header_describes_its_own_frames(tmp_path):
 
 
 def test_the_lead_in_is_whole_when_the_start_is_dated_back_as_far_as_it_can_be(tmp_path):
-    daemon = Daemon(Clips, tmp_path, least_duration=4)
+    daemon = FakeDaemon(Clips, tmp_path, least_duration=4)
     daemon.run(0, 15)
-    daemon.run(15, 30, steady, moving=False)
+    daemon.run(15, 30, steady, confirmed=False)
     daemon.run(30, 31, steady)
     daemon.stop()
     [(_, offset, mp4)] = daemon.clips
@@ -168,8 +175,7 @@ def test_the_lead_in_is_whole_when_the_start_is_dated_back_as_far_as_it_can_be(t
 
 def test_each_part_of_a_long_event_has_a_clip_and_a_long_clip_leaves_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr("stillwatch.events.rules.PART_MS", 10_000)
-    monkeypatch.setattr(clip, "IN_MEMORY", 100)
-    daemon = Daemon(Clips, tmp_path)
+    daemon = FakeDaemon(Clips, tmp_path, {"spool_memory": 100})
     daemon.run(0, 5)
     daemon.run(5, 20, steady)
     daemon.stop()
@@ -179,7 +185,7 @@ def test_each_part_of_a_long_event_has_a_clip_and_a_long_clip_leaves_no_file(tmp
 
 
 def test_nothing_from_a_disarmed_time_or_before_it_is_in_a_clip(tmp_path):
-    daemon = Daemon(Clips, tmp_path)
+    daemon = FakeDaemon(Clips, tmp_path)
     daemon.run(0, 9)
     daemon.arm(False)
     assert daemon.camera.source.on_packet is None
@@ -191,7 +197,7 @@ def test_nothing_from_a_disarmed_time_or_before_it_is_in_a_clip(tmp_path):
 
 
 def test_a_clip_does_not_reach_back_across_an_outage(tmp_path):
-    daemon = Daemon(Clips, tmp_path)
+    daemon = FakeDaemon(Clips, tmp_path)
     daemon.run(0, 5)
     daemon.run(40, 42, steady)
     daemon.stop()
@@ -199,7 +205,7 @@ def test_a_clip_does_not_reach_back_across_an_outage(tmp_path):
 
 
 def test_odd_large_and_changing_sizes_give_one_even_size(tmp_path):
-    daemon = Daemon(Clips, tmp_path, width=320)
+    daemon = FakeDaemon(Clips, tmp_path, width=320)
     daemon.run(0, 1, steady, shape=(641, 363))
     daemon.run(1, 2, steady, shape=(100, 50))
     daemon.stop()
@@ -207,31 +213,29 @@ def test_odd_large_and_changing_sizes_give_one_even_size(tmp_path):
         assert [(frame.width, frame.height) for frame in container.decode(video=0)] == [(320, 180)] * 10
 
 
-def test_a_clip_too_large_for_the_journal_keeps_its_beginning(tmp_path, monkeypatch):
-    monkeypatch.setattr("stillwatch_edge.features.clips.feature.MAX_CLIP", 3000)
-    daemon = Daemon(Clips, tmp_path)
+def test_a_clip_too_large_for_the_journal_keeps_its_beginning(tmp_path):
+    daemon = FakeDaemon(Clips, tmp_path, {"max_bytes": 3000})
     daemon.run(0, 30, steady)
     daemon.stop()
     shown = [stamp for _, stamp in play(daemon.clips[0][2])]
     assert 0 == shown[0] < shown[-1] < 29
-    assert "cut short" in daemon.part.trouble
+    assert "cut short" in daemon.feature.trouble
 
 
-def test_a_disk_that_fails_loses_one_clip_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(clip, "IN_MEMORY", 100)
-    daemon = Daemon(Clips, tmp_path / "state")
+def test_a_disk_that_fails_loses_one_clip_and_says_so(tmp_path):
+    daemon = FakeDaemon(Clips, tmp_path / "state", {"spool_memory": 100})
     daemon.run(0, 2, steady)
     daemon.run(2, 10)
-    assert "a clip was lost: No such file" in wait_until(lambda: daemon.part.trouble)
+    assert "a clip was lost: No such file" in wait_until(lambda: daemon.feature.trouble)
     (tmp_path / "state").mkdir()
     daemon.run(10, 12, steady)
     daemon.stop()
-    assert ([event_id for event_id, *_ in daemon.clips], daemon.part.trouble) == (["e2"], None)
+    assert ([event_id for event_id, *_ in daemon.clips], daemon.feature.trouble) == (["e2"], None)
 
 
-@pytest.mark.parametrize(("size", "kept"), [(10, 11), (ring.MAX_BYTES // 20, 4)], ids=["by time", "by size"])
-def test_the_ring_is_bounded(size, kept):
-    recent, data = ring.Ring(), bytes(size)
+@pytest.mark.parametrize(("size", "kept"), [(10, 11), (ring_buffer.MAX_BYTES // 20, 4)], ids=["by time", "by size"])
+def test_the_ring_buffer_is_bounded(size, kept):
+    recent, data = ring_buffer.RingBuffer(), bytes(size)
     for index in range(500):
         recent.add(Packet(index / RATE, data, keyframe=index % RATE == 0), keep=10)
     packets = list(recent.since(0))

@@ -10,7 +10,8 @@ from PIL import Image
 
 from stillwatch.events.rules import find_events
 from stillwatch.events.types import Sighting
-from tests.edge.daemon.stage import phase, records
+from stillwatch.protocol.records import SnapshotHeader
+from tests.edge.running_daemon import phase, records
 
 LEFT = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]
 SKY = [[0, 0], [1, 0], [1, 0.05], [0, 0.05]]
@@ -133,7 +134,9 @@ def test_with_pictures_off_no_image_is_sent_or_stored(start_daemon, subscriber, 
 
 def test_pictures_from_before_they_were_switched_off_stay_on_the_camera(start_daemon, subscriber):
     first = start_daemon()
-    first.context.keep_snapshot("x-1", 0, "start", b"\xff\xd8\xff")
+    first.context.record(
+        "snapshots", SnapshotHeader, first.context.stamp(), b"\xff\xd8\xff", event="x-1", offset=0, role="start"
+    )
     first.stop()
     subscriber.clear()
     second = start_daemon(pictures=False)

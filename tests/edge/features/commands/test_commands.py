@@ -3,14 +3,17 @@
 import json
 import shutil
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from stillwatch.errors import StorageError
+from stillwatch.protocol.commands import Plain
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.features.commands.overrides import Overrides
-from tests.edge.daemon.stage import phase, troubled
+from stillwatch_edge.features.commands.settings import SettingsHandler
+from tests.edge.running_daemon import phase, troubled
 from tests.rigs.paths import FIXTURES
 from tests.rigs.waiting import wait_until
 
@@ -147,8 +150,8 @@ def test_relearning_ends_the_event_and_detection_goes_on(porch, subscriber):
     subscriber.wait_for("stillwatch/porch/event", phase("start"))
 
 
-def test_a_change_that_cannot_be_saved_is_in_force_says_so_and_is_saved_later(porch, subscriber, tmp_path):
-    (tmp_path / "state/overrides.new").mkdir()
+def test_a_change_that_cannot_be_saved_is_applied_reported_and_saved_later(porch, subscriber, tmp_path):
+    (tmp_path / "state/overrides.json").mkdir()
 
     reply = subscriber.ask("porch", "disarm")
     assert reply["ok"]
@@ -157,7 +160,7 @@ def test_a_change_that_cannot_be_saved_is_in_force_says_so_and_is_saved_later(po
     subscriber.wait_for("stillwatch/porch/status", troubled("cannot save"))
 
     subscriber.clear()
-    (tmp_path / "state/overrides.new").rmdir()
+    (tmp_path / "state/overrides.json").rmdir()
     subscriber.wait_for("stillwatch/porch/status", lambda status: not status.json["troubles"])
     assert not Overrides(Settings(state=tmp_path / "state")).armed
 
@@ -177,7 +180,7 @@ def test_malformed_commands_are_answered_and_counted(porch, subscriber):
 
     *refusals, _ = [reply.json for reply in subscriber.on("stillwatch/porch/reply")]
     assert [(reply["ok"], reply.get("id")) for reply in refusals] == [(False, None)] * 5 + [(False, "7")]
-    assert (porch.context.refused, porch.context.armed) == (len(bad), True)
+    assert (porch.refused, porch.context.armed) == (len(bad), True)
 
 
 def test_a_flood_of_commands_stops_neither_detection_nor_later_commands(porch, subscriber):
@@ -187,8 +190,25 @@ def test_a_flood_of_commands_stops_neither_detection_nor_later_commands(porch, s
     porch.visit()
 
     subscriber.wait_for("stillwatch/porch/event", phase("end"))
-    assert porch.context.refused > 1500
+    assert porch.refused > 1500
     wait_until(lambda: subscriber.ask("porch", "get")["ok"])
+
+
+def test_commands_that_time_out_on_a_busy_main_loop_are_still_applied_in_order(tmp_path):
+    settings, applied, replies = Settings(state=tmp_path), [], []
+    context = SimpleNamespace(settings=settings, main_loop_calls=[])
+    router = SimpleNamespace(
+        route=lambda handler, *_: setattr(router, "receive", handler),
+        reply=lambda command, **_: replies.append(command.command),
+    )
+    SettingsHandler(context, router, Overrides(settings), lambda _, armed: applied.append(armed), id, apply_timeout=0)
+    for command in ("disarm", "arm"):
+        router.receive(Plain(command=command))
+    wait_until(lambda: len(context.main_loop_calls) == 4)
+
+    for call in context.main_loop_calls:
+        call()
+    assert (applied, replies) == ([False, True], ["disarm", "arm"])
 
 
 def test_overrides_of_this_version_can_be_read(tmp_path):

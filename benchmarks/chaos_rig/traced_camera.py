@@ -1,6 +1,6 @@
 """`stillwatch-edge`, on a calendar clock that can be set, printing a line for each record that it makes.
 
-python -m benchmarks.chaos_rig.witness FOLDER ARGUMENTS...
+python -m benchmarks.chaos_rig.traced_camera FOLDER ARGUMENTS...
 """
 
 import hashlib
@@ -19,7 +19,7 @@ def digest(data):
     return hashlib.sha256(data).hexdigest()
 
 
-def testify(payload):
+def trace(payload):
     line, _, body = payload.partition(b"\n")
     header = json.loads(line) | {"body": digest(body), "length": len(body), "rules": None, "sightings": None}
     os.write(1, json.dumps(header).encode() + b"\n")
@@ -30,7 +30,7 @@ def main():
     folder, true_time, append = Path(sys.argv.pop(1)), time.time, Journal.append
     time.time = lambda: true_time() + float((folder / "clock").read_text())
     system_stats.boot_id = (folder / "boot").read_text
-    Journal.append = lambda journal, lane, encode: append(journal, lane, lambda number: testify(encode(number)))
+    Journal.append = lambda journal, lane, encode: append(journal, lane, lambda number: trace(encode(number)))
     cli.main()
 
 

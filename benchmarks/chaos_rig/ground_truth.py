@@ -1,10 +1,10 @@
-"""What the camera really made, according to the witness."""
+"""What the camera really made, read from the traced camera's output."""
 
 import json
 from collections import Counter
 
 
-class Ledger:
+class GroundTruth:
     def __init__(self, path):
         self._path, self._read_to = path, 0
         self._records, self._events = [], []
