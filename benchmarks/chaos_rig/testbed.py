@@ -128,7 +128,7 @@ class Testbed(ExitStack):
         self.slowest_exit = max(self.slowest_exit, self.camera.stop())
 
     def kill_camera(self, damage=lambda: None):
-        """In mid-event. The ground_truth learns how far the journal got."""
+        """In mid-event. Records in the ground truth how far the journal got."""
         self.let_events_pass(1)
         time.sleep(self.random.uniform(0, 3 / SPEED))
         self.camera.kill()
