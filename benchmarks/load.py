@@ -95,7 +95,7 @@ def count_whole(store):
         event.ending == "quiet"
         and event.has_snapshot
         and len(store.pictures.masks(event)) == EVENT_SECONDS
-        and store.tracks.of(event).whole
+        and store.tracks.of(event).complete
         for event in store.events.each()
     )
 

@@ -19,7 +19,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.rows import row
 from stillwatch_host.store import EventFilter, Store
-from tests.host.cameras import Filer, Journal
+from tests.host.cameras import Ingester, Journal
 from tests.host.web.sites import Site
 from tests.rigs.mosquitto import Mosquitto
 
@@ -63,7 +63,7 @@ atexit.register(lambda: print(time.process_time(), peak(), file=sys.stderr))
 COMMAND = "from stillwatch_host.cli import main; main()"
 RETENTION = """
 from pathlib import Path
-from stillwatch_host.retention import Limits, Retention
+from stillwatch_host.store.retention import Limits, Retention
 from stillwatch_host.store import Store
 Retention(Store(Path(sys.argv[1])), Limits(age=0, size=None)).apply(float(sys.argv[2]))
 """
@@ -73,7 +73,7 @@ def fill(folder, count):
     """Returns when the first event started."""
     with Store(folder, create=True) as store:
         first = int(time.time()) - count * SPACING
-        Filer(store).add(Journal(), first)
+        Ingester(store).add(Journal(), first)
         script = FILL.format(count=count, spacing=SPACING, copied=COPIED, tracked=count - WITH_TRACKS)
         with store.database.reading() as connection:
             connection.connection.executescript(script)

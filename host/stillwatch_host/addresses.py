@@ -35,8 +35,8 @@ class Address(NamedTuple):
         return self.host in _EVERYWHERE
 
     @property
-    def from_here(self) -> Self:
-        """How this machine reaches it."""
+    def local(self) -> Self:
+        """The address for connecting from this machine: loopback in place of a wildcard."""
         return self._replace(host="::1" if ":" in self.host else LOOPBACK) if self.everywhere else self
 
     def listen(self, option: str) -> socket.socket:

@@ -49,8 +49,8 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _HOST_EXTRA:
             raise
-        cure = "in Stillwatch's folder, run: pip install '.[host]'"
-        command_line.report(StillwatchError(f"this command needs the `host` extra, which is not installed; {cure}"))
+        remedy = "in Stillwatch's folder, run: pip install '.[host]'"
+        command_line.report(StillwatchError(f"this command needs the `host` extra, which is not installed; {remedy}"))
         sys.exit(1)
 
 
@@ -59,7 +59,7 @@ def build(wanted: str | None) -> typer.Typer:
     app = typer.Typer(name="stillwatch", no_args_is_help=True, add_completion=False)
     app.callback()(_program)
     for name, summary in COMMANDS.items():
-        command = getattr(import_module(f"stillwatch_host.commands.{name}"), name) if name == wanted else _absent
+        command = getattr(import_module(f"stillwatch_host.commands.{name}"), name) if name == wanted else _placeholder
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, short_help=summary)
         else:
@@ -83,5 +83,5 @@ def _program(
     """Motion detection for Raspberry Pi cameras that you can trust."""
 
 
-def _absent() -> None:
+def _placeholder() -> None:
     raise StillwatchError("put the command first, as in: stillwatch events --json")

@@ -1,4 +1,4 @@
-"""Telling people of events through Apprise, which knows a hundred services."""
+"""Event notifications, sent through Apprise."""
 
 import logging
 import queue
@@ -34,20 +34,28 @@ def read_urls(file: Path) -> list[str]:
 
 
 class Notifier:
-    """One notification as an event starts or a camera is tampered with. None for what is fetched late."""
+    """Sends one notification when an event starts or a camera is tampered with. Backfilled events get none."""
 
-    def __init__(self, urls: list[str], cool_down: float, public_url: str | None = None) -> None:
+    def __init__(
+        self,
+        urls: list[str],
+        cool_down: float,
+        public_url: str | None = None,
+        *,
+        snapshot_timeout: float = SNAPSHOT_SECONDS,
+    ) -> None:
         try:
             from apprise import Apprise
         except ModuleNotFoundError:
-            cure = "in Stillwatch's folder, run: pip install '.[notify]'"
-            raise SettingsError(f"notifications need the `notify` extra, which is not installed; {cure}") from None
+            remedy = "in Stillwatch's folder, run: pip install '.[notify]'"
+            raise SettingsError(f"notifications need the `notify` extra, which is not installed; {remedy}") from None
         logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)  # it quotes the URLs
         self._services = Apprise()
         for number, url in enumerate(urls, 1):
             if not self._services.add(url):
                 raise SettingsError(f"Apprise does not understand notification URL {number}; see its documentation")
         self._cool_down = cool_down
+        self._snapshot_timeout = snapshot_timeout
         self._public_url = public_url and public_url.rstrip("/")
         self._notified: dict[tuple[str, bool], float] = {}
         self._waiting: queue.Queue[tuple[StoredEvent, float] | None] = queue.Queue()
@@ -55,14 +63,14 @@ class Notifier:
     @contextmanager
     def following(self, feed: Feed, store: Store) -> Iterator[None]:
         threading.Thread(target=self._send_all, args=(store,), name="notifications", daemon=True).start()
-        stop_listening = feed.listen(self._consider)
+        stop_listening = feed.listen(self._on_update)
         try:
             yield
         finally:
             stop_listening()
             self._waiting.put(None)
 
-    def _consider(self, update: Update) -> None:
+    def _on_update(self, update: Update) -> None:
         if not isinstance(update, EventChange) or not update.new or update.late:
             return
         event, now = update.event, time.monotonic()
@@ -70,17 +78,17 @@ class Notifier:
             return
         if time.time() - event.started - event.duration > STALE_SECONDS:  # held up in a broker that was frozen
             return
-        # Whoever covers a camera has just been its motion, so tampering has a cool-down of its own.
+        # Tampering usually follows motion at once, so it has a separate cool-down.
         topic = event.camera, event.kind == "motion"
         if topic not in self._notified or now - self._notified[topic] >= self._cool_down:
             self._notified[topic] = now
             self._waiting.put((event, now))
 
     def _send_all(self, store: Store) -> None:
-        for event, heard in iter(self._waiting.get, None):
+        for event, received in iter(self._waiting.get, None):
             try:
-                if time.monotonic() - heard < STALE_SECONDS:
-                    self._send(event, _await_snapshot(store, event, heard + SNAPSHOT_SECONDS))
+                if time.monotonic() - received < STALE_SECONDS:
+                    self._send(event, _await_snapshot(store, event, received + self._snapshot_timeout))
             except Exception as error:  # a service's fault must not end notifications, nor its message leak a URL
                 log.warning("A notification failed with %s.", type(error).__name__)
 

@@ -6,7 +6,7 @@ from stillwatch.events.rules import RuleFilter
 from stillwatch.events.types import Box
 from stillwatch_host.store import Store, StoredEvent
 
-LINGER = 0.5  # seconds for which a mask or a box stays up when no other follows
+HOLD_SECONDS = 0.5  # seconds for which a mask or a box stays up when no other follows
 
 
 class Playback:
@@ -23,12 +23,12 @@ class Playback:
                     boxes.setdefault(sighting.ms / 1000, []).append(sighting.box)
         self._boxes = sorted(boxes.items())
         self.first_motion = max(self._boxes[0][0], 0) if boxes else 0
-        """When the camera was sure, and said so."""
+        """The offset at which the camera confirmed the event."""
 
     def boxes_at(self, offset: float) -> list[Box]:
         index = bisect_right(self._boxes, offset + 0.001, key=lambda frame: frame[0]) - 1
-        return self._boxes[index][1] if index >= 0 and offset - self._boxes[index][0] <= LINGER else []
+        return self._boxes[index][1] if index >= 0 and offset - self._boxes[index][0] <= HOLD_SECONDS else []
 
     def mask_at(self, offset: float) -> bytes | None:
         index = bisect_right(self.masks, offset + 0.001, key=lambda mask: mask.offset) - 1
-        return self.masks[index].data if index >= 0 and offset - self.masks[index].offset <= LINGER else None
+        return self.masks[index].data if index >= 0 and offset - self.masks[index].offset <= HOLD_SECONDS else None

@@ -4,7 +4,7 @@ import heapq
 import logging
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -17,12 +17,12 @@ from stillwatch_host.store import Store, StoredEvent
 
 log = logging.getLogger(__name__)
 
-FLUSH_SECONDS = 30
+FLUSH_TIMEOUT = 30
 _UNSENT_BYTES = 2**20
 _LONG_WAIT = 10
 
 
-class Cue(NamedTuple):
+class TimedMessage(NamedTuple):
     time: float
     """When it first happened."""
     order: int
@@ -31,39 +31,48 @@ class Cue(NamedTuple):
     payload: bytes
 
 
-def cues(store: Store, events: Iterable[StoredEvent]) -> Iterator[Cue]:
+def timed_messages(store: Store, events: Iterable[StoredEvent]) -> Iterator[TimedMessage]:
     """The messages of these events, in order of time. Only events that overlap are in memory together."""
-    waiting: list[Cue] = []
+    waiting: list[TimedMessage] = []
     order = count()
     for event in events:
         while waiting and waiting[0].time <= event.started:
             yield heapq.heappop(waiting)
         for offset, leaf, payload in _messages(store, event):
-            heapq.heappush(waiting, Cue(event.started + offset, next(order), event.camera, leaf, payload))
+            heapq.heappush(waiting, TimedMessage(event.started + offset, next(order), event.camera, leaf, payload))
     yield from sorted(waiting)
 
 
-def publish(mqtt: MqttClient, prefix: str, cues: Iterable[Cue], speed: float, longest_wait: float) -> None:
+def publish(
+    mqtt: MqttClient,
+    prefix: str,
+    messages: Iterable[TimedMessage],
+    speed: float,
+    longest_wait: float,
+    *,
+    clock: Callable[[], float] = time.monotonic,
+    sleep: Callable[[float], object] = time.sleep,
+) -> None:
     """Nothing is retained. Raises BrokerError rather than leave anything out."""
-    due, previous, unsent = time.monotonic(), None, 0
-    moving: set[str] = set()
+    due, previous, unsent = clock(), None, 0
+    in_motion: set[str] = set()
     try:
-        for cue in cues:
-            wait = 0 if previous is None else min((cue.time - previous) / speed, longest_wait)
+        for message in messages:
+            wait = 0 if previous is None else min((message.time - previous) / speed, longest_wait)
             if wait > _LONG_WAIT:
                 log.info("The next event comes in %.0f s; --speed and --longest-wait shorten that.", wait)
-            due, previous = due + wait, cue.time
-            if (remaining := due - time.monotonic()) > 0:
-                time.sleep(remaining)
-            if cue.leaf == Leaf.MOTION:
-                (moving.add if cue.payload == ON else moving.discard)(cue.camera)
-            _check(mqtt, mqtt.publish(Topics(prefix, cue.camera)[cue.leaf], cue.payload))
-            if (unsent := unsent + max(len(cue.payload), _UNSENT_BYTES // 200)) > _UNSENT_BYTES:
-                _check(mqtt, mqtt.flush(FLUSH_SECONDS))
+            due, previous = due + wait, message.time
+            if (remaining := due - clock()) > 0:
+                sleep(remaining)
+            if message.leaf == Leaf.MOTION:
+                (in_motion.add if message.payload == ON else in_motion.discard)(message.camera)
+            _check(mqtt, mqtt.publish(Topics(prefix, message.camera)[message.leaf], message.payload))
+            if (unsent := unsent + max(len(message.payload), _UNSENT_BYTES // 200)) > _UNSENT_BYTES:
+                _check(mqtt, mqtt.flush(FLUSH_TIMEOUT))
                 unsent = 0
-        _check(mqtt, mqtt.flush(FLUSH_SECONDS))
+        _check(mqtt, mqtt.flush(FLUSH_TIMEOUT))
     finally:
-        for camera in moving:  # Ctrl-C must not leave someone's lights on
+        for camera in in_motion:  # Ctrl-C must not leave someone's lights on
             mqtt.publish(Topics(prefix, camera)[Leaf.MOTION], OFF)
 
 

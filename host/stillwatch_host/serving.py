@@ -1,7 +1,5 @@
 """What `serve` and `demo` share: the dashboard's server, and running until told to stop."""
 
-import fcntl
-import os
 import signal
 import socket
 import threading
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stillwatch.errors import StillwatchError, StorageError
+from stillwatch.system.files import FolderLock
 from stillwatch_host.addresses import LOOPBACK, Address
 
 if TYPE_CHECKING:
@@ -30,27 +29,22 @@ def stop_signal() -> threading.Event:
     return stopping
 
 
-@contextmanager
-def sole_recorder(data: Path) -> Iterator[None]:
-    lock = os.open(data, os.O_RDONLY)
+def lock_data_folder(data: Path) -> FolderLock:
+    """Ensure that only one recorder writes to the folder."""
     try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StorageError(f"another Stillwatch is recording in {data}; stop it, or name another --data") from None
-        yield
-    finally:
-        os.close(lock)
+        return FolderLock(data)
+    except BlockingIOError:
+        raise StorageError(f"another Stillwatch is recording in {data}; stop it, or name another --data") from None
 
 
 @contextmanager
 def dashboard(
     listener: socket.socket, recorder: "Recorder", access: "Access | None", hosts: Sequence[str] = ()
 ) -> Iterator[str]:
-    """Serve it in the background. Gives its address."""
+    """Serve the dashboard on a background thread, and yield its URL."""
     import uvicorn
 
-    from stillwatch_host.web import create_app
+    from stillwatch_host.web.app import create_app
 
     # Connections inherit this. Without it, each request on one that is kept alive waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -59,7 +53,7 @@ def dashboard(
         app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=1
     )
     server = uvicorn.Server(config)
-    address = Address(*listener.getsockname()[:2]).from_here
+    address = Address(*listener.getsockname()[:2]).local
     thread = threading.Thread(target=server.run, args=([listener],), name="dashboard", daemon=True)
     thread.start()
     while not server.started:

@@ -165,18 +165,18 @@ class Camera(Journal):
             self.publish(Leaf.REPLY, Reply(id=command.id, ok=True).encode())
 
 
-class Filer:
+class Ingester:
     """The recorder's way into a store, without a broker."""
 
     def __init__(self, store):
         self.feed, self.refusals = Feed(), Refusals()
         self.archive = Archive(store, self.feed, self.refusals)
 
-    def file(self, records, camera="porch", late=False):
-        self.archive.file([Incoming(camera, record, late) for record in records])
+    def write(self, records, camera="porch", late=False):
+        self.archive.write([Incoming(camera, record, late) for record in records])
 
     def add(self, journal, *arguments, **options):
-        """Make and file an event, and return its id. Takes the arguments of `Journal.event`."""
+        """Make and store an event, and return its id. Takes the arguments of `Journal.event`."""
         id, records = journal.event(*arguments, **options)
-        self.file(records, journal.name)
+        self.write(records, journal.name)
         return id

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from stillwatch.errors import StillwatchError
 from stillwatch_host import cli
 from stillwatch_host.store import Store
-from tests.host.cameras import Camera, Filer, Journal
+from tests.host.cameras import Camera, Ingester, Journal
 from tests.rigs.waiting import wait_until
 
 
@@ -28,8 +28,8 @@ def store(data, cleanup):
 
 
 @pytest.fixture
-def filer(store):
-    return Filer(store)
+def ingester(store):
+    return Ingester(store)
 
 
 @pytest.fixture

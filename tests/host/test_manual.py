@@ -36,8 +36,8 @@ def test_the_examples_of_serve_start(launch, start_broker, tmp_path):
         assert process.stop() == 0
 
 
-def test_the_other_examples_run(run, data, store, filer, journal, tmp_path, monkeypatch):
-    store.events.star(filer.add(journal, time.time() - 60, zones=["gate"], seconds=1), True)
+def test_the_other_examples_run(run, data, store, ingester, journal, tmp_path, monkeypatch):
+    store.events.star(ingester.add(journal, time.time() - 60, zones=["gate"], seconds=1), True)
     monkeypatch.chdir(tmp_path)
     with PrivateBroker(data, Address("127.0.0.1", 0), "stillwatch"):
         printed = "".join(run(*example).output for example in commands("host.md") if example[0] != "serve")

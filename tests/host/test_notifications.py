@@ -9,7 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from stillwatch.errors import SettingsError
-from stillwatch_host import notifications
 from stillwatch_host.notifications import Notifier, read_urls
 from tests.host.cameras import SNAPSHOT, Journal
 from tests.rigs.waiting import wait_until
@@ -45,10 +44,11 @@ def hook(cleanup):
 
 
 @pytest.fixture
-def notify(hook, filer, store, cleanup, monkeypatch):
+def notify(hook, ingester, store, cleanup):
     def notify(cool_down=0, urls=None, snapshot_seconds=0):
-        monkeypatch.setattr(notifications, "SNAPSHOT_SECONDS", snapshot_seconds)
-        cleanup.enter_context(Notifier(urls or [hook.url], cool_down).following(filer.feed, store))
+        cleanup.enter_context(
+            Notifier(urls or [hook.url], cool_down, snapshot_timeout=snapshot_seconds).following(ingester.feed, store)
+        )
 
     return notify
 
@@ -65,41 +65,41 @@ def test_serve_tells_of_an_event_with_a_link(serve, broker, camera, catch_up, ho
     assert "sesame" not in process.output
 
 
-def test_every_service_gets_the_snapshot_that_follows_the_start(notify, hook, filer, journal):
+def test_every_service_gets_the_snapshot_that_follows_the_start(notify, hook, ingester, journal):
     notify(urls=[hook.url, hook.url.replace("/sesame", "/other")], snapshot_seconds=60)
     *records, snapshot = journal.event(snapshot=True)[1]
-    filer.file(records)
-    filer.file([snapshot])
+    ingester.write(records)
+    ingester.write([snapshot])
     hook.titles(2)
     assert [base64.b64decode(each["attachments"][0]["base64"]) for each in hook.received] == [SNAPSHOT] * 2
 
 
-def test_each_camera_cools_down_alone_and_tampering_is_told_regardless(notify, hook, filer, journal):
+def test_each_camera_cools_down_alone_and_tampering_is_told_regardless(notify, hook, ingester, journal):
     notify(cool_down=3600)
-    filer.add(journal), filer.add(journal), filer.add(Journal("yard"))
-    filer.file(journal.notice("covered"))
+    ingester.add(journal), ingester.add(journal), ingester.add(Journal("yard"))
+    ingester.write(journal.notice("covered"))
     assert hook.titles(3) == ["Motion at porch", "Motion at yard", "porch is covered"]
 
 
-def test_only_fresh_news_is_told(notify, hook, filer, journal):
+def test_only_recent_live_events_are_notified(notify, hook, ingester, journal):
     notify()
-    filer.file(journal.event()[1], late=True)
-    filer.add(journal, time.time() - 600)
-    filer.add(journal, part=2)
-    filer.file(journal.notice("light"))
+    ingester.write(journal.event()[1], late=True)
+    ingester.add(journal, time.time() - 600)
+    ingester.add(journal, part=2)
+    ingester.write(journal.notice("light"))
     for record in Journal("yard").event()[1]:
-        filer.file([record], "yard")
-    filer.add(Journal("last"))
+        ingester.write([record], "yard")
+    ingester.add(Journal("last"))
     assert hook.titles(2) == ["Motion at yard", "Motion at last"]
 
 
-def test_a_failing_service_is_logged_without_its_secret_and_tried_next_time(notify, hook, filer, journal, caplog):
+def test_a_failing_service_is_logged_without_its_secret_and_tried_next_time(notify, hook, ingester, journal, caplog):
     notify()
     hook.status = 500
-    filer.add(journal)
+    ingester.add(journal)
     wait_until(lambda: "was not delivered" in caplog.text)
     hook.status = 200
-    filer.add(Journal("yard"))
+    ingester.add(Journal("yard"))
     assert hook.titles(2)[-1] == "Motion at yard"
     assert "sesame" not in caplog.text
 

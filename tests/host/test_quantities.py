@@ -39,7 +39,7 @@ def test_a_day_as_the_end_of_a_span_includes_all_of_it():
 
 
 @pytest.mark.parametrize("typed", ["", "5", "01/02/2030", "2030-13-01", "25:00", "-2h", "2 moons", "1M", "7:30pm"])
-def test_a_doubtful_time_is_not_guessed(typed):
+def test_an_ambiguous_time_is_not_guessed(typed):
     with pytest.raises(SettingsError, match="is not a time; write one such as"):
         parse_time(typed, NOW)
 
@@ -52,7 +52,7 @@ def test_durations_and_sizes():
 @pytest.mark.parametrize(
     ("parse", "typed"), [(parse_duration, "30"), (parse_duration, "6M"), (parse_size, "10"), (parse_size, "1,5GB")]
 )
-def test_a_doubtful_amount_is_not_guessed(parse, typed):
+def test_an_ambiguous_amount_is_not_guessed(parse, typed):
     with pytest.raises(SettingsError, match="write one such as"):
         parse(typed)
 

@@ -1,4 +1,4 @@
-"""The private broker's certificates: an authority that cameras trust for good, and the server's own."""
+"""The private broker's TLS certificates: a certificate authority and a server certificate."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-# A Pi has no battery clock, and nobody wants to climb a ladder on the day that a certificate expires.
+# Valid for all time: a Pi has no battery-backed clock, and cameras are hard to reach for renewal.
 _VALID_FROM, _VALID_UNTIL = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
 
 

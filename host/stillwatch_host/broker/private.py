@@ -18,7 +18,7 @@ from stillwatch_host.broker import access
 from stillwatch_host.broker.certificates import make_server
 from stillwatch_host.broker.names import own_names
 from stillwatch_host.broker.setup import Setup, SetupFile
-from stillwatch_host.children import start_child, stop_child
+from stillwatch_host.processes import start_child, stop_child
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ log_type information
 
 
 class PrivateBroker:
-    """Runs from entering to leaving, as long as `tend` is called now and then from the same thread."""
+    """Context manager that runs Mosquitto. Call `poll` regularly, from the thread that entered it."""
 
     def __init__(self, data: Path, address: Address | None, prefix: str) -> None:
         """Without an address, it listens where it did last time."""
@@ -59,7 +59,7 @@ class PrivateBroker:
         self.address = setup.address
         self.settings = setup.host_settings()
         self._applied: tuple[Setup, list[str]] | None = None
-        self._trouble: str | None = None
+        self._last_error: str | None = None
 
     def __enter__(self) -> Self:
         user = pwd.getpwuid(os.geteuid()).pw_name
@@ -71,14 +71,14 @@ class PrivateBroker:
     def __exit__(self, *_: object) -> None:
         stop_child(self._child)
 
-    def tend(self) -> None:
-        """Take up new logins and addresses, and start Mosquitto again if it has died."""
+    def poll(self) -> None:
+        """Reload changed logins and addresses, and restart Mosquitto if it has exited."""
         try:
-            changed, self._trouble = self._refresh_files(), None
+            changed, self._last_error = self._refresh_files(), None
         except (OSError, StorageError) as error:
-            if str(error) != self._trouble:
+            if str(error) != self._last_error:
                 log.warning("The private broker keeps its present logins: %s.", error)
-            changed, self._trouble = False, str(error)
+            changed, self._last_error = False, str(error)
         if self._child.poll() is not None:
             log.warning("The private broker stopped; starting it again.")
             self._start()
@@ -89,7 +89,7 @@ class PrivateBroker:
         setup, names = self._file.read(), own_names()
         if (setup, names) == self._applied:
             return False
-        hosts = dict.fromkeys([*names, *setup.hosts, self.address.from_here.host])
+        hosts = dict.fromkeys([*names, *setup.hosts, self.address.local.host])
         certificate, key = make_server(setup.authority, setup.authority_key, hosts)
         self._file.write("ca.crt", setup.authority)
         self._file.write("server.crt", certificate)
@@ -106,7 +106,7 @@ class PrivateBroker:
         errors = []
         for line in child.stderr:
             if line.rstrip().endswith(" running"):
-                threading.Thread(target=_relay, args=(child,), name="mosquitto log", daemon=True).start()
+                threading.Thread(target=_forward_log, args=(child,), name="mosquitto log", daemon=True).start()
                 return
             errors += [printable(line.strip())] if "rror" in line else []
         child.wait()
@@ -114,8 +114,8 @@ class PrivateBroker:
         raise BrokerError(f"Mosquitto did not start ({cause}); install version 2, or name a broker with --broker")
 
 
-def _relay(child: subprocess.Popen[str]) -> None:
-    """Strangers can make it log at will, so its lines stay out of the ordinary log."""
+def _forward_log(child: subprocess.Popen[str]) -> None:
+    """Log at debug level only, since unauthenticated clients can make Mosquitto log without limit."""
     assert child.stderr
     with child.stderr:
         for line in child.stderr:

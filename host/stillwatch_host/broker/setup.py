@@ -1,9 +1,7 @@
 """What the private broker keeps between runs: its address, its authority and its logins."""
 
 import base64
-import fcntl
 import hashlib
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,8 +13,8 @@ from pydantic import BaseModel, Field, ValidationError
 from stillwatch.errors import StorageError
 from stillwatch.protocol.topics import PREFIX
 from stillwatch.settings.broker import BrokerSettings
+from stillwatch.system.files import FolderLock, write_atomically
 from stillwatch_host.addresses import Address
-from stillwatch_host.private_files import write_privately
 
 FORMAT_VERSION = 1
 DEFAULT_ADDRESS = Address("0.0.0.0", 8483)  # clear of a system Mosquitto's 1883 and 8883
@@ -61,13 +59,11 @@ class SetupFile:
 
     @contextmanager
     def changing(self) -> Iterator[Setup]:
-        """Made if need be, and saved on leaving. `serve` and `pair` take turns."""
+        """Load or create the setup under a folder lock, and save it on exit."""
         from stillwatch_host.broker.certificates import make_authority
 
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        lock = os.open(self.folder, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FolderLock(self.folder, wait=True):
             if self.path.exists():
                 setup = self.read()
             else:
@@ -75,11 +71,9 @@ class SetupFile:
                 setup = Setup(authority=certificate, authority_key=key)
             yield setup
             self.write(self.path.name, setup.model_dump_json(indent=2))
-        finally:
-            os.close(lock)
 
     def write(self, name: str, text: str) -> None:
-        write_privately(self.folder / name, text)
+        write_atomically(self.folder / name, text.encode())
 
 
 def new_password() -> str:

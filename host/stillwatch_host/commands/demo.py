@@ -15,7 +15,7 @@ from stillwatch.settings.camera import source_kind
 from stillwatch_host import serving
 from stillwatch_host.addresses import LOOPBACK, Address
 from stillwatch_host.broker.loopback import start_loopback_broker
-from stillwatch_host.children import start_child, stop_child
+from stillwatch_host.processes import start_child, stop_child
 
 
 def demo(
@@ -41,8 +41,8 @@ def demo(
         # Imported only now, while the camera is busy compiling its kernels.
         from stillwatch.settings.broker import BrokerSettings
         from stillwatch_host.recorder import Recorder
-        from stillwatch_host.retention import Limits
         from stillwatch_host.store import Store
+        from stillwatch_host.store.retention import Limits
 
         store = stack.enter_context(Store(folder / "host", create=True))
         limits = Limits(size=500 * 10**6)  # the folder may be in memory
@@ -51,7 +51,7 @@ def demo(
         if camera.poll() is None:
             print(f"Dashboard: {url}\nBroker: {broker}\nPress Ctrl-C to stop.", flush=True)
         while not stopping.wait(0.1):
-            if camera.poll() is not None:  # it has said why
+            if camera.poll() is not None:  # it has printed its own error
                 raise typer.Exit(1 if camera.returncode else 0)
 
 

@@ -76,7 +76,7 @@ def export(
         elif format is Format.MP4:
             _export_video(store, events, path, to_folder, overwrite)
         else:
-            with _whole_file(path, overwrite) as partial, partial.open("w", newline="") as file:
+            with _atomic_output(path, overwrite) as partial, partial.open("w", newline="") as file:
                 _WRITERS[format](events, file)
 
 
@@ -99,14 +99,14 @@ def _export_video(store: Store, events: Iterable[StoredEvent], path: Path, to_fo
     from stillwatch_host.export.video import write_video
 
     if not to_folder:
-        with _whole_file(path, overwrite) as partial:
+        with _atomic_output(path, overwrite) as partial:
             write_video(store, _showing_progress(events), partial)
         return
     path.mkdir(parents=True, exist_ok=True)
     for event in events:
         file = path / f"{event.camera}_{datetime.fromtimestamp(event.started):%Y-%m-%d_%H-%M-%S}_{event.id}.mp4"
         if overwrite or not file.exists():  # so that a second run adds only what is new
-            with _whole_file(file, overwrite) as partial:
+            with _atomic_output(file, overwrite) as partial:
                 write_video(store, [event], partial)
 
 
@@ -118,7 +118,7 @@ def _showing_progress(events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
 
 
 @contextmanager
-def _whole_file(path: Path, overwrite: bool) -> Iterator[Path]:
+def _atomic_output(path: Path, overwrite: bool) -> Iterator[Path]:
     """Gives a path to write to. The file gets its real name only once it is complete."""
     if path.exists() and not path.is_file():
         raise SettingsError(f"{path} is not an ordinary file; leave OUTPUT out to write to standard output")

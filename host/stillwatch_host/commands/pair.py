@@ -31,8 +31,8 @@ def pair(
     """Make a login on the private broker, and print what to paste on the camera. It works at once."""
     file = SetupFile(data)
     if not file.path.exists():
-        cure = "run `stillwatch serve` without --broker first, or name its --data"
-        raise SettingsError(f"no private broker has run for {data}; {cure}")
+        remedy = "run `stillwatch serve` without --broker first, or name its --data"
+        raise SettingsError(f"no private broker has run for {data}; {remedy}")
     if name is None:
         for each, login in sorted(file.read().logins.items()):
             print(f"{each:24} {login.role}")
@@ -50,7 +50,7 @@ def pair(
         if remove:
             return
         role: Role = "controller" if control else "subscriber" if subscriber else before.role if before else "camera"
-        password, address = new_password(), _hand_out_address(setup, host)
+        password, address = new_password(), _advertised_address(setup, host)
         setup.logins[name] = Login(role=role, password_hash=hash_password(password))
 
     if role == "camera":
@@ -69,7 +69,7 @@ def pair(
     print("The password is not shown again.", file=sys.stderr)
 
 
-def _hand_out_address(setup: Setup, host: str | None) -> Address:
+def _advertised_address(setup: Setup, host: str | None) -> Address:
     address = setup.address._replace(host=own_names()[0]) if setup.address.everywhere else setup.address
     if host is not None:
         address = Address.parse(host, address)

@@ -30,7 +30,7 @@ from stillwatch_host.commands.options import (
     explain_no_match,
 )
 from stillwatch_host.quantities import parse_duration
-from stillwatch_host.replay import cues, publish
+from stillwatch_host.replay import publish, timed_messages
 from stillwatch_host.store import Store
 
 CONNECT_SECONDS = 10
@@ -72,7 +72,7 @@ def replay(
                 raise BrokerError(mqtt.trouble or f"the broker at {settings.url} gives no answer; check the address")
             print(f"Replaying under {prefix}/", file=sys.stderr)
             with _interruptible():
-                publish(mqtt, prefix, cues(store, store.events.each(where)), factor, longest)
+                publish(mqtt, prefix, timed_messages(store, store.events.each(where)), factor, longest)
 
 
 @contextmanager

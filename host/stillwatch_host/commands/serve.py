@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from stillwatch.mqtt import MqttClient
 
 NOTIFY_VARIABLE = "STILLWATCH_NOTIFY"
-ANSWER_SECONDS = 2
-TEND_SECONDS = 0.25
+CONNECT_TIMEOUT = 2
+POLL_SECONDS = 0.25
 _Limit = TypeVar("_Limit", int, float)
 
 
@@ -58,8 +58,8 @@ def serve(
 
     from stillwatch_host.notifications import Notifier, read_urls
     from stillwatch_host.recorder import Recorder
-    from stillwatch_host.retention import Limits
     from stillwatch_host.store import Store
+    from stillwatch_host.store.retention import Limits
 
     settings = named_broker(broker, password_file, ca, certificate, key)
     if settings and broker_listen:
@@ -74,7 +74,7 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(Address.parse(listen, serving.DEFAULT_ADDRESS).listen("--listen"))
         store = stack.enter_context(Store(data, create=True))
-        stack.enter_context(serving.sole_recorder(data))
+        stack.enter_context(serving.lock_data_folder(data))
         private = None
         if settings is None:
             from stillwatch_host.broker.private import PrivateBroker
@@ -92,23 +92,23 @@ def serve(
         access = Access(data)
         hosts = [*(allow_host or ()), public_url or ""]
         url = stack.enter_context(serving.dashboard(listener, recorder, access, hosts))
-        _await_first_answer(recorder.mqtt)
+        _await_connection(recorder.mqtt)
         print(f"Recording in {data}", flush=True)
         if private:
             print(f"Private broker on {private.address}. To add a camera: stillwatch pair NAME", flush=True)
         if password := access.first_password():
             print(f"Password: {password}  (shown only once; `stillwatch password` makes another)", flush=True)
         print(f"Dashboard: {url}", flush=True)
-        while not stopping.wait(TEND_SECONDS):
+        while not stopping.wait(POLL_SECONDS):
             recorder.mqtt.check()
             if private:
-                private.tend()
+                private.poll()
 
 
-def _await_first_answer(mqtt: "MqttClient") -> None:
-    """So that a refused login is reported before we claim to be recording. An absent broker is no obstacle."""
+def _await_connection(mqtt: "MqttClient") -> None:
+    """Report a refused login before announcing that recording has begun. An unreachable broker is no error."""
     if not mqtt.trouble:
-        mqtt.wait_until_connected(ANSWER_SECONDS)
+        mqtt.wait_until_connected(CONNECT_TIMEOUT)
     mqtt.check()
 
 

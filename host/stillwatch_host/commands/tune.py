@@ -34,7 +34,7 @@ def tune(
     key: at.Key = None,
     prefix: at.Prefix = PREFIX,
 ) -> None:
-    """Find the gentlest rules that drop the most events marked false and keep every one marked real."""
+    """Find the least strict rules that drop the most events marked false and keep every one marked real."""
     with Store(data) as store:
         name = camera.strip().lower() if camera else _the_marked_camera(store)
         where = EventFilter(camera=name, since=parse_time(since, datetime.now()) if since else None)
@@ -47,10 +47,10 @@ def tune(
             settings = at.broker_settings(data, broker, password_file, ca, certificate, key)
             with Commands.connect(settings, prefix) as commands:
                 # The camera is asked, since saved rules may be stale, and applying them would undo a newer zone.
-                current = rules_in(name, _agreed(name, commands.ask(name, Plain(command="get"))).settings)
+                current = rules_in(name, _require_ok(name, commands.ask(name, Plain(command="get"))).settings)
                 found = suggest(store, where, current)
                 if found.changes:
-                    _agreed(name, commands.ask(name, Set(settings=_differences(current, found.rules))))
+                    _require_ok(name, commands.ask(name, Set(settings=_differences(current, found.rules))))
     if as_json:
         print(json.dumps(_as_json(name, found) | {"applied": apply and bool(found.changes)}))
     else:
@@ -75,7 +75,7 @@ def _saved_rules(store: Store, name: str) -> Rules:
     raise TuningError(f"No tracks are recorded from a camera called {name!r}; `stillwatch events` shows the names.")
 
 
-def _agreed(name: str, reply: Reply) -> Reply:
+def _require_ok(name: str, reply: Reply) -> Reply:
     if not reply.ok:
         raise TuningError(f"{name} refused: {printable(reply.error or '')}")
     return reply
@@ -87,14 +87,14 @@ def _differences(current: Rules, rules: Rules) -> dict[str, JsonValue]:
 
 
 def _as_json(name: str, found: Suggestion) -> dict[str, object]:
-    evidence = found.evidence
+    effect = found.effect
     return {
         "camera": name,
         "changes": found.changes,
         "rules": found.rules.model_dump(mode="json"),
-        "judged": {"all": evidence.judged, "real": evidence.real, "false": evidence.false},
-        "unknown": evidence.unknown,
-        "dropped": [{"id": event.id, "mark": event.mark} for event in evidence.dropped],
+        "judged": {"all": effect.judged, "real": effect.real, "false": effect.false},
+        "unknown": effect.unknown,
+        "dropped": [{"id": event.id, "mark": event.mark} for event in effect.dropped],
     }
 
 
@@ -102,20 +102,20 @@ def _explain(name: str, found: Suggestion, applied: bool) -> None:
     if not found.changes:
         print(f"No stricter rules for {name} drop more of the false events and still keep every real one.")
         return
-    evidence = found.evidence
-    marks = [event.mark for event in evidence.dropped]
+    effect = found.effect
+    marks = [event.mark for event in effect.dropped]
     print(f"For {name}:", *found.changes, sep="\n  ")
-    print(f"\nOf {evidence.judged:,} logged events, that would have")
-    print(f"  dropped {marks.count('false'):,} of the {evidence.false:,} marked false")
-    print(f"  kept {evidence.real - marks.count('real'):,} of the {evidence.real:,} marked real")
-    print(f"  dropped {marks.count(None):,} of the {evidence.judged - evidence.real - evidence.false:,} unmarked")
-    if evidence.unknown:
-        print(f"Not judged, as they are open or lack their tracks: {evidence.unknown:,}")
+    print(f"\nOf {effect.judged:,} logged events, that would have")
+    print(f"  dropped {marks.count('false'):,} of the {effect.false:,} marked false")
+    print(f"  kept {effect.real - marks.count('real'):,} of the {effect.real:,} marked real")
+    print(f"  dropped {marks.count(None):,} of the {effect.judged - effect.real - effect.false:,} unmarked")
+    if effect.unknown:
+        print(f"Not judged, as they are open or lack their tracks: {effect.unknown:,}")
     for mark, heading in (
         ("real", "Marked real, and lost by the current rules too"),
         (None, "Unmarked and dropped, worth a look"),
     ):
-        if events := [event for event in evidence.dropped if event.mark == mark]:
+        if events := [event for event in effect.dropped if event.mark == mark]:
             print(f"\n{heading}{f' (the newest {MAX_LISTED})' if len(events) > MAX_LISTED else ''}:")
             for event in events[:MAX_LISTED]:
                 print(f"  {datetime.fromtimestamp(event.started):%Y-%m-%d %H:%M:%S}  {event.id}")

@@ -37,9 +37,9 @@ def write_csv(events: Iterable[StoredEvent], file: TextIO) -> None:
         # Spreadsheets read this form as a time, but not one with a zone.
         row["local_time"] = datetime.fromtimestamp(event.started).isoformat(" ", "seconds")
         row["zones"] = " ".join(event.zones)
-        writer.writerow([_inert(row[column]) for column in _COLUMNS])
+        writer.writerow([_escape_formula(row[column]) for column in _COLUMNS])
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     """Text that a spreadsheet would run as a formula is quoted."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -20,8 +20,8 @@ from stillwatch_host.store import Store, StoredEvent
 log = logging.getLogger(__name__)
 
 RATE = 10  # frames a second where there is no clip
-LONGEST = 600  # seconds: above any event that a camera makes
-_BACKDROP_WIDTH, _BACKDROP_GREY = 640, 40
+MAX_SECONDS = 600  # seconds: above any event that a camera makes
+_BACKGROUND_WIDTH, _BACKGROUND_GREY = 640, 40
 
 
 def write_video(store: Store, events: Iterable[StoredEvent], path: Path) -> None:
@@ -46,20 +46,20 @@ def _scene(store: Store, event: StoredEvent, playback: Playback) -> Iterator[tup
             return
         except SourceError:
             log.warning("The clip of event %s cannot be read, so its masks play alone.", event.id)
-    still = _backdrop(store, event, playback)
-    for index in range(int(min(playback.length, LONGEST) * RATE) + 1):
+    still = _background(store, event, playback)
+    for index in range(int(min(playback.length, MAX_SECONDS) * RATE) + 1):
         yield index / RATE, replace(still, time=index / RATE)
 
 
-def _backdrop(store: Store, event: StoredEvent, playback: Playback) -> Frame:
+def _background(store: Store, event: StoredEvent, playback: Playback) -> Frame:
     if snapshot := store.pictures.snapshot(event):
         try:
             return Frame.from_rgb(np.asarray(Image.open(BytesIO(snapshot.data)).convert("RGB")), 0)
         except OSError:
             log.warning("The snapshot of event %s cannot be read.", event.id)
     width, height = Image.open(BytesIO(playback.masks[0].data)).size if playback.masks else (4, 3)
-    rows = min(max(_BACKDROP_WIDTH * height // width, 2), 4 * _BACKDROP_WIDTH)
-    return Frame.from_grey(np.full((rows, _BACKDROP_WIDTH), _BACKDROP_GREY, np.uint8), 0)
+    rows = min(max(_BACKGROUND_WIDTH * height // width, 2), 4 * _BACKGROUND_WIDTH)
+    return Frame.from_grey(np.full((rows, _BACKGROUND_WIDTH), _BACKGROUND_GREY, np.uint8), 0)
 
 
 @lru_cache(maxsize=1)  # a mask serves several frames in a row

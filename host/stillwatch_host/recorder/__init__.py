@@ -1,4 +1,4 @@
-"""From MQTT to the store, exactly once, and on to whoever watches."""
+"""The recorder: stores each MQTT record exactly once, and publishes live updates to listeners."""
 
 from stillwatch_host.recorder.commands import Commands
 from stillwatch_host.recorder.feed import CameraGone, CameraState, EventChange, Feed, LivePicture, Update

@@ -1,13 +1,9 @@
-"""Exactly once: records and their receipts go into the store in one transaction, or neither does."""
+"""Exactly-once ingestion: records are deduplicated by their receipts, and both are stored in one transaction."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import select, update
-
 from stillwatch.errors import MessageError
-from stillwatch.protocol.messages import Status
 from stillwatch.protocol.records import MaskHeader, Record, SnapshotHeader
 from stillwatch_host.recorder.feed import EventChange, Feed
 from stillwatch_host.recorder.pictures import check_mask, check_snapshot
@@ -15,32 +11,15 @@ from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.store import Store
 from stillwatch_host.store.clocks import Clocks
 from stillwatch_host.store.events import ROWS_AT_ONCE
+from stillwatch_host.store.open_events import OpenEvent, OpenEvents
 from stillwatch_host.store.receipts import Receipts, Stream
-from stillwatch_host.store.schema import events
-from stillwatch_host.store.writer import RecordWriter
-
-_OPEN = select(*events.c["key", "id", "camera", "epoch", "number"]).where(
-    events.c.ending.is_(None), events.c.started.is_not(None)
-)
+from stillwatch_host.store.writer import RecordWriter, write_records
 
 
 class Incoming(NamedTuple):
     camera: str
     record: Record
     late: bool
-
-
-class OpenEvent(NamedTuple):
-    key: int
-    id: str
-    camera: str
-    epoch: str
-    number: int
-
-    def is_over_by(self, status: Status) -> bool:
-        """Whether a status that was made after this event's latest record no longer names it."""
-        made = [span.last for span in status.held if (span.epoch, span.lane) == (self.epoch, "events")]
-        return status.event != self.id and (status.epoch != self.epoch or self.number <= max(made, default=0))
 
 
 class Archive:
@@ -51,48 +30,36 @@ class Archive:
         self.clocks = Clocks(store.database)
         self.recorded = 0
         self._store = store
+        self._open_events = OpenEvents(store.database)
         self._feed = feed
         self._refusals = refusals
 
-    def file(self, batch: Sequence[Incoming]) -> None:
-        """Store those that are new, and any other change to the receipts."""
+    def write(self, batch: Sequence[Incoming]) -> None:
+        """Store the records that are new, and save any pending change to the receipts."""
         if not batch and not self.receipts.unsaved:
             return
-        filed: list[tuple[Incoming, int | None]] = []
-        try:
-            with self._store.database.writing() as connection:
-                filing = RecordWriter(connection, self._store.pictures, self.clocks, time.time())
-                for incoming in batch:
-                    try:
-                        filed += self._file_once(filing, incoming)
-                    except MessageError as error:
-                        self._refusals.count_error(incoming.camera, error)
-                self.receipts.save(connection)
-        except BaseException:
-            self.receipts.rolled_back()
-            raise
-        self.receipts.committed()
-        self.recorded += len(filed)
-        live = {key for incoming, key in filed if key and not incoming.late}
-        self._announce({key for _, key in filed if key}, new=filing.created, live=live)
+        written: list[tuple[Incoming, int | None]] = []
+        with write_records(self._store.database, self._store.pictures, self.clocks, self.receipts) as writer:
+            for incoming in batch:
+                try:
+                    written += self._write_once(writer, incoming)
+                except MessageError as error:
+                    self._refusals.count_error(incoming.camera, error)
+        self.recorded += len(written)
+        live = {key for incoming, key in written if key and not incoming.late}
+        self._announce({key for _, key in written if key}, new=writer.created, live=live)
 
     def correct_times(self) -> None:
         if self.clocks.unsaved:
-            with self._store.database.writing() as connection:
-                moved = self.clocks.save(connection)
-            self.clocks.committed()
-            self._announce(moved)
+            self._announce(self.clocks.save())
 
     def interrupt(self, is_abandoned: Callable[[OpenEvent], bool]) -> None:
-        """Close open events whose end will not come. If it does after all, it wins."""
-        with self._store.database.reading() as connection:
-            keys = [row.key for row in connection.execute(_OPEN).all() if is_abandoned(OpenEvent(*row))][:ROWS_AT_ONCE]
-        if keys:
-            with self._store.database.writing() as connection:
-                connection.execute(update(events).where(events.c.key.in_(keys)).values(ending="interrupted"))
+        """Mark abandoned open events as interrupted. An end record that arrives later overrides this."""
+        if keys := [event.key for event in self._open_events.all() if is_abandoned(event)][:ROWS_AT_ONCE]:
+            self._open_events.interrupt(keys)
             self._announce(keys)
 
-    def _file_once(self, filing: RecordWriter, incoming: Incoming) -> list[tuple[Incoming, int | None]]:
+    def _write_once(self, writer: RecordWriter, incoming: Incoming) -> list[tuple[Incoming, int | None]]:
         header, body = incoming.record
         stream, number = Stream(incoming.camera, header.epoch, header.lane), header.number
         if self.receipts.has(stream, number):
@@ -104,9 +71,9 @@ class Archive:
                 check_mask(body)
             elif isinstance(header, SnapshotHeader):
                 check_snapshot(body)
-            key = filing.file(incoming.camera, incoming.record)
+            key = writer.write(incoming.camera, incoming.record)
         except MessageError:
-            self.receipts.lose(stream, ((number, number),))  # asking again would bring the same
+            self.receipts.lose(stream, ((number, number),))  # a resend would be just as invalid
             raise
         self.receipts.keep(stream, receipt)
         return [(incoming, key)]

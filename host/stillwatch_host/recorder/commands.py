@@ -11,7 +11,7 @@ from stillwatch.protocol.commands import Reply, Request
 from stillwatch.protocol.topics import PREFIX, Leaf, Topics, split_topic
 from stillwatch.settings.broker import BrokerSettings
 
-REPLY_SECONDS = 5.0
+REPLY_TIMEOUT = 5.0
 
 
 class Commands:
@@ -28,16 +28,16 @@ class Commands:
         """On a connection of its own, for a program that runs no recorder."""
         mqtt = MqttClient(broker)
         commands = cls(mqtt, prefix)
-        mqtt.subscribe(Topics(prefix, "+")[Leaf.REPLY], commands._overhear)
+        mqtt.subscribe(Topics(prefix, "+")[Leaf.REPLY], commands._on_reply)
         with mqtt:
-            mqtt.wait_until_connected(REPLY_SECONDS)
+            mqtt.wait_until_connected(REPLY_TIMEOUT)
             yield commands
 
     def send(self, camera: str, command: Request) -> bool:
         """Without waiting. False if there is no connection."""
         return self._mqtt.publish(Topics(self._prefix, camera)[Leaf.COMMAND], command.encode())
 
-    def ask(self, camera: str, command: Request, timeout: float = REPLY_SECONDS) -> Reply:
+    def ask(self, camera: str, command: Request, timeout: float = REPLY_TIMEOUT) -> Reply:
         """The camera's reply, which may be a refusal. Raises NoReplyError."""
         self._waiting[camera, command.id] = answer = Future[Reply]()
         try:
@@ -49,11 +49,11 @@ class Commands:
         finally:
             self._waiting.pop((camera, command.id), None)
 
-    def take(self, camera: str, reply: Reply) -> None:
-        """Hand a reply to whoever waits for it."""
+    def resolve(self, camera: str, reply: Reply) -> None:
+        """Complete the pending `ask` that this reply answers."""
         if answer := self._waiting.pop((camera, reply.id), None):
             answer.set_result(reply)
 
-    def _overhear(self, message: IncomingMessage) -> None:
+    def _on_reply(self, message: IncomingMessage) -> None:
         with suppress(MessageError):
-            self.take(split_topic(self._prefix, message.topic)[0], Reply.decode(message.payload))
+            self.resolve(split_topic(self._prefix, message.topic)[0], Reply.decode(message.payload))

@@ -1,4 +1,4 @@
-"""What is happening now, for the dashboard and notifications."""
+"""The live feed: in-process publish/subscribe for the dashboard and notifications."""
 
 import logging
 from collections.abc import Callable
@@ -19,7 +19,7 @@ class CameraState(NamedTuple):
     last_seen: float | None = None
     status: Status | None = None
     settings: SettingsMessage | None = None
-    lacking: int = 0
+    pending: int = 0
     """Records that the camera has made and the recorder has yet to fetch."""
 
 
@@ -29,7 +29,7 @@ class EventChange(NamedTuple):
     event: StoredEvent
     new: bool
     late: bool
-    """It was fetched afterwards, not heard as it happened."""
+    """It was backfilled by gap repair, not received live."""
 
 
 class LivePicture(NamedTuple):
@@ -40,7 +40,7 @@ class LivePicture(NamedTuple):
 
 
 class CameraGone(NamedTuple):
-    """Someone has had the recorder forget it."""
+    """The camera was removed from the registry."""
 
     name: str
 
@@ -53,7 +53,7 @@ class Feed:
         self._listeners: list[Callable[[Update], object]] = []
 
     def listen(self, listener: Callable[[Update], object]) -> Callable[[], None]:
-        """The listener runs on the recorder's thread, so it must not wait. Returns what removes it."""
+        """The listener runs on the recorder's thread, so it must not block. Returns a function that removes it."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 

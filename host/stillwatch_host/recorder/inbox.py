@@ -1,11 +1,12 @@
-"""The bounded queue from the network's thread to the recorder's, and the limits at its door.
+"""The bounded queue from the MQTT thread to the recorder's, with a token bucket for each camera.
 
-A record that is turned away here is not lost: it leaves a gap, which is fetched later at our own pace.
+A record that is refused here is not lost: it leaves a gap, which gap repair fills later.
 """
 
 import re
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,12 +15,13 @@ from stillwatch.protocol.records import RECORD_LIMIT
 from stillwatch.protocol.topics import Leaf, split_topic
 from stillwatch.protocol.wire import KIB
 from stillwatch.settings.fields import NAME_PATTERN
+from stillwatch.system.rate_limit import TokenBucket
 from stillwatch_host.recorder.refusals import UNKNOWN_CAMERA, Refusals
 
 MAX_CAMERAS = 1_000
-RATE, BURST = 300, 3_000  # messages a second from one camera, and at once
+RATE, BURST = 300, 3_000  # messages from one camera: a second, and in a burst
 MESSAGE_BYTES = 16 * KIB  # a larger message counts as several
-MAX_WAITING = 8_000  # counted in the same way
+MAX_WAITING = 8_000  # messages, weighted by MESSAGE_BYTES
 
 
 class Arrival(NamedTuple):
@@ -31,42 +33,36 @@ class Arrival(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Allowance:
-    tokens: float
-    at: float
-    invited: int = 0
-
-    def spend(self, cost: int, now: float) -> bool:
-        self.tokens, self.at = min(self.tokens + (now - self.at) * RATE, BURST), now
-        if self.tokens < cost:
-            return False
-        self.tokens -= cost
-        return True
+class _RateLimit:
+    bucket: TokenBucket
+    expected: int = 0
+    """Messages that the recorder has requested, which bypass the bucket."""
 
 
 class Inbox:
-    def __init__(self, prefix: str, refusals: Refusals) -> None:
+    def __init__(self, prefix: str, refusals: Refusals, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self._prefix = prefix
         self._refusals = refusals
-        self._allowances: dict[str, _Allowance] = {}
+        self._limits: dict[str, _RateLimit] = {}
         self._waiting: list[Arrival] = []
         self._load = 0
         self._changed = threading.Condition()
 
     def put(self, message: IncomingMessage) -> None:
         camera, leaf = split_topic(self._prefix, message.topic)
-        size, now = len(message.payload), time.monotonic()
+        size = len(message.payload)
         with self._changed:
-            allowance = self._allowances.get(camera) or self._admit(camera, now)
-            if allowance is None:
+            limit = self._limits.get(camera) or self._admit(camera)
+            if limit is None:
                 return
             if size > RECORD_LIMIT:
                 self._refusals.count(camera, "oversized", f"it has {size} bytes; the limit is {RECORD_LIMIT}")
                 return
             cost = 1 + size // MESSAGE_BYTES
-            if allowance.invited and leaf in (Leaf.BACKLOG, Leaf.REPLY):
-                allowance.invited -= 1
-            elif not allowance.spend(cost, now):
+            if limit.expected and leaf in (Leaf.BACKLOG, Leaf.REPLY):
+                limit.expected -= 1
+            elif not limit.bucket.take(cost):
                 self._refusals.count(camera, "flood", f"it sends more than {RATE} messages a second")
                 return
             if self._load + cost > MAX_WAITING:
@@ -76,24 +72,24 @@ class Inbox:
             self._waiting.append(Arrival(camera, leaf, message.payload, message.retained, time.time()))
             self._changed.notify()
 
-    def invite(self, camera: str, messages: int) -> None:
-        """We have asked for these, so they are no flood."""
+    def expect(self, camera: str, messages: int) -> None:
+        """Exempt this many requested messages from the camera's rate limit."""
         with self._changed:
-            if allowance := self._allowances.get(camera):
-                allowance.invited = min(allowance.invited + messages, BURST)
+            if limit := self._limits.get(camera):
+                limit.expected = min(limit.expected + messages, BURST)
 
     def take(self, timeout: float) -> list[Arrival]:
-        """All that is waiting, as soon as there is any."""
+        """Wait up to `timeout` seconds for a message, then return all that are queued."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting, timeout)
             taken, self._waiting, self._load = self._waiting, [], 0
         return taken
 
-    def _admit(self, camera: str, now: float) -> _Allowance | None:
+    def _admit(self, camera: str) -> _RateLimit | None:
         if not re.fullmatch(NAME_PATTERN, camera):
             self._refusals.count(UNKNOWN_CAMERA, "name", "its name is not 1 to 40 of a-z, 0-9, _ and -")
-        elif len(self._allowances) >= MAX_CAMERAS:
+        elif len(self._limits) >= MAX_CAMERAS:
             self._refusals.count(UNKNOWN_CAMERA, "name", f"there are more than {MAX_CAMERAS} cameras")
         else:
-            return self._allowances.setdefault(camera, _Allowance(BURST, now))
+            return self._limits.setdefault(camera, _RateLimit(TokenBucket(RATE, BURST, self._clock)))
         return None

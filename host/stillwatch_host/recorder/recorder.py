@@ -1,4 +1,4 @@
-"""The recorder's thread: take what has arrived, file it, and chase what is lacking."""
+"""The recorder's thread: drains the inbox, stores records, tracks camera state and repairs gaps."""
 
 import logging
 import threading
@@ -13,7 +13,7 @@ from stillwatch.protocol.messages import BoxesMessage, SettingsMessage, Status
 from stillwatch.protocol.records import Record
 from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, PREFIX, Leaf, Topics
 from stillwatch.settings.broker import BrokerSettings
-from stillwatch_host.recorder.archive import Archive, Incoming, OpenEvent
+from stillwatch_host.recorder.archive import Archive, Incoming
 from stillwatch_host.recorder.commands import Commands
 from stillwatch_host.recorder.feed import CameraState, Feed, LivePicture, PictureKind
 from stillwatch_host.recorder.inbox import Arrival, Inbox
@@ -21,13 +21,14 @@ from stillwatch_host.recorder.pictures import check_mask, check_snapshot
 from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.recorder.registry import CameraRegistry
 from stillwatch_host.recorder.repair import Repair, batch_size
-from stillwatch_host.retention import Limits, Retention
 from stillwatch_host.store import Store, ranges
+from stillwatch_host.store.open_events import OpenEvent
+from stillwatch_host.store.retention import Limits, Retention
 
 log = logging.getLogger(__name__)
 
-GATHER_SECONDS = 0.02  # between transactions, so that each carries many records when there are many
-ROUND_SECONDS = 0.5
+BATCH_SECONDS = 0.02  # between transactions, so that each carries many records when there are many
+TICK_SECONDS = 0.5
 SAVE_SECONDS = 60.0  # for the cameras' last status: a host may live on an SD card too
 RETRY_SECONDS = 2.0
 SILENCE_SECONDS = 60.0  # without a status, after which a camera's open event counts as interrupted
@@ -58,9 +59,9 @@ class Recorder:
         self._archive = Archive(store, self.feed, self.refusals)
         self._repair = Repair(self._archive.receipts, self._send)
         self._storage_trouble: str | None = None
-        self._heard: dict[str, float] = {}  # when each camera last sent a live status
-        self._queue: dict[str, None] = {}  # the cameras to tend, in turn
-        self._connected_at = self._round_at = self._saved_at = self._retry_at = time.monotonic()
+        self._last_status_at: dict[str, float] = {}  # when each camera last sent a live status
+        self._queue: dict[str, None] = {}  # cameras waiting for gap repair, in order
+        self._connected_at = self._ticked_at = self._saved_at = self._retry_at = time.monotonic()
         self._reconnected, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         for leaf in (*_RETAINED, Leaf.RECORD, Leaf.BACKLOG, Leaf.REPLY, *map(Leaf, _PICTURES)):
@@ -102,31 +103,31 @@ class Recorder:
                 raise NoReplyError(self.mqtt.trouble or "there is no connection to the broker; try again")
 
     def _run(self) -> None:
-        while not self._stopping.wait(GATHER_SECONDS):
-            self._turn(self._inbox.take(ROUND_SECONDS / 2))
-        self._saved_at = self._round_at = -SAVE_SECONDS
-        self._turn(self._inbox.take(0))
+        while not self._stopping.wait(BATCH_SECONDS):
+            self._process(self._inbox.take(TICK_SECONDS / 2))
+        self._saved_at = self._ticked_at = -SAVE_SECONDS
+        self._process(self._inbox.take(0))
 
-    def _turn(self, arrivals: list[Arrival]) -> None:
+    def _process(self, arrivals: list[Arrival]) -> None:
         try:
             if self._reconnected.is_set():  # before anything is asked on the new connection, or it is asked twice
                 self._reconnected.clear()
                 self._connected_at = time.monotonic()
                 for state in self._registry.all():
-                    self._repair.start_over(state.name)
+                    self._repair.reset(state.name)
             records = [record for arrival in arrivals if (record := self._read_record(arrival))]
-            self._file(records)
+            self._write(records)
             for arrival in arrivals:  # after the records, which a status or a reply may be about
-                self._read_news(arrival)
-            self._file([])
+                self._read_state(arrival)
+            self._write([])
             now = time.monotonic()
-            if now - self._round_at >= ROUND_SECONDS:
-                self._round_at = now
-                self._make_round(now)
-            self._tend_cameras(now)
+            if now - self._ticked_at >= TICK_SECONDS:
+                self._ticked_at = now
+                self._run_periodic_tasks(now)
+            self._repair_gaps(now)
         except StorageError as error:
             self._note_trouble(error)
-        except Exception:  # whatever was not filed has no receipt, and will be fetched again
+        except Exception:  # a record that was not stored has no receipt, so it is fetched again
             log.exception("The recorder failed on some messages.")
 
     def _read_record(self, arrival: Arrival) -> Incoming | None:
@@ -141,12 +142,12 @@ class Recorder:
             self._repair.saw_backlog(arrival.camera, time.monotonic(), readable=incoming is not None)
         return incoming
 
-    def _file(self, records: list[Incoming]) -> None:
+    def _write(self, records: list[Incoming]) -> None:
         if time.monotonic() < self._retry_at:
             return
         recorded = self.recorded
         try:
-            self._archive.file(records)
+            self._archive.write(records)
         except StorageError as error:
             self._note_trouble(error)
         if self._storage_trouble and self.recorded > recorded:
@@ -159,7 +160,7 @@ class Recorder:
         self._storage_trouble, self._retry_at = str(error), time.monotonic() + RETRY_SECONDS
         self.store.close()  # a connection that was opened read-only stays so
 
-    def _read_news(self, arrival: Arrival) -> None:
+    def _read_state(self, arrival: Arrival) -> None:
         camera, leaf, payload = arrival[:3]
         try:
             if not payload:  # a retained message is being cleared
@@ -171,14 +172,14 @@ class Recorder:
                 reply = Reply.decode(payload)
                 self._repair.read_reply(camera, reply, time.monotonic())
                 self._queue[camera] = None
-                self.commands.take(camera, reply)
+                self.commands.resolve(camera, reply)
             elif leaf == Leaf.AVAILABILITY:
-                self._repair.start_over(camera)
-                online = _switch(payload, ONLINE, OFFLINE)
+                self._repair.reset(camera)
+                online = _parse_switch(payload, ONLINE, OFFLINE)
                 self._registry.change(camera, online=online, **{} if online else {"motion": False})
             elif leaf == Leaf.MOTION:
                 stale = arrival.retained and not ((state := self._registry.get(camera)) and state.online)
-                self._registry.change(camera, motion=_switch(payload, ON, OFF) and not stale)
+                self._registry.change(camera, motion=_parse_switch(payload, ON, OFF) and not stale)
             elif leaf == Leaf.SETTINGS:
                 self._registry.change(camera, settings=SettingsMessage.decode(payload))
             elif leaf in _PICTURES:
@@ -194,22 +195,22 @@ class Recorder:
         self._repair.read_status(camera, status)
         self._queue[camera] = None
         if arrival.retained:
-            self._heard.pop(camera, None)
+            self._last_status_at.pop(camera, None)
             self._registry.change(camera, status=status)
         else:
-            self._heard[camera] = time.monotonic()
-            self._archive.clocks.hear(camera, status, arrival.time)
-            # Its `online` is said only once, and a broker with a full queue may have dropped that.
+            self._last_status_at[camera] = time.monotonic()
+            self._archive.clocks.observe_status(camera, status, arrival.time)
+            # A live status implies online. The camera publishes `online` once, and the broker may drop it.
             self._registry.change(camera, status=status, last_seen=arrival.time, online=True)
 
-    def _make_round(self, now: float) -> None:
-        """What is done by the clock, not in answer to a message."""
+    def _run_periodic_tasks(self, now: float) -> None:
+        """Refresh camera states, correct event times, close abandoned events and save the registry."""
         if not (connected := self.mqtt.connected):
             self._connected_at = now
         for state in self._registry.all():
-            lacking = sum(map(ranges.count, self._archive.receipts.gaps(state.name).values()))
+            pending = sum(map(ranges.count, self._archive.receipts.gaps(state.name).values()))
             self._registry.change(
-                state.name, lacking=lacking, **{} if connected else {"online": False, "motion": False}
+                state.name, pending=pending, **{} if connected else {"online": False, "motion": False}
             )
             self._queue[state.name] = None
         if now >= self._retry_at:
@@ -220,30 +221,30 @@ class Recorder:
                 self._saved_at = now
 
     def _is_abandoned(self, event: OpenEvent, now: float) -> bool:
-        state, heard = self._registry.get(event.camera), self._heard.get(event.camera)
-        if now - max(heard or 0, self._connected_at) > SILENCE_SECONDS:
+        state, last_status_at = self._registry.get(event.camera), self._last_status_at.get(event.camera)
+        if now - max(last_status_at or 0, self._connected_at) > SILENCE_SECONDS:
             return True
-        if state is None or state.status is None or heard is None:
+        if state is None or state.status is None or last_status_at is None:
             return False
         awaited = any(stream.lane == "events" for stream in self._archive.receipts.gaps(event.camera))
         return not awaited and event.is_over_by(state.status)
 
-    def _tend_cameras(self, now: float) -> None:
+    def _repair_gaps(self, now: float) -> None:
         if now < self._retry_at:
             return
         for camera in list(self._queue):
             state = self._registry.get(camera)
-            if state and state.online and state.status and not self._repair.tend(camera, state.status, now):
+            if state and state.online and state.status and not self._repair.poll(camera, state.status, now):
                 return  # it stays first in line
             del self._queue[camera]
 
     def _send(self, camera: str, command: Request) -> bool:
         if isinstance(command, Resend):
-            self._inbox.invite(camera, batch_size(command) + 1)
+            self._inbox.expect(camera, batch_size(command) + 1)
         return self.commands.send(camera, command)
 
 
-def _switch(payload: bytes, on: bytes, off: bytes) -> bool:
+def _parse_switch(payload: bytes, on: bytes, off: bytes) -> bool:
     if payload not in (on, off):
         raise MessageError(f"it is neither {on.decode()} nor {off.decode()}")
     return payload == on

@@ -1,4 +1,4 @@
-"""Counting the messages that are turned away, without letting them flood the log as well."""
+"""Counts refused messages by camera and reason, with rate-limited logging."""
 
 import logging
 import threading

@@ -1,4 +1,4 @@
-"""The cameras as they are now."""
+"""The camera registry: each camera's current state."""
 
 from contextlib import suppress
 from typing import Any

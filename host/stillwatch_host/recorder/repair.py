@@ -1,4 +1,4 @@
-"""Gap repair: asking cameras for the records that are lacking, and reporting those that are gone.
+"""Gap repair: asks cameras to resend missing records, and reports those that are lost.
 
 This one mechanism covers a dead broker, a dead recorder, a full queue, a full disk, and the transfer of clips.
 """
@@ -16,10 +16,10 @@ from stillwatch_host.store.receipts import Receipts, Stream
 
 log = logging.getLogger(__name__)
 
-MAX_ASKED = 800  # records on their way from all cameras: fewer than the 1,000 that Mosquitto queues
-TIMEOUT = 5.0  # seconds without a sign of an answer
-PAUSE = 1.0  # after an answer that brought nothing
-STRIKES = 3  # times that a record may come unreadable before it is given up
+MAX_IN_FLIGHT = 800  # records on their way from all cameras: fewer than the 1,000 that Mosquitto queues
+TIMEOUT = 5.0  # seconds without a response before a request is repeated
+PAUSE = 1.0  # seconds to wait after a reply that filled no gap
+MAX_ATTEMPTS = 3  # times that a record may come unreadable before it is given up
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class Repair:
         self._send = send
         self._requests: dict[tuple[str, Lane], _Request] = {}
         self._paused: dict[tuple[str, Lane], float] = {}
-        self._strikes: dict[tuple[str, Lane], int] = {}
+        self._failures: dict[tuple[str, Lane], int] = {}
         self._confirmed: dict[str, tuple[str, tuple[Span, ...]]] = {}
 
     def read_status(self, camera: str, status: Status) -> None:
@@ -45,8 +45,8 @@ class Repair:
             self._receipts.announce(stream, span.last)
             self._lose(stream, ranges.union([(1, span.first - 1)]))
 
-    def start_over(self, camera: str) -> None:
-        """The camera or the broker has been away, so what was on its way never comes."""
+    def reset(self, camera: str) -> None:
+        """Forget the requests in flight, after the camera or the broker has reconnected."""
         self._confirmed.pop(camera, None)
         for lane in LANES:
             self._requests.pop((camera, lane), None)
@@ -59,22 +59,25 @@ class Repair:
                 request.unreadable |= not readable
 
     def read_reply(self, camera: str, reply: Reply, now: float) -> None:
-        """Call this only after the records that came before the reply have been filed."""
+        """Call this only after the records that came before the reply have been stored."""
         for lane in LANES:
             request = self._requests.get((camera, lane))
             if request and request.command.id == reply.id:
                 del self._requests[camera, lane]
-                self._conclude(request, reply, now)
+                self._finish(request, reply, now)
 
-    def tend(self, camera: str, status: Status, now: float) -> bool:
-        """Ask an online camera for what is lacking, or tell it that nothing is. False if it has to wait its turn."""
+    def poll(self, camera: str, status: Status, now: float) -> bool:
+        """Request an online camera's missing records, or acknowledge that none is missing.
+
+        Returns False if a request could not be sent yet.
+        """
         gaps = self._receipts.gaps(camera)
         if not gaps:
             self._confirm(camera, status)
-        for stream, lacking in gaps.items():
+        for stream, pending in gaps.items():
             if "resend" not in status.can:
-                self._lose(stream, lacking)
-            elif self._may_ask(camera, stream.lane, now) and not self._ask(stream, lacking, now):
+                self._lose(stream, pending)
+            elif self._may_ask(camera, stream.lane, now) and not self._ask(stream, pending, now):
                 return False
         return True
 
@@ -82,36 +85,36 @@ class Repair:
         request = self._requests.get((camera, lane))
         return now >= self._paused.get((camera, lane), 0) and (request is None or now >= request.deadline)
 
-    def _ask(self, stream: Stream, lacking: Ranges, now: float) -> bool:
+    def _ask(self, stream: Stream, pending: Ranges, now: float) -> bool:
         # One request spans several small gaps: a repeat costs less than a round trip.
-        first = lacking[0][0]
-        last = max(last for start, last in lacking if start < first + RESEND_BATCH)
+        first = pending[0][0]
+        last = max(last for start, last in pending if start < first + RESEND_BATCH)
         command = Resend(epoch=stream.epoch, lane=stream.lane, first=first, last=last)
-        asked = sum(batch_size(request.command) for request in self._requests.values() if request.deadline > now)
-        if asked + batch_size(command) > MAX_ASKED or not self._send(stream.camera, command):
+        in_flight = sum(batch_size(request.command) for request in self._requests.values() if request.deadline > now)
+        if in_flight + batch_size(command) > MAX_IN_FLIGHT or not self._send(stream.camera, command):
             return False
         self._requests[stream.camera, stream.lane] = _Request(stream, command, now + TIMEOUT)
         return True
 
-    def _conclude(self, request: _Request, reply: Reply, now: float) -> None:
+    def _finish(self, request: _Request, reply: Reply, now: float) -> None:
         stream, first = request.stream, request.command.first
         slot = stream.camera, stream.lane
         self._lose(stream, ranges.union(reply.missing or ()))
         if not ranges.contains(self._receipts.gaps(stream.camera).get(stream, ()), first):
-            self._strikes.pop(slot, None)
+            self._failures.pop(slot, None)
             return
         self._paused[slot] = now + PAUSE
         if reply.ok and request.unreadable:
-            self._strikes[slot] = self._strikes.get(slot, 0) + 1
-            if self._strikes[slot] >= STRIKES:
-                del self._strikes[slot]
+            self._failures[slot] = self._failures.get(slot, 0) + 1
+            if self._failures[slot] >= MAX_ATTEMPTS:
+                del self._failures[slot]
                 self._lose(stream, ranges.union([(first, reply.through or first)]))
 
     def _confirm(self, camera: str, status: Status) -> None:
-        news = status.epoch, status.held
-        wanted = "recorded" in status.can and self._confirmed.get(camera) != news
+        state = status.epoch, status.held
+        wanted = "recorded" in status.can and self._confirmed.get(camera) != state
         if wanted and self._send(camera, Recorded(held=status.held)):
-            self._confirmed[camera] = news
+            self._confirmed[camera] = state
 
     def _lose(self, stream: Stream, gone: Ranges) -> None:
         if gone and (count := self._receipts.lose(stream, gone)):

@@ -20,7 +20,7 @@ _BATCH = 30  # frames that a model takes in a row, so that it is not timed on ca
 
 
 @dataclass
-class _Entrant:
+class _TimedModel:
     name: str
     find_mask: Callable[[Pixels, float], Pixels]
     seconds: float = 0.0
@@ -42,15 +42,15 @@ class Comparison:
         self._longest_side = longest_side
         self._size: tuple[int, int] | None = None
         prepare(DetectorSettings())
-        for entrant in _entrants():  # so that loading kernels is not timed
-            entrant.find_mask(np.zeros((64, 64, 3), np.uint8), 0.0)
-        self._entrants = _entrants()
+        for model in _models():  # so that loading kernels is not timed
+            model.find_mask(np.zeros((64, 64, 3), np.uint8), 0.0)
+        self._models = _models()
 
     def grids(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        small = ((self._reduced(frame), frame.time) for frame in frames)
+        small = ((self._downscale(frame), frame.time) for frame in frames)
         while batch := list(islice(small, _BATCH)):
             self.frames += len(batch)
-            masks = {entrant.name: entrant.run(batch) for entrant in self._entrants}
+            masks = {model.name: model.run(batch) for model in self._models}
             for index, (rgb, seconds) in enumerate(batch):
                 grid = _grid({"video": rgb} | {name: each[index] for name, each in masks.items()})
                 yield Frame.from_rgb(np.asarray(grid), seconds)
@@ -58,31 +58,31 @@ class Comparison:
     def speeds(self) -> list[dict[str, str]]:
         return [
             {
-                "Model": entrant.name,
-                "ms a frame": f"{1000 * entrant.seconds / self.frames:.3f}",
-                "Frames a second": f"{self.frames / entrant.seconds:,.0f}" if entrant.seconds else "",
-                "Foreground": f"{entrant.foreground / self.frames:.1%}",
+                "Model": model.name,
+                "ms a frame": f"{1000 * model.seconds / self.frames:.3f}",
+                "Frames a second": f"{self.frames / model.seconds:,.0f}" if model.seconds else "",
+                "Foreground": f"{model.foreground / self.frames:.1%}",
             }
-            for entrant in self._entrants
+            for model in self._models
         ]
 
-    def _reduced(self, frame: Frame) -> Pixels:
+    def _downscale(self, frame: Frame) -> Pixels:
         picture = to_image(frame, self._longest_side).convert("RGB")
         self._size = self._size or picture.size  # the models cannot follow a change of size
         return np.array(picture.resize(self._size))
 
 
-def _entrants() -> list[_Entrant]:
+def _models() -> list[_TimedModel]:
     def bare(mixture: Mixture) -> Callable[[Pixels, float], Pixels]:
         return lambda rgb, _: mixture.apply(rgb)
 
     detector = Detector()
     return [
-        _Entrant("zivkovic", bare(Mixture.zivkovic())),
-        _Entrant("whole detector", lambda rgb, seconds: detector.process(Frame.from_rgb(rgb, seconds)).mask),
-        _Entrant("stauffer-grimson", bare(Mixture.stauffer_grimson("best-match"))),
-        _Entrant("stauffer-grimson-per-channel", bare(Mixture.stauffer_grimson("per-channel"))),
-        _Entrant("single-gaussian", bare(Mixture.single_gaussian())),
+        _TimedModel("zivkovic", bare(Mixture.zivkovic())),
+        _TimedModel("whole detector", lambda rgb, seconds: detector.process(Frame.from_rgb(rgb, seconds)).mask),
+        _TimedModel("stauffer-grimson", bare(Mixture.stauffer_grimson("best-match"))),
+        _TimedModel("stauffer-grimson-per-channel", bare(Mixture.stauffer_grimson("per-channel"))),
+        _TimedModel("single-gaussian", bare(Mixture.single_gaussian())),
     ]
 
 

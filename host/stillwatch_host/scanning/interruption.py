@@ -1,4 +1,4 @@
-"""Ctrl-C as a request to wind up, so that files are finished and findings printed."""
+"""Graceful Ctrl-C: stops the scan, but lets it finish its files and print its results."""
 
 import signal
 from collections.abc import Iterable, Iterator

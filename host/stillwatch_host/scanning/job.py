@@ -17,8 +17,8 @@ from stillwatch_host.scanning.listing import Finding
 from stillwatch_host.scanning.outputs import Outputs, Wanted
 from stillwatch_host.scanning.progress import clock, progress_bar, tell
 
-_TOO_SHORT = 2.0  # seconds: whoever moves may not have uncovered the view behind them
-_TOO_FEW = 1.9  # frames a second: a visitor moves too far between frames to be followed
+_MIN_SECONDS = 2.0  # seconds; in less, a moving object may not uncover the background
+_MIN_RATE = 1.9  # frames a second; below this, objects move too far between frames to be tracked
 
 
 @dataclass
@@ -38,9 +38,9 @@ class Tally:
         summary = f"{_counted(self.events, 'event')} in {clock(self.seconds)} ({_counted(self.frames, 'frame')})"
         if self.light_changes:
             summary += f", and {_counted(self.light_changes, 'change')} of light"
-        if self.seconds < _TOO_SHORT and not self.events:
+        if self.seconds < _MIN_SECONDS and not self.events:
             summary += "; that is too short to tell a visitor from the view (pictures may need --rate)"
-        elif self.frames < _TOO_FEW * self.seconds:
+        elif self.frames < _MIN_RATE * self.seconds:
             summary += "; at under 2 frames a second, visits can be missed"
         return summary
 

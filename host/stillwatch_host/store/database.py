@@ -12,10 +12,10 @@ from stillwatch.errors import StorageError
 from stillwatch_host.store.schema import REVISION
 
 FILE_NAME = "stillwatch.db"
-BUSY_SECONDS = 20
-LOG_BYTES = 16 * 2**20
+BUSY_TIMEOUT = 20
+MAX_WAL_BYTES = 16 * 2**20
 
-_CURES = {
+_REMEDIES = {
     sqlite3.SQLITE_FULL: "free some space on that disk",
     sqlite3.SQLITE_IOERR: "check that the disk has space and is healthy",
     sqlite3.SQLITE_READONLY: "make its folder and disk writable for this user",
@@ -42,7 +42,7 @@ class Database:
             raise StorageError(f"cannot use {folder}: {error.strerror}; name another folder with --data") from error
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},  # we say BEGIN ourselves
+            connect_args={"timeout": BUSY_TIMEOUT, "isolation_level": None},  # we say BEGIN ourselves
             max_overflow=-1,
         )
         event.listen(self._engine, "connect", _configure)
@@ -51,14 +51,14 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent view. Keep it short: the log cannot be folded into the file while it lasts."""
+        """A read transaction. Keep it short: it blocks WAL checkpoints."""
         with self._connect("read") as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """All or nothing."""
+        """A write transaction, committed on exit and rolled back on an exception."""
         with self._connect("write") as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -88,10 +88,10 @@ class Database:
                 yield connection
         except (DBAPIError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            cure = _CURES.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
-            if cure is None:
+            remedy = _REMEDIES.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
+            if remedy is None:
                 raise
-            raise StorageError(f"cannot {verb} {self.path}: {cause}; {cure}") from error
+            raise StorageError(f"cannot {verb} {self.path}: {cause}; {remedy}") from error
 
     def _revision(self) -> str | None:
         with self.reading() as connection:
@@ -117,7 +117,7 @@ class Database:
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     # A power cut may cost the last commits, but it takes their receipts too, so the cameras are asked again.
     connection.executescript(
-        f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {LOG_BYTES}"
+        f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {MAX_WAL_BYTES}"
     )
 
 

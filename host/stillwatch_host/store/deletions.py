@@ -1,4 +1,4 @@
-"""Deleting events with all that belongs to them, and the account that is kept of it."""
+"""Deleting events with their pictures, tracks and clips, and keeping daily totals."""
 
 import time
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class Deletions:
         self._pictures = pictures
 
     def delete(self, id: str) -> bool:
-        """Delete one event for good, even an open or starred one. False if there is none."""
+        """Delete one event, even an open or starred one, and leave a tombstone. False if there is none."""
         query = select(*events.c["key", "id", "camera", "epoch"]).where(
             events.c.id == id, events.c.started.is_not(None)
         )
@@ -67,7 +67,7 @@ class Deletions:
         freed = max(_free_bytes(connection) - free_before, 0) + sum(row.clip_bytes for row in removed)
         deletion = Deletion(reason, time.time(), len(starts), freed, max(starts, default=0))
         if starts:
-            _account(connection, deletion)
+            _add_to_totals(connection, deletion)
         return deletion
 
 
@@ -76,7 +76,7 @@ def _free_bytes(connection: Connection) -> int:
     return int(connection.exec_driver_sql(query).scalar_one())
 
 
-def _account(connection: Connection, deletion: Deletion) -> None:
+def _add_to_totals(connection: Connection, deletion: Deletion) -> None:
     totals = {
         "time": deletion.time,
         "events": deletions.c.events + deletion.events,

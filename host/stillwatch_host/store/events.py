@@ -1,4 +1,4 @@
-"""Finding, marking and starring recorded events."""
+"""Querying, marking and starring recorded events. Pages use keyset pagination."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from sqlalchemy import Connection, exists, func, select, update
 
 from stillwatch.errors import StillwatchError
 from stillwatch_host.store.database import Database
-from stillwatch_host.store.filters import EVERYTHING, MOTION, EventFilter, Mark, Place, Selection
+from stillwatch_host.store.filters import EVERYTHING, MOTION, EventFilter, Mark, Selection, SortKey
 from stillwatch_host.store.schema import events, masks, snapshots
 
 ROWS_AT_ONCE = 500
@@ -42,8 +42,8 @@ class StoredEvent:
     has_snapshot: bool
 
     @property
-    def place(self) -> Place:
-        return Place(self.started, self.key)
+    def sort_key(self) -> SortKey:
+        return SortKey(self.started, self.key)
 
     @property
     def cursor(self) -> str:
@@ -89,7 +89,7 @@ class Events:
         query = select(*_COLUMNS).where(events.c.key.in_(keys))
         with self._database.reading() as connection:
             found = [StoredEvent(*row) for row in connection.execute(query) if row.started is not None]
-        return sorted(found, key=lambda event: event.place)
+        return sorted(found, key=lambda event: event.sort_key)
 
     def page(
         self, where: EventFilter = EVERYTHING, *, limit: int = 50, before: str | None = None, after: str | None = None
@@ -97,34 +97,34 @@ class Events:
         """The newest events, or those next to a cursor. A page costs the same wherever it is."""
         selection, cursor, downwards = Selection(where), after or before, not after
         with self._database.reading() as connection:
-            found = _walk(connection, selection, downwards, _place(cursor) if cursor else None, limit + 1)
+            found = _fetch(connection, selection, downwards, _parse_cursor(cursor) if cursor else None, limit + 1)
             found, more = found[:limit], len(found) > limit
             if not found:
                 return Page([], None, None)
             ahead = found[-1].cursor if more else None
-            came_from = cursor and _walk(connection, selection, not downwards, found[0].place, 1)
+            came_from = cursor and _fetch(connection, selection, not downwards, found[0].sort_key, 1)
             behind = found[0].cursor if came_from else None
         return Page(found, ahead, behind) if downwards else Page(found[::-1], behind, ahead)
 
     def each(
-        self, where: EventFilter = EVERYTHING, *, newest_first: bool = False, after: Place | None = None
+        self, where: EventFilter = EVERYTHING, *, newest_first: bool = False, after: SortKey | None = None
     ) -> Iterator[StoredEvent]:
-        """Every match, in flat memory. No transaction stays open while the caller works."""
-        selection, place = Selection(where), after
+        """Every match, in constant memory. No transaction stays open while the caller works."""
+        selection, sort_key = Selection(where), after
         while True:
             with self._database.reading() as connection:
-                found = _walk(connection, selection, newest_first, place, ROWS_AT_ONCE)
+                found = _fetch(connection, selection, newest_first, sort_key, ROWS_AT_ONCE)
             yield from found
             if len(found) < ROWS_AT_ONCE:
                 return
-            place = found[-1].place
+            sort_key = found[-1].sort_key
 
-    def nth_newest(self, where: EventFilter, newer: int) -> Place | None:
-        """The place of the match that has this many newer ones."""
+    def nth_newest(self, where: EventFilter, newer: int) -> SortKey | None:
+        """The sort key of the match that has this many newer ones."""
         query = Selection(where).in_order(events.c.started, events.c.key, newest_first=True)
         with self._database.reading() as connection:
             row = connection.execute(query.offset(min(newer, 2**62)).limit(1)).first()
-        return Place(*row) if row else None
+        return SortKey(*row) if row else None
 
     def neighbours(
         self, event: StoredEvent, where: EventFilter = EVERYTHING
@@ -132,7 +132,7 @@ class Events:
         """The matches just older and just newer than this event."""
         selection = Selection(where)
         with self._database.reading() as connection:
-            older, newer = (_walk(connection, selection, down, event.place, 1) for down in (True, False))
+            older, newer = (_fetch(connection, selection, down, event.sort_key, 1) for down in (True, False))
         return next(iter(older), None), next(iter(newer), None)
 
     def mark(self, id: str, mark: Mark | None) -> StoredEvent | None:
@@ -149,16 +149,16 @@ class Events:
         return self.get(id)
 
 
-def _walk(
-    connection: Connection, selection: Selection, newest_first: bool, beyond: Place | None, limit: int
+def _fetch(
+    connection: Connection, selection: Selection, newest_first: bool, beyond: SortKey | None, limit: int
 ) -> list[StoredEvent]:
     query = selection.in_order(*_COLUMNS, newest_first=newest_first, beyond=beyond).limit(limit)
     return [StoredEvent(*row) for row in connection.execute(query).all()]
 
 
-def _place(cursor: str) -> Place:
+def _parse_cursor(cursor: str) -> SortKey:
     started, _, key = cursor.partition("_")
     try:
-        return Place(float(started), int(key[:18]))
+        return SortKey(float(started), int(key[:18]))
     except ValueError:
         raise StillwatchError("that is not a page's cursor; start again from the first page") from None

@@ -31,8 +31,8 @@ class EventFilter:
 EVERYTHING = EventFilter()
 
 
-class Place(NamedTuple):
-    """An event's place in the order of time. It stays good after the event is deleted."""
+class SortKey(NamedTuple):
+    """An event's position in time order. It stays valid after the event is deleted."""
 
     started: float
     key: int
@@ -45,45 +45,45 @@ class Selection:
         notice = where.kind not in (None, MOTION)
         rare = bool(where.id or notice or where.starred or where.mark in ("real", "false"))
         by_zone = where.zone is not None and not rare
-        walked = event_zones if by_zone else events
-        self.started: ColumnElement[float] = walked.c.started
+        scanned = event_zones if by_zone else events
+        self.started: ColumnElement[float] = scanned.c.started
         self._key = event_zones.c.event if by_zone else events.c.key
         self._source = event_zones.join(events) if by_zone else events
         self._since, self._until = where.since, where.until
 
-        tests: list[ColumnElement[bool]] = []
+        conditions: list[ColumnElement[bool]] = []
         if where.camera is not None:
             # Wrapping the column in an expression takes its index out of the planner's choice.
-            tests.append((walked.c.camera + "" if rare else walked.c.camera) == where.camera)
+            conditions.append((scanned.c.camera + "" if rare else scanned.c.camera) == where.camera)
         if by_zone:
-            tests.append(event_zones.c.zone == where.zone)
+            conditions.append(event_zones.c.zone == where.zone)
         elif where.zone is not None:
-            tests.append(exists().where(event_zones.c.event == events.c.key, event_zones.c.zone == where.zone))
+            conditions.append(exists().where(event_zones.c.event == events.c.key, event_zones.c.zone == where.zone))
         if where.id is not None:
-            tests.append(events.c.id == where.id)
+            conditions.append(events.c.id == where.id)
         if where.kind is not None:
-            tests.append(events.c.notice == (where.kind if notice else None))
+            conditions.append(events.c.notice == (where.kind if notice else None))
         if where.mark is not None:
-            tests.append(events.c.mark == (None if where.mark == "unmarked" else where.mark))
+            conditions.append(events.c.mark == (None if where.mark == "unmarked" else where.mark))
         if where.starred is not None:
-            tests.append(events.c.starred == true() if where.starred else events.c.starred != true())
-        self._tests = tests
+            conditions.append(events.c.starred == true() if where.starred else events.c.starred != true())
+        self._conditions = conditions
 
     def at_any_time(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         """Without `since` and `until`, for a caller that sets a range of its own."""
-        return select(*columns).select_from(self._source).where(*self._tests)
+        return select(*columns).select_from(self._source).where(*self._conditions)
 
-    def in_order(self, *columns: Any, newest_first: bool, beyond: Place | None = None) -> Select[*tuple[Any, ...]]:
-        """From one end, or from just past a place."""
+    def in_order(self, *columns: Any, newest_first: bool, beyond: SortKey | None = None) -> Select[*tuple[Any, ...]]:
+        """The matches in time order, from one end or from just past a sort key."""
         since, until = self._since, self._until
         query = self.at_any_time(*columns).where(self.started.is_not(None))
         if beyond is not None:
             # Given two bounds on one side, SQLite may seek by the looser, so only the tighter is passed on.
-            place = tuple_(self.started, self._key)
+            sort_key = tuple_(self.started, self._key)
             if newest_first and (until is None or beyond.started < until):
-                query, until = query.where(place < tuple_(*beyond)), None
+                query, until = query.where(sort_key < tuple_(*beyond)), None
             elif not newest_first and (since is None or beyond.started >= since):
-                query, since = query.where(place > tuple_(*beyond)), None
+                query, since = query.where(sort_key > tuple_(*beyond)), None
         if since is not None:
             query = query.where(self.started >= since)
         if until is not None:

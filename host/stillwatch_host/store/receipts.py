@@ -15,13 +15,13 @@ from stillwatch_host.store.schema import receipts
 
 MAX_GAPS = 1_000  # in one stream
 MAX_STREAMS = 1_000  # of one camera that are incomplete at once
-_TIDY_EVERY = MAX_STREAMS // 10  # complete streams are dropped from memory; the database has them
+_EVICT_EVERY = MAX_STREAMS // 10  # complete streams are dropped from memory; the database has them
 _FIND = select(receipts).filter_by(**{name: bindparam(name) for name in ("camera", "epoch", "lane")})
 _SAVE = insert(receipts).prefix_with("OR REPLACE")
 
 
 class Stream(NamedTuple):
-    """Within one, records are numbered from 1."""
+    """A sequence of records, numbered from 1."""
 
     camera: str
     epoch: str
@@ -39,12 +39,14 @@ class Receipt(NamedTuple):
         return ranges.difference(((1, self.announced),), ranges.union(self.received, self.lost))
 
     @property
-    def lacking(self) -> int:
+    def pending(self) -> int:
         return self.announced - ranges.count(self.received) - ranges.count(self.lost)
 
 
 class Receipts:
-    """Changes are made in memory, written by `save` in the transaction that files the records, and then either
+    """Tracks the received and lost record numbers of each stream.
+
+    Changes are made in memory, written by `save` in the transaction that stores the records, and then either
     `committed` or `rolled_back`. So a record counts as received exactly when it is in the database.
     """
 
@@ -61,7 +63,7 @@ class Receipts:
         return bool(self._as_saved)
 
     def gaps(self, camera: str) -> dict[Stream, Ranges]:
-        return {stream: receipt.gaps for stream, receipt in self._known[camera].items() if receipt.lacking}
+        return {stream: receipt.gaps for stream, receipt in self._known[camera].items() if receipt.pending}
 
     def announce(self, stream: Stream, last: int) -> None:
         """The numbers up to this one exist. Raises MessageError past the limits."""
@@ -84,9 +86,9 @@ class Receipts:
         self._set(stream, receipt)
 
     def lose(self, stream: Stream, gone: Ranges) -> int:
-        """Give up on those of these numbers that are still lacking, and say how many they are."""
+        """Mark the pending numbers among these as lost, and return their count."""
         receipt = self._get(stream)
-        if not receipt.lacking:
+        if not receipt.pending:
             return 0
         gaps = receipt.gaps
         newly = ranges.difference(gaps, ranges.difference(gaps, gone))
@@ -96,7 +98,7 @@ class Receipts:
 
     def save(self, connection: Connection) -> None:
         changed = [(stream, self._get(stream)) for stream in self._as_saved]
-        rows = [stream._asdict() | receipt._asdict() | {"lacking": receipt.lacking} for stream, receipt in changed]
+        rows = [stream._asdict() | receipt._asdict() | {"lacking": receipt.pending} for stream, receipt in changed]
         if rows:
             connection.execute(_SAVE, rows)
 
@@ -104,15 +106,15 @@ class Receipts:
         self._as_saved.clear()
 
     def rolled_back(self) -> None:
-        """What arrived since the last commit is lacking again, but still known to exist."""
+        """Records received since the last commit become pending again."""
         for stream, saved in self._as_saved.items():
             self._known[stream.camera][stream] = saved._replace(announced=self._get(stream).announced)
 
     def _get(self, stream: Stream) -> Receipt:
         known = self._known[stream.camera]
         if stream not in known:
-            if len(known) % _TIDY_EVERY == 0:
-                for done in [each for each, it in known.items() if not it.lacking and each not in self._as_saved]:
+            if len(known) % _EVICT_EVERY == 0:
+                for done in [each for each, it in known.items() if not it.pending and each not in self._as_saved]:
                     del known[done]
             if len(known) >= MAX_STREAMS:
                 raise MessageError(f"it has more than {MAX_STREAMS} incomplete epochs")

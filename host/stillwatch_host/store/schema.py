@@ -19,7 +19,7 @@ REVISION = "0001"
 """The newest migration, repeated here so that opening an up-to-date database never imports Alembic."""
 
 metadata = MetaData()
-_SIFTED = "started", "key", "camera"
+_FILTER_COLUMNS = "started", "key", "camera"
 
 
 def _event() -> Column[int]:
@@ -43,7 +43,7 @@ rules = Table(
 )
 
 # A row with no `started` is in no list. Either its pictures came before any of its own records, or it was deleted
-# and stays as a headstone, so that a straggling record cannot bring it back.
+# and stays as a tombstone, so that a late record cannot bring it back.
 events = Table(
     "events",
     metadata,
@@ -77,9 +77,9 @@ events = Table(
     Index("events_by_time", "started", "key", "notice"),
     Index("events_by_camera", "camera", "started", "key", "notice"),
     # These three hold what any other filter asks, so that a search that finds little need not touch it either.
-    Index("events_marked", "mark", *_SIFTED, "notice", "starred", sqlite_where=text("mark IS NOT NULL")),
-    Index("events_starred", *_SIFTED, "notice", "mark", sqlite_where=text("starred = 1")),
-    Index("events_notices", "notice", *_SIFTED, "mark", "starred", sqlite_where=text("notice IS NOT NULL")),
+    Index("events_marked", "mark", *_FILTER_COLUMNS, "notice", "starred", sqlite_where=text("mark IS NOT NULL")),
+    Index("events_starred", *_FILTER_COLUMNS, "notice", "mark", sqlite_where=text("starred = 1")),
+    Index("events_notices", "notice", *_FILTER_COLUMNS, "mark", "starred", sqlite_where=text("notice IS NOT NULL")),
     Index("events_open", "camera", sqlite_where=text("ending IS NULL AND started IS NOT NULL")),
     Index("events_unconfirmed", "camera", "boot", sqlite_where=text("boot IS NOT NULL")),
     Index("events_clips", "clip_bytes", sqlite_where=text("clip_bytes > 0")),

@@ -1,6 +1,5 @@
-"""Logged sightings and the rules that they were judged by: what tuning runs again."""
+"""The track log: each event's sightings and rules, which tuning replays."""
 
-import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,18 +7,16 @@ from itertools import chain
 
 from sqlalchemy import select
 
-from stillwatch.events.types import Sighting
+from stillwatch.events.types import SIGHTING_STRUCT, Sighting
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import ROWS_AT_ONCE, StoredEvent
-from stillwatch_host.store.filters import MOTION, EventFilter, Mark, Place, Selection
+from stillwatch_host.store.filters import MOTION, EventFilter, Mark, Selection, SortKey
 from stillwatch_host.store.schema import events, rules, sightings
-
-_SIGHTING = struct.Struct("<qq5d?")  # doubles, so that the rules see exactly what they saw on the camera
 
 
 def pack(sightings: Iterable[Sequence[float]]) -> bytes:
-    return b"".join([_SIGHTING.pack(*sighting) for sighting in sightings])
+    return b"".join([SIGHTING_STRUCT.pack(*sighting) for sighting in sightings])
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +31,13 @@ class Tracks:
     starred: bool
     rules: Rules | None
     """Events made under equal rules share one object. None if the camera sends no rules."""
-    whole: bool
+    complete: bool
     """The event is over, and has its rules and all its sightings, so that it can be made again."""
     pieces: Sequence[bytes]
 
     def __iter__(self) -> Iterator[Sighting]:
         """Their `ms` count from the event's start."""
-        return map(Sighting._make, chain.from_iterable(map(_SIGHTING.iter_unpack, self.pieces)))
+        return map(Sighting._make, chain.from_iterable(map(SIGHTING_STRUCT.iter_unpack, self.pieces)))
 
     @property
     def continues_at(self) -> int | None:
@@ -58,13 +55,13 @@ class TrackLog:
 
     def each(self, where: EventFilter) -> Iterator[Tracks]:
         """The tracks of every motion event that matches, newest first, in flat memory."""
-        selection, place = Selection(replace(where, kind=MOTION)), None
+        selection, sort_key = Selection(replace(where, kind=MOTION)), None
         known: dict[int | None, Rules | None] = {None: None}
         columns = events.c[
             "ending", "sighting_count", "key", "rules", "id", "camera", "started", "part", "mark", "starred"
         ]
         while True:
-            query = selection.in_order(*columns, newest_first=True, beyond=place).limit(ROWS_AT_ONCE)
+            query = selection.in_order(*columns, newest_first=True, beyond=sort_key).limit(ROWS_AT_ONCE)
             pieces = defaultdict(list)
             with self._database.reading() as connection:
                 rows = connection.execute(query).all()
@@ -74,8 +71,8 @@ class TrackLog:
                 unknown = select(rules).where(rules.c.key.in_({row.rules for row in rows} - known.keys()))
                 known |= {key: Rules.model_validate_json(json) for key, json in connection.execute(unknown)}
             for ending, count, key, rules_key, id, camera, started, part, mark, starred in rows:
-                whole = bool(ending and rules_key and 0 < count * _SIGHTING.size == sum(map(len, pieces[key])))
-                yield Tracks(id, camera, started, part, mark, starred, known[rules_key], whole, pieces[key])
+                complete = bool(ending and rules_key and 0 < count * SIGHTING_STRUCT.size == sum(map(len, pieces[key])))
+                yield Tracks(id, camera, started, part, mark, starred, known[rules_key], complete, pieces[key])
             if len(rows) < ROWS_AT_ONCE:
                 return
-            place = Place(rows[-1].started, rows[-1].key)
+            sort_key = SortKey(rows[-1].started, rows[-1].key)

@@ -1,5 +1,8 @@
 """Writing records into the tables. They may come in any order, and the outcome is the same."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -17,8 +20,10 @@ from stillwatch.protocol.records import (
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store import clips, tracks
 from stillwatch_host.store.activity import widen_footprint
-from stillwatch_host.store.clocks import Clocks, Evidence
+from stillwatch_host.store.clocks import Clocks, OriginSource
+from stillwatch_host.store.database import Database
 from stillwatch_host.store.pictures import Pictures
+from stillwatch_host.store.receipts import Receipts
 from stillwatch_host.store.schema import event_zones, events, masks, rules, sightings, snapshots
 
 MAX_EVENT_SIGHTINGS = 100_000
@@ -37,7 +42,7 @@ _ADD_SNAPSHOT = insert(snapshots).prefix_with("OR REPLACE")
 
 
 class RecordWriter:
-    """Files records within one transaction."""
+    """Writes records within one transaction."""
 
     def __init__(self, connection: Connection, pictures: Pictures, clocks: Clocks, now: float) -> None:
         self.created: set[int] = set()
@@ -47,7 +52,7 @@ class RecordWriter:
         self._clocks = clocks
         self._now = now
 
-    def file(self, camera: str, record: Record) -> int | None:
+    def write(self, camera: str, record: Record) -> int | None:
         """The key of the event, if it now looks different in a list. Raises MessageError."""
         header, body = record
         event = self._find_or_create(camera, header.epoch, _event_id(camera, record))
@@ -56,7 +61,7 @@ class RecordWriter:
         key: int = event.key
         match header:
             case EventHeader():
-                self._file_event(event, header)
+                self._write_event(event, header)
             case NoticeHeader():
                 if event.started is None:
                     self._change(event, self._timing(event, header) | {"notice": header.notice, "ending": "quiet"})
@@ -82,7 +87,7 @@ class RecordWriter:
             raise MessageError("the event belongs to another camera")
         return event
 
-    def _file_event(self, event: Any, header: EventHeader) -> None:
+    def _write_event(self, event: Any, header: EventHeader) -> None:
         message, count = header.event, header.earlier + len(header.sightings)
         ending = (message.ending or "quiet") if message.phase == "end" else None
         values: dict[str, Any] = {
@@ -109,12 +114,12 @@ class RecordWriter:
 
     def _timing(self, event: Any, header: Header) -> dict[str, Any]:
         self.created.add(event.key)
-        clock, claimed = self._clocks.read(event.camera, header, self._now), header.time.timestamp()
+        clock, reported = self._clocks.read(event.camera, header, self._now), header.time.timestamp()
         return {
-            "started": clock.place(claimed, header.uptime, self._now),
-            "boot": None if clock.evidence == Evidence.STEADY else header.boot,
+            "started": clock.event_time(reported, header.uptime, self._now),
+            "boot": None if clock.source == OriginSource.CONFIRMED else header.boot,
             "uptime": header.uptime,
-            "claimed": claimed,
+            "claimed": reported,
         }
 
     def _change(self, event: Any, values: dict[str, Any]) -> None:
@@ -123,6 +128,19 @@ class RecordWriter:
     def _rules_key(self, made_under: Rules) -> int:
         row = {"json": made_under.model_dump_json()}
         return int(self._connection.scalar(_FIND_RULES, row) or self._connection.scalar(_ADD_RULES, row))
+
+
+@contextmanager
+def write_records(database: Database, pictures: Pictures, clocks: Clocks, receipts: Receipts) -> Iterator[RecordWriter]:
+    """One transaction, in which records and the changes to their receipts are committed or rolled back together."""
+    try:
+        with database.writing() as connection:
+            yield RecordWriter(connection, pictures, clocks, time.time())
+            receipts.save(connection)
+    except BaseException:
+        receipts.rolled_back()
+        raise
+    receipts.committed()
 
 
 def _event_id(camera: str, record: Record) -> str:

@@ -1,4 +1,4 @@
-"""The search for a least size and a least duration."""
+"""Grid search for `least_size` and `least_duration`."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -11,16 +11,16 @@ from stillwatch_host.tuning.trial import LoggedEvent, Trial
 _STEPS = (1, 1.2, 1.5, 1.8, 2.2, 2.7, 3.3, 3.9, 4.7, 5.6, 6.8, 8.2)
 SIZES = [size for power in range(-4, 0) for step in _STEPS if (size := round(step * 10**power, 6)) <= 0.25]
 DURATIONS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
-_WITNESSES_A_ROUND = 20
+_ACTIVE_SET_STEP = 20
 
 Tightened = tuple[Rules, list[LoggedEvent]]
 
 
 def tighten(rules: Rules, real: Sequence[LoggedEvent], false: Sequence[LoggedEvent]) -> Tightened:
-    """The gentlest limits that drop the most false events and no real one, and the false ones that they leave.
+    """The lowest limits that drop the most false events and no real one, and the false events that remain.
 
-    `rules` must keep every real event. Raising a limit never brings an event back, so the limits that keep them all
-    lie under a staircase, and the best is on one of its steps.
+    `rules` must keep every real event. Raising a limit never brings an event back, so the best limits lie on the Pareto
+    front of those that keep every real event.
     """
     sizes = [rules.least_size, *(size for size in SIZES if size > rules.least_size)]
     durations = [rules.least_duration, *(each for each in DURATIONS if each > rules.least_duration)]
@@ -37,36 +37,36 @@ def tighten(rules: Rules, real: Sequence[LoggedEvent], false: Sequence[LoggedEve
     def drops_all(events: list[LoggedEvent], size: float, duration: float) -> bool:
         return not any(map(trial(size, duration).keeps, events))
 
-    def gentlest(size: float, duration: float) -> tuple[float, float]:
+    def lowest_equivalent(size: float, duration: float) -> tuple[float, float]:
         events = dropped(size, duration)
         duration = _first(durations[: durations.index(duration) + 1], lambda each: drops_all(events, size, each))
         return _first(sizes[: sizes.index(size) + 1], lambda each: drops_all(events, each, duration)), duration
 
-    # A few weak events shape the staircase. The rest only confirm the result, or else join those few.
-    witnesses = [
+    # Constraint generation: search with the smallest and shortest real events, then add any that the result drops.
+    active_set = [
         event
-        for weakness in (lambda event: event.size, lambda event: event.length_ms)
-        for event in sorted(real, key=weakness)[:_WITNESSES_A_ROUND]
+        for measure in (lambda event: event.size, lambda event: event.length_ms)
+        for event in sorted(real, key=measure)[:_ACTIVE_SET_STEP]
     ]
 
-    def keeps_witnesses(size: float, duration: float) -> bool:
-        return all(map(trial(size, duration).keeps, witnesses))
+    def keeps_active_set(size: float, duration: float) -> bool:
+        return all(map(trial(size, duration).keeps, active_set))
 
     while True:
-        best = max(_staircase(sizes, durations, keeps_witnesses), key=lambda limits: len(dropped(*limits)))
-        chosen = trial(*gentlest(*best))
+        best = max(_pareto_front(sizes, durations, keeps_active_set), key=lambda limits: len(dropped(*limits)))
+        chosen = trial(*lowest_equivalent(*best))
         if not (lost := [event for event in real if not chosen.keeps(event)]):
             gone = set(dropped(*best))
             return chosen.rules, [event for event in false if event not in gone]
-        witnesses += lost[:_WITNESSES_A_ROUND]
+        active_set += lost[:_ACTIVE_SET_STEP]
 
 
 def _first(values: list[float], holds: Callable[[float], bool]) -> float:
-    """The first value for which it holds, given that it does for the last and for all after any that it does."""
+    """Binary search for the first value that satisfies a monotonic predicate, which the last value must."""
     return values[bisect_left(values[:-1], True, key=holds)]
 
 
-def _staircase(
+def _pareto_front(
     sizes: list[float], durations: list[float], allowed: Callable[[float, float], bool]
 ) -> list[tuple[float, float]]:
     """The allowed limits of which neither can be raised."""

@@ -36,8 +36,8 @@ class Preview:
 def preview(store: Store, where: EventFilter, current: Rules, proposed: Rules) -> Preview:
     """Judge the newest events that match, and those marked real however old they are."""
     trial, result = Trial(proposed), Preview(looser=list(loosenings(current, proposed)))
-    for tracks in _evidence(store, where):
-        if not tracks.whole:
+    for tracks in _tracks_to_evaluate(store, where):
+        if not tracks.complete:
             result.unknown += 1
             continue
         result.judged += 1
@@ -49,7 +49,7 @@ def preview(store: Store, where: EventFilter, current: Rules, proposed: Rules) -
     return result
 
 
-def _evidence(store: Store, where: EventFilter) -> Iterator[Tracks]:
+def _tracks_to_evaluate(store: Store, where: EventFilter) -> Iterator[Tracks]:
     seen = set()
     for tracks in islice(store.tracks.each(where), MAX_EVENTS):
         seen.add(tracks.id)

@@ -6,7 +6,7 @@ from itertools import islice
 from stillwatch.errors import TuningError
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store import EventFilter, Store
-from stillwatch_host.tuning.hot_spots import ignore_haunts
+from stillwatch_host.tuning.hot_spots import ignore_hot_spots
 from stillwatch_host.tuning.limits import tighten
 from stillwatch_host.tuning.preview import MAX_EVENTS, Preview, preview
 from stillwatch_host.tuning.trial import LoggedEvent, Trial
@@ -17,7 +17,7 @@ class Suggestion:
     rules: Rules
     changes: list[str]
     """How they differ from the current rules, in words. Empty if nothing stricter does better."""
-    evidence: Preview
+    effect: Preview
 
 
 def suggest(store: Store, where: EventFilter, current: Rules) -> Suggestion:
@@ -32,14 +32,14 @@ def suggest(store: Store, where: EventFilter, current: Rules) -> Suggestion:
 
 
 def best_rules(current: Rules, real: list[LoggedEvent], false: list[LoggedEvent]) -> Rules:
-    # Events logged under earlier, looser rules may be lost already. No stricter rule can help them; the evidence
+    # Events logged under earlier, looser rules may be lost already. No stricter rule can help them; the preview
     # shows them.
     keeps = Trial(current).keeps
     real, false = list(filter(keeps, real)), list(filter(keeps, false))
     if not real:
         raise TuningError("The current rules already drop every event marked real. Loosen them, or mark newer events.")
     rules, left = tighten(current, real, false)
-    if left and (zoned := ignore_haunts(current, real, left)) != current:
+    if left and (zoned := ignore_hot_spots(current, real, left)) != current:
         zoned, left_by_zones = tighten(zoned, real, list(filter(Trial(zoned).keeps, false)))
         if len(left_by_zones) < len(left):
             return zoned
@@ -47,7 +47,7 @@ def best_rules(current: Rules, real: list[LoggedEvent], false: list[LoggedEvent]
 
 
 def _load(store: Store, where: EventFilter, limit: int | None) -> list[LoggedEvent]:
-    return [LoggedEvent(tracks) for tracks in islice(store.tracks.each(where), limit) if tracks.whole]
+    return [LoggedEvent(tracks) for tracks in islice(store.tracks.each(where), limit) if tracks.complete]
 
 
 def _changes(current: Rules, rules: Rules) -> list[str]:

@@ -1,8 +1,8 @@
-"""Whether other rules would have kept a logged event.
+"""Evaluates other rules on a logged event.
 
-`makes_event` decides. It takes microseconds over each sighting, which is too slow for a log of millions, so this
-module spares it most of them. That rests on two facts, which tests hold: a sighting that does not count changes
-nothing, and whatever some of an event's sightings make, all of them make too.
+`makes_event` decides, but is too slow for millions of sightings, so they are filtered and subsampled first. That relies
+on two tested properties: a sighting that does not count has no effect, and if a subset of the sightings makes an event,
+so does the full set.
 """
 
 from functools import lru_cache
@@ -12,17 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillwatch.events.rules import MAX_BREAK_MS, RuleFilter, anchor_points, makes_event
-from stillwatch.events.types import Box, Sighting
+from stillwatch.events.types import SIGHTING_CODES, Box, Sighting
 from stillwatch.settings.rules import Rules, Zone
 from stillwatch_host.store.tracks import Tracks
 
-_ROW = np.dtype(list(zip(Sighting._fields, ["<i8"] * 2 + ["<f8"] * 5 + ["?"], strict=True)))
+_ROW = np.dtype([(name, "<" + code) for name, code in SIGHTING_CODES.items()])
 _CELLS = 64
-_GLIMPSE_MS = MAX_BREAK_MS // 2
+_SAMPLE_MS = MAX_BREAK_MS // 2
 
 
 class LoggedEvent:
-    """An event's sightings as columns, with the bounds that settle many trials at a glance."""
+    """An event's sightings as a structured array, with bounds that allow early rejection."""
 
     __slots__ = ("length_ms", "rows", "size", "tracks")
 
@@ -37,15 +37,15 @@ class LoggedEvent:
         x, heights = anchor_points(self.rows["left"], self.rows["top"], self.rows["right"], self.rows["bottom"])
         return x, np.array(heights)
 
-    def reach(self) -> Box:
-        """A box around all those points."""
+    def extent(self) -> Box:
+        """The bounding box of the anchor points."""
         x, heights = self.anchor_points()
         return x.min(), heights.min(), x.max(), heights.max()
 
-    def glimpse(self, ms: int) -> NDArray[np.void]:
-        """A few sightings from the middle that span this long. For most visitors they are proof enough."""
-        step = len(self.rows) * _GLIMPSE_MS // max(self.length_ms, 1) + 1
-        span = (ms // _GLIMPSE_MS + 1) * step
+    def sample(self, ms: int) -> NDArray[np.void]:
+        """A sparse sample from the middle that spans `ms`. It is usually enough to accept a real event."""
+        step = len(self.rows) * _SAMPLE_MS // max(self.length_ms, 1) + 1
+        span = (ms // _SAMPLE_MS + 1) * step
         first = max(len(self.rows) - span, 0) // 2
         return self.rows[first : first + span + 1 : step]
 
@@ -58,21 +58,21 @@ class Trial:
         own_sizes = [zone.least_size for zone in rules.zones if zone.least_size is not None]
         self._least_size = min([rules.least_size, *own_sizes])
         self._least_ms = int(rules.least_duration * 1000)
-        self._hopeful = _hopeful_cells(rules.zones) if rules.zones else None
+        self._candidate_cells = _find_candidate_cells(rules.zones) if rules.zones else None
 
     def keeps(self, event: LoggedEvent) -> bool:
         if event.size < self._least_size or event.length_ms < self._least_ms:
             return False
-        if self._makes_event(event, event.glimpse(self._least_ms)):
+        if self._makes_event(event, event.sample(self._least_ms)):
             return True
-        hopeful = event.rows["size"] >= self._least_size
-        if self._hopeful is not None:
+        candidates = event.rows["size"] >= self._least_size
+        if self._candidate_cells is not None:
             x, heights = event.anchor_points()
-            hopeful &= self._hopeful[_cell(heights), _cell(x)].any(axis=0)
-        rows = event.rows[hopeful]
+            candidates &= self._candidate_cells[_cell(heights), _cell(x)].any(axis=0)
+        rows = event.rows[candidates]
         if not len(rows) or rows["ms"][-1] - rows["ms"][0] < self._least_ms:
             return False
-        thinned = rows[rows["ms"] % _GLIMPSE_MS < _GLIMPSE_MS // 5]
+        thinned = rows[rows["ms"] % _SAMPLE_MS < _SAMPLE_MS // 5]
         return self._makes_event(event, thinned) or self._makes_event(event, rows)
 
     def _makes_event(self, event: LoggedEvent, rows: NDArray[np.void]) -> bool:
@@ -86,17 +86,17 @@ def _cell(places: NDArray[np.float64]) -> NDArray[np.intp]:
 
 
 @lru_cache(maxsize=8)
-def _hopeful_cells(zones: tuple[Zone, ...]) -> NDArray[np.bool_]:
-    """False where the zones count nothing: the rules say so of the cell's middle, and no outline comes near it."""
+def _find_candidate_cells(zones: tuple[Zone, ...]) -> NDArray[np.bool_]:
+    """A grid that is False where no sighting can count: the cell's centre does not, and no zone edge is near."""
     rule_filter = RuleFilter(Rules(zones=zones, least_duration=0))
-    hopeful = np.ones((3 * _CELLS + 1, 3 * _CELLS + 1), bool)
+    candidates = np.ones((3 * _CELLS + 1, 3 * _CELLS + 1), bool)
     for row, column in product(range(_CELLS), repeat=2):
         x, y = (column + 0.5) / _CELLS, (row + 0.5) / _CELLS
         counts = rule_filter.motion_in(Sighting(0, 0, x, y, x, y, 1.0, True)) is not None
-        hopeful[_CELLS + row, _CELLS + column] = counts
+        candidates[_CELLS + row, _CELLS + column] = counts
     for zone in zones:
         for start, end in pairwise([*zone.points, zone.points[0]]):
             columns, rows = _cell(np.linspace(start, end, 2 * _CELLS)).T
             for down, across in product((-1, 0, 1), repeat=2):
-                hopeful[rows + down, columns + across] = True
-    return hopeful
+                candidates[rows + down, columns + across] = True
+    return candidates

@@ -1,4 +1,4 @@
-"""Puts the routes together behind the guard, and turns each known failure into a status and one line."""
+"""The FastAPI application: routes, the guard middleware, and the mapping of errors to HTTP statuses."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -17,13 +17,17 @@ from stillwatch_host.web.access.guard import Guard
 from stillwatch_host.web.access.login import login_routes
 from stillwatch_host.web.access.sessions import Sessions
 from stillwatch_host.web.api import activity, cameras, events, health, live, media, schemas, tuning
-from stillwatch_host.web.api.shapes import Problem
+from stillwatch_host.web.api.models import Problem
 from stillwatch_host.web.streams import Streams
 
 _STATUSES = {TuningError: 409, StorageError: 503, NoReplyError: 504}
 
 
-def assemble(recorder: Recorder, access: Access | None, hosts: Sequence[str]) -> FastAPI:
+def create_app(recorder: Recorder, *, access: Access | None, hosts: Sequence[str] = ()) -> FastAPI:
+    """`access=None` waives the login, for the demo. `hosts` are the public names under which a proxy serves it.
+
+    Call `app.state.streams.close()` before stopping the server, which otherwise waits for the live streams.
+    """
     app = FastAPI(
         title="Stillwatch",
         version=version("stillwatch"),

@@ -95,7 +95,7 @@ def _read(camera: CameraState) -> dict[str, float | None]:
         "online": camera.online,
         "motion": camera.motion,
         "last_seen_timestamp_seconds": camera.last_seen,
-        "lacking_records": camera.lacking,
+        "lacking_records": camera.pending,
     }
     if not camera.online or (status := camera.status) is None:  # stale figures would look like a well camera
         return figures

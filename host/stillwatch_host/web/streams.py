@@ -1,4 +1,4 @@
-"""From the recorder's feed to those who are watching now. A camera previews only while someone is."""
+"""Fans the recorder's feed out to live viewers. A camera sends previews only while it has a viewer."""
 
 import asyncio
 import threading
@@ -13,11 +13,11 @@ MAX_STREAMS = 64
 MAX_WAITING = 1000
 PREVIEW_SECONDS = 15  # how long a camera goes on if this host dies
 RENEWAL_SECONDS = 5
-PULSE_SECONDS = 1.0
+HEARTBEAT_SECONDS = 1.0
 
 
-class _Mailbox:
-    """Keeps only the newest update about each thing, so a slow viewer skips frames and holds nobody up."""
+class _UpdateQueue:
+    """A conflating queue: it keeps the newest update on each subject, so a slow viewer skips frames."""
 
     def __init__(self, cameras: Collection[str]) -> None:
         self.overflowed = False
@@ -42,9 +42,9 @@ class _Mailbox:
         self._loop.call_soon_threadsafe(self._filled.set)
 
     async def take(self) -> list[Update]:
-        pulse = self._loop.call_later(PULSE_SECONDS, self._filled.set)
+        heartbeat = self._loop.call_later(HEARTBEAT_SECONDS, self._filled.set)
         await self._filled.wait()
-        pulse.cancel()
+        heartbeat.cancel()
         with self._lock:
             self._filled.clear()
             updates, self._waiting = list(self._waiting.values()), {}
@@ -59,13 +59,13 @@ class _Mailbox:
 class Streams:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._mailboxes: list[_Mailbox] = []
+        self._queues: list[_UpdateQueue] = []
         self._viewers: Counter[str] = Counter()
         self._asked: dict[str, tuple[str, float]] = {}  # camera: which epoch was asked to preview, and when
         self._closed = False
 
     def __len__(self) -> int:
-        return len(self._mailboxes)
+        return len(self._queues)
 
     async def follow(
         self, cameras: Collection[str], admitted: Callable[[], bool]
@@ -74,20 +74,20 @@ class Streams:
 
         It starts with the state of every camera, and ends if the viewer falls too far behind to be told everything.
         """
-        mailbox = _Mailbox(cameras)
-        stop_listening = self._recorder.feed.listen(mailbox.put)
-        self._mailboxes.append(mailbox)
+        queue = _UpdateQueue(cameras)
+        stop_listening = self._recorder.feed.listen(queue.put)
+        self._queues.append(queue)
         self._viewers.update(cameras)
         try:
             updates: list[Update] = [*self._recorder.cameras()]
-            while not self._closed and not mailbox.overflowed and admitted():
+            while not self._closed and not queue.overflowed and admitted():
                 for camera in filter(None, map(self._recorder.camera, cameras)):
                     self._keep_previewing(camera)
                 yield updates
-                updates = await mailbox.take()
+                updates = await queue.take()
         finally:
             stop_listening()
-            self._mailboxes.remove(mailbox)
+            self._queues.remove(queue)
             self._viewers -= Counter(cameras)
             for name in cameras:
                 if not self._viewers[name] and name in self._asked:
@@ -97,8 +97,8 @@ class Streams:
     def close(self) -> None:
         """End every stream. Safe in any thread."""
         self._closed = True
-        for mailbox in self._mailboxes.copy():
-            mailbox.wake()
+        for queue in self._queues.copy():
+            queue.wake()
 
     def _keep_previewing(self, camera: CameraState) -> None:
         if not (camera.online and camera.status and "preview" in camera.status.can):

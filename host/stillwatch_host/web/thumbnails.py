@@ -1,4 +1,4 @@
-"""Small pictures for the event grid, moved in on whatever moved."""
+"""Thumbnails for the event grid, cropped to the motion."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -6,8 +6,8 @@ from io import BytesIO
 from PIL import Image, ImageDraw, ImageOps
 
 WIDTH, HEIGHT = 480, 300
-_GREATEST_ZOOM = 2.0  # any closer, and the place is no longer recognisable
-_ROOM = 1.5
+_MAX_ZOOM = 2.0  # any closer, and the place is no longer recognisable
+_PADDING = 1.5
 _DARK, _MOTION = "#0b1214", "#ffc24b"
 
 Boxes = Sequence[Sequence[float]]
@@ -15,17 +15,17 @@ Boxes = Sequence[Sequence[float]]
 
 def of_snapshot(jpeg: bytes, boxes: Boxes) -> bytes:
     picture = Image.open(BytesIO(jpeg), formats=["JPEG"])
-    picture.draft("RGB", (int(WIDTH * _GREATEST_ZOOM), HEIGHT))  # a large JPEG decodes faster at a smaller size
-    return _frame(picture.convert("RGB"), boxes, outlined=True)
+    picture.draft("RGB", (int(WIDTH * _MAX_ZOOM), HEIGHT))  # a large JPEG decodes faster at a smaller size
+    return _crop(picture.convert("RGB"), boxes, outlined=True)
 
 
 def of_mask(png: bytes, boxes: Boxes) -> bytes:
     """Without outlines: the nearest mask may be a few frames from the boxes, and shows what moved by itself."""
     mask = Image.open(BytesIO(png), formats=["PNG"]).convert("L")
-    return _frame(ImageOps.colorize(mask, _DARK, _MOTION), boxes, outlined=False)
+    return _crop(ImageOps.colorize(mask, _DARK, _MOTION), boxes, outlined=False)
 
 
-def _frame(picture: Image.Image, boxes: Boxes, *, outlined: bool) -> bytes:
+def _crop(picture: Image.Image, boxes: Boxes, *, outlined: bool) -> bytes:
     across, down = picture.size
     places = [(box[0] * across, box[1] * down, box[2] * across, box[3] * down) for box in boxes]
     places = [place for place in places if place[0] <= place[2] and place[1] <= place[3]]
@@ -33,8 +33,8 @@ def _frame(picture: Image.Image, boxes: Boxes, *, outlined: bool) -> bytes:
     left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
 
     widest = min(across / WIDTH, down / HEIGHT)  # these scales are pixels of the picture to one of the thumbnail
-    closest = max(widest / _GREATEST_ZOOM, 0.5)
-    scale = min(widest, max(closest, _ROOM * (right - left) / WIDTH, _ROOM * (bottom - top) / HEIGHT))
+    closest = max(widest / _MAX_ZOOM, 0.5)
+    scale = min(widest, max(closest, _PADDING * (right - left) / WIDTH, _PADDING * (bottom - top) / HEIGHT))
     x = max(min((left + right - WIDTH * scale) / 2, across - WIDTH * scale), 0)
     y = max(min((top + bottom - HEIGHT * scale) / 2, down - HEIGHT * scale), 0)
     window = x, y, min(x + WIDTH * scale, across), min(y + HEIGHT * scale, down)

@@ -7,7 +7,7 @@ from stillwatch.events.types import Sighting
 from stillwatch.protocol.messages import EventMessage
 from stillwatch.protocol.records import EventHeader
 from stillwatch.settings.rules import Rules, Zone
-from tests.host.cameras import Filer, Journal
+from tests.host.cameras import Ingester, Journal
 
 
 def path(start, end=None, *, seconds=3.0, size=0.02):
@@ -31,7 +31,7 @@ def rectangle(kind, left, top, right, bottom, **options):
 
 class Log:
     def __init__(self, store, camera="porch"):
-        self.store, self.journal, self._filer = store, Journal(camera), Filer(store)
+        self.store, self.journal, self._ingester = store, Journal(camera), Ingester(store)
         self._count = 0
 
     def add(self, sightings, mark=None, *, rules=None, ago=None):
@@ -42,6 +42,6 @@ class Log:
         fields = {name: getattr(event, name) for name in ("phase", "duration", "zones", "boxes", "size", "ending")}
         message = EventMessage(id=id, camera=self.journal.name, started=started, **fields)
         record = self.journal.add(EventHeader, started, event=message, rules=event.rules, sightings=event.sightings)
-        self._filer.file([record], self.journal.name)
+        self._ingester.write([record], self.journal.name)
         self.store.events.mark(id, mark)
         return id

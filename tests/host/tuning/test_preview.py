@@ -7,7 +7,7 @@ from stillwatch.settings.rules import Rules
 from stillwatch_host.store import EventFilter
 from stillwatch_host.tuning import preview
 from stillwatch_host.tuning.preview import loosenings
-from tests.host.cameras import Filer, Journal
+from tests.host.cameras import Ingester, Journal
 from tests.host.tuning.logs import Log, bush, rectangle, visitor
 
 PORCH = EventFilter(camera="porch")
@@ -38,10 +38,10 @@ def test_events_marked_real_are_judged_however_old(store, log, monkeypatch):
 
 
 def test_an_event_that_is_open_or_lacks_tracks_is_not_guessed_at(store):
-    journal, filer = Journal(), Filer(store)
-    filer.file([record for index, record in enumerate(journal.event(seconds=3)[1]) if index != 2])
-    filer.add(journal, ended=False)
-    filer.file(journal.notice("light"))
+    journal, ingester = Journal(), Ingester(store)
+    ingester.write([record for index, record in enumerate(journal.event(seconds=3)[1]) if index != 2])
+    ingester.add(journal, ended=False)
+    ingester.write(journal.notice("light"))
     result = preview(store, PORCH, Rules(), Rules(least_size=1))
     assert (result.judged, result.unknown, result.dropped) == (0, 2, [])
 

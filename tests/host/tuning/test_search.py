@@ -19,7 +19,7 @@ def search(store, **rules):
 
 
 def marks(found):
-    return sorted(event.mark or "unmarked" for event in found.evidence.dropped)
+    return sorted(event.mark or "unmarked" for event in found.effect.dropped)
 
 
 def test_the_least_size_rises_no_further_than_it_must(store, log):
@@ -39,7 +39,7 @@ def test_brief_events_call_for_a_least_duration(store, log):
     assert search(store).changes == ["Raise the least duration from 0.4 s to 1.5 s"]
 
 
-def test_a_haunt_gets_a_small_ignore_zone_that_strays_do_not_stretch(store, log):
+def test_a_hot_spot_gets_a_small_ignore_zone_that_strays_do_not_stretch(store, log):
     log.add(visitor(), "real")
     for _ in range(4):
         log.add(bush(), "false")

@@ -55,7 +55,7 @@ def test_unchanged_rules_reproduce_the_logged_events_exactly(store, start_porch,
     assert (len(logged) > 2) == (part_ms < 300_000)
     for event in logged:
         tracks = store.tracks.of(event)
-        assert tracks.whole
+        assert tracks.complete
         assert tracks.rules == rules
         again = find_events(tracks, rules, continues_at=tracks.continues_at)[0]
         assert (again.started, again.duration, again.peak, again.size) == (0, event.duration, event.peak, event.size)
@@ -65,7 +65,7 @@ def test_unchanged_rules_reproduce_the_logged_events_exactly(store, start_porch,
     assert (result.judged, result.unknown, result.dropped) == (len(logged), 0, [])
 
 
-def test_tune_shows_its_evidence_and_applies_only_on_request(broker, subscriber, log, start_porch, tune):
+def test_tune_shows_the_effect_and_applies_only_on_request(broker, subscriber, log, start_porch, tune):
     log.add(visitor(), "real")
     log.add(visitor(size=0.002), "false")
     unmarked = log.add(visitor(size=0.001))

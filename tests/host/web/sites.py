@@ -17,7 +17,7 @@ from stillwatch_host.recorder import Recorder
 from stillwatch_host.store import Store
 from stillwatch_host.web.access import Access
 from tests.edge.daemon.stage import RunningDaemon
-from tests.host.cameras import Camera, Filer
+from tests.host.cameras import Camera, Ingester
 from tests.rigs.mosquitto import Mosquitto
 from tests.rigs.waiting import TIMEOUT, wait_until
 
@@ -32,7 +32,7 @@ class Site(ExitStack):
         self.folder = folder
         self.broker = self.enter_context(Mosquitto(folder / "broker"))
         self.store = self.enter_context(Store(folder / "data", create=True))
-        self.filer = Filer(self.store)
+        self.ingester = Ingester(self.store)
         self.access = Access(self.store.folder)
         self.token = self.access.add_token("tests")
         self.recorder = self.enter_context(Recorder(self.store, BrokerSettings.from_url(self.broker.url)))

@@ -23,11 +23,11 @@ def listed(site, **parameters):
 
 def test_pages_hold_each_event_once_while_new_ones_arrive(site):
     journal, seen, cursor = Journal("paged"), [], {}
-    ids = [site.filer.add(journal, time.time() - 100 + number) for number in range(7)]
+    ids = [site.ingester.add(journal, time.time() - 100 + number) for number in range(7)]
     while True:
         page = site.get("/api/events", camera="paged", limit=3, **cursor)
         seen += [event["id"] for event in page["events"]]
-        site.filer.add(journal)
+        site.ingester.add(journal)
         if not page["older"]:
             break
         cursor = {"before": page["older"]}
@@ -38,8 +38,8 @@ def test_pages_hold_each_event_once_while_new_ones_arrive(site):
 
 def test_filters_marks_stars_and_deletion(site):
     journal = Journal("filtered")
-    old, gate = site.filer.add(journal, time.time() - 7200), site.filer.add(journal, zones=["gate"])
-    site.filer.file(journal.notice("covered"), "filtered")
+    old, gate = site.ingester.add(journal, time.time() - 7200), site.ingester.add(journal, zones=["gate"])
+    site.ingester.write(journal.notice("covered"), "filtered")
     assert site.api.patch(f"/api/events/{old}", json={"mark": "false"}).json()["mark"] == "false"
     assert site.api.patch(f"/api/events/{old}", json={"starred": True}).json()["mark"] == "false"
 
@@ -56,7 +56,7 @@ def test_filters_marks_stars_and_deletion(site):
 
 
 def test_an_events_clip_pictures_and_tracks(site):
-    path = "/api/events/" + site.filer.add(Journal("filmed"), snapshot=True, clip=CLIP)
+    path = "/api/events/" + site.ingester.add(Journal("filmed"), snapshot=True, clip=CLIP)
     assert site.api.get(f"{path}/clip.mp4", headers={"Range": "bytes=4-7"}).content == b"ftyp"
     assert site.api.get(f"{path}/snapshot.jpg").content == SNAPSHOT
     assert site.api.get(f"{path}/mask.png").content == MASK
@@ -72,19 +72,19 @@ def test_an_events_clip_pictures_and_tracks(site):
 
 def test_missing_and_damaged_pictures_are_not_found(site):
     journal = Journal("damaged")
-    id = site.filer.add(journal)
+    id = site.ingester.add(journal)
     statuses = [site.api.get(f"/api/events/{id}/{file}").status_code for file in ("clip.mp4", "snapshot.jpg")]
     assert statuses == [404, 404]
     assert site.api.get(f"/api/events/{id}/thumbnail.jpg").status_code == 200
     cut_short = journal.add(SnapshotHeader, time.time(), SNAPSHOT[:-400], event=id, offset=0, role="best")
-    site.filer.file([cut_short], "damaged")
+    site.ingester.write([cut_short], "damaged")
     assert site.api.get(f"/api/events/{id}/thumbnail.jpg").status_code == 404
 
 
 def test_activity_says_when_and_where(site):
     journal, start = Journal("busy"), time.time() - 500
     for seconds in (10, 20, 250):
-        site.filer.add(journal, start + seconds)
+        site.ingester.add(journal, start + seconds)
     since, until = (datetime.fromtimestamp(start + seconds, UTC).isoformat() for seconds in (0, 300))
     assert site.get("/api/activity/timeline", camera="busy", since=since, until=until, bins=3) == [2, 0, 1]
     cells = site.get("/api/activity/heat-map", camera="busy")["cells"]

@@ -19,7 +19,7 @@ BODIES += [json.dumps({"zones": "x" * 200_000}).encode()]
 @pytest.fixture(scope="module")
 def operations(site):
     site.add_camera("odd")
-    known = {"id": site.filer.add(Journal("odd")), "name": "odd", "command": "arm", "topic": "event"}
+    known = {"id": site.ingester.add(Journal("odd")), "name": "odd", "command": "arm", "topic": "event"}
     return [
         (method, re.sub(r"\{(\w+)\}", lambda part: known[part[1]], path), operation)
         for path, methods in site.get("/api/openapi.json")["paths"].items()

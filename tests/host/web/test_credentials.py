@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from stillwatch.errors import SettingsError, StorageError
 from stillwatch_host import cli
 from stillwatch_host.web.access import Access
-from stillwatch_host.web.access.guesses import MAX_FROM_ALL, WINDOW, Guesses
+from stillwatch_host.web.access.rate_limit import MAX_TOTAL, WINDOW, LoginRateLimit
 from stillwatch_host.web.access.sessions import LIFETIME, Sessions
 
 
@@ -79,8 +79,8 @@ def test_a_session_outlives_a_restart_but_not_its_lifetime(access):
 
 def test_many_addresses_share_one_limit_that_lifts_in_time():
     now = 0
-    guesses = Guesses(lambda: now)
-    assert not any(guesses.admit(f"address {number}") for number in range(MAX_FROM_ALL))
+    guesses = LoginRateLimit(lambda: now)
+    assert not any(guesses.admit(f"address {number}") for number in range(MAX_TOTAL))
     assert guesses.admit("another") == WINDOW
     now = WINDOW
     assert guesses.admit("another") == 0

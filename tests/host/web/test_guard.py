@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from stillwatch_host.web import create_app, pages
 from stillwatch_host.web.access.guard import MAX_BODY, MAX_QUERY
-from stillwatch_host.web.access.guesses import MAX_FROM_ONE
+from stillwatch_host.web.access.rate_limit import MAX_PER_ADDRESS
+from stillwatch_host.web.app import create_app, pages
 from tests.host.web.sites import PUBLIC_NAME
 
 AS_BROWSER = {"Accept": "text/html"}
@@ -69,12 +69,12 @@ def test_logging_out_ends_the_session_and_its_stream(site, password):
     assert copy.post("/logout", headers=AS_BROWSER).headers["location"] == "/login"
 
 
-def test_guesses_are_limited_and_those_logged_in_stay_so(own_site):
+def test_logins_are_rate_limited_and_those_logged_in_stay_so(own_site):
     password = own_site.access.first_password()
     browser = logged_in(own_site, password)
-    guesses = [*map(str, range(MAX_FROM_ONE)), password]
+    guesses = [*map(str, range(MAX_PER_ADDRESS)), password]
     answers = [own_site.stranger.post("/login", data={"password": guess}) for guess in guesses]
-    assert [answer.status_code for answer in answers] == [401] * MAX_FROM_ONE + [429]
+    assert [answer.status_code for answer in answers] == [401] * MAX_PER_ADDRESS + [429]
     assert 0 < int(answers[-1].headers["retry-after"]) <= 60
     assert browser.get("/api/events").status_code == 200
 

@@ -13,32 +13,32 @@ from tests.rigs.waiting import wait_until
 
 
 @pytest.fixture(scope="module")
-def overheard(site):
+def observed(site):
     return site.enter_context(Subscriber(site.broker))
 
 
 @pytest.fixture(scope="module")
-def porch(site, overheard):
+def porch(site, observed):
     return site.add_daemon("porch", clips=False)
 
 
-def previews_asked(overheard):
-    commands = [message.json for message in overheard.on("stillwatch/porch/command")]
+def previews_asked(observed):
+    commands = [message.json for message in observed.on("stillwatch/porch/command")]
     return [command["seconds"] for command in commands if command["command"] == "preview"]
 
 
-def test_the_stream_tells_of_an_event_and_asks_for_no_pictures(site, porch, overheard):
-    overheard.clear()
+def test_the_stream_tells_of_an_event_and_asks_for_no_pictures(site, porch, observed):
+    observed.clear()
     with site.stream() as messages:
         assert next(messages)[1]["name"] == "porch"
         porch.visit()
         event = next(data for kind, data in messages if kind == "event" and data["ending"])
     assert site.get(f"/api/events/{event['id']}")["duration"] == event["duration"] > 1
-    assert not previews_asked(overheard)
+    assert not previews_asked(observed)
 
 
-def test_the_camera_sends_its_view_only_while_someone_watches(site, porch, overheard):
-    overheard.clear()
+def test_the_camera_sends_its_view_only_while_someone_watches(site, porch, observed):
+    observed.clear()
     with site.api.stream("GET", "/api/cameras/porch/live.mjpeg") as response:
         assert response.headers["content-type"] == "multipart/x-mixed-replace; boundary=stillwatch"
         received, pieces = b"", response.iter_bytes()
@@ -49,8 +49,8 @@ def test_the_camera_sends_its_view_only_while_someone_watches(site, porch, overh
             wanted = {"picture", "mask", "boxes"}
             while wanted:
                 wanted.discard(next(messages)[0])
-        assert all(previews_asked(overheard))
-    wait_until(lambda: previews_asked(overheard)[-1] == 0, "the preview to be stopped")
+        assert all(previews_asked(observed))
+    wait_until(lambda: previews_asked(observed)[-1] == 0, "the preview to be stopped")
 
 
 def test_streams_are_limited(site, monkeypatch):
@@ -69,7 +69,7 @@ def test_the_camera_confirms_or_refuses_settings(site, porch):
     assert site.api.post("/api/cameras/porch/commands/reset").json()["overridden"] == {}
 
 
-def test_real_messages_fit_the_published_schemas(site, porch, overheard):
+def test_real_messages_fit_the_published_schemas(site, porch, observed):
     with site.stream(watch="porch") as messages:
         porch.visit()
         next(kind for kind, _ in messages if kind == "boxes")
@@ -81,6 +81,6 @@ def test_real_messages_fit_the_published_schemas(site, porch, overheard):
         validator = Draft202012Validator(schema)
         assert not validator.is_valid({})
         if topic != "notice":
-            overheard.wait_for(f"stillwatch/porch/{topic}")
-        for payload in overheard.payloads(f"stillwatch/porch/{topic}")[-20:]:
+            observed.wait_for(f"stillwatch/porch/{topic}")
+        for payload in observed.payloads(f"stillwatch/porch/{topic}")[-20:]:
             validator.validate(json.loads(payload.partition(b"\n")[0]))

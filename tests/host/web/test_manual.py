@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from stillwatch_host import cli
 from stillwatch_host.web import pages
-from stillwatch_host.web.access import guesses, sessions
+from stillwatch_host.web.access import rate_limit, sessions
 from tests.host.test_manual import commands
 from tests.host.tuning.logs import Log, visitor
 from tests.rigs.manual import DOCS, code_in, examples, rows
@@ -78,5 +78,7 @@ def test_the_password_can_be_generated_or_chosen(site):
 
 def test_the_stated_limits_are_the_real_ones():
     page = (DOCS / "security.md").read_text()
-    assert f"{guesses.MAX_FROM_ONE} wrong passwords a minute from one address, and {guesses.MAX_FROM_ALL} " in page
+    assert (
+        f"{rate_limit.MAX_PER_ADDRESS} wrong passwords a minute from one address, and {rate_limit.MAX_TOTAL} " in page
+    )
     assert f"for {sessions.LIFETIME // 86_400} days" in page

@@ -22,7 +22,7 @@ def button(page, name):
 def test_every_view_has_an_address_fits_a_phone_and_keeps_text_as_text(site, visit):
     name = "a-camera-with-a-very-long-name-012345678"
     camera = site.add_camera(name, troubles=(MARKUP,), version=MARKUP)
-    id = site.filer.add(camera, snapshot=True, zones=[name])
+    id = site.ingester.add(camera, snapshot=True, zones=[name])
     page = visit("/", **PHONE)
     headings = {"/": "Cameras", "/events": "Events", f"/events/{id}": re.compile("day, "), "/activity": "Activity"}
     headings |= {f"/settings/{name}": "Settings", "/health": "Health", f"/cameras/{name}": name}
@@ -48,7 +48,7 @@ def test_a_simple_camera_shows_no_control_that_it_lacks(site, visit):
 
 
 def test_without_pictures_the_masks_play_and_seek_alone(site, visit):
-    page = visit(f"/events/{site.filer.add(Journal('private'), seconds=60)}")
+    page = visit(f"/events/{site.ingester.add(Journal('private'), seconds=60)}")
     expect(page.locator(".stage .caption")).to_have_text("Masks only")
     expect(page.locator(".position")).not_to_have_text("0:00 / 1:00")
     page.keyboard.press("Space")
@@ -61,7 +61,7 @@ def test_without_pictures_the_masks_play_and_seek_alone(site, visit):
 
 def test_events_are_reviewed_by_keyboard(site, visit):
     journal = Journal("keys")
-    older, newer = (site.filer.add(journal, time.time() - ago, snapshot=True) for ago in (20, 10))
+    older, newer = (site.ingester.add(journal, time.time() - ago, snapshot=True) for ago in (20, 10))
     page = visit("/events?camera=keys")
     page.locator(".event-card").first.press("Enter")
     for key, name in (("f", "False"), ("s", "Star")):
@@ -83,7 +83,7 @@ def test_events_are_reviewed_by_keyboard(site, visit):
 
 def test_the_timeline_and_filters_use_the_viewers_time_zone(site, visit):
     journal, noon = Journal("tokyo"), datetime.now(UTC).replace(hour=12, minute=0, second=0).timestamp() - 3 * 86_400
-    _, after_midnight = (site.filer.add(journal, noon + hours * 3600) for hours in (2, 4))
+    _, after_midnight = (site.ingester.add(journal, noon + hours * 3600) for hours in (2, 4))
     page = visit("/events?camera=tokyo", timezone_id="Asia/Tokyo")
     times = page.locator(".event-card strong")
     expect(times).to_have_text([re.compile("^0?1:00:00"), "23:00:00"])

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from stillwatch.errors import SettingsError, StorageError
 from stillwatch.settings.fields import NAME_PATTERN
-from stillwatch_host.private_files import write_privately
+from stillwatch.system.files import write_atomically
 
 MIN_PASSWORD = 8
 MAX_PASSWORD = 256
@@ -38,7 +38,7 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def _stretch(password: str, salt: str) -> str:
+def _hash_password(password: str, salt: str) -> str:
     typed = unicodedata.normalize("NFKC", password).strip()
     return hashlib.scrypt(typed.encode(), salt=salt.encode(), n=2**14, r=8, p=5, dklen=32).hex()
 
@@ -69,12 +69,12 @@ class Access:
         if not MIN_PASSWORD <= len(password.strip()) <= MAX_PASSWORD:
             raise SettingsError(f"A password needs {MIN_PASSWORD} to {MAX_PASSWORD} characters; try another.")
         salt = secrets.token_hex(16)
-        self._change(salt=salt, password=_stretch(password, salt))
+        self._change(salt=salt, password=_hash_password(password, salt))
         return password
 
     def is_password(self, guess: str) -> bool:
         stored = self._read()
-        return hmac.compare_digest(_stretch(guess, stored.salt), stored.password)
+        return hmac.compare_digest(_hash_password(guess, stored.salt), stored.password)
 
     @property
     def password_id(self) -> str:
@@ -106,8 +106,8 @@ class Access:
 
     def _read(self) -> _Stored:
         try:
-            facts = self._path.stat()
-            stamp = facts.st_ino, facts.st_mtime_ns
+            stat = self._path.stat()
+            stamp = stat.st_ino, stat.st_mtime_ns
             if self._cached is None or self._cached[0] != stamp:
                 self._cached = stamp, _Stored.model_validate_json(self._path.read_bytes())
             return self._cached[1]
@@ -121,8 +121,10 @@ class Access:
             raise StorageError(f"{self._path} is damaged; delete it and run `stillwatch password`.") from None
 
     def _change(self, **changes: object) -> None:
+        text = self._read().model_copy(update=changes).model_dump_json(indent=2) + "\n"
         try:
-            write_privately(self._path, self._read().model_copy(update=changes).model_dump_json(indent=2) + "\n")
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path, text.encode())
         except OSError as error:
             raise StorageError(f"Cannot write {self._path}: {error.strerror}. Check --data.") from error
         self._cached = None

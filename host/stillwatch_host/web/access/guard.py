@@ -1,4 +1,4 @@
-"""The one gate in front of every route, so that a new route cannot be left open by mistake."""
+"""Authentication middleware in front of every route, so that a new route cannot be left open by mistake."""
 
 import base64
 from collections.abc import Sequence

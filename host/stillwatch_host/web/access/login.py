@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 
 from stillwatch_host.web.access.credentials import Access
 from stillwatch_host.web.access.guard import cookie_name
-from stillwatch_host.web.access.guesses import Guesses
+from stillwatch_host.web.access.rate_limit import LoginRateLimit
 from stillwatch_host.web.access.sessions import LIFETIME, Sessions
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def _destination(request: Request) -> str:
 
 def login_routes(access: Access, sessions: Sessions) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    guesses = Guesses()
+    rate_limit = LoginRateLimit()
     one_at_a_time = asyncio.Lock()  # a check takes 16 MiB
     template = Template(Path(__file__).with_name("login.html").read_text(encoding="utf-8"))
 
@@ -42,7 +42,7 @@ def login_routes(access: Access, sessions: Sessions) -> APIRouter:
     @router.post("/login")
     async def log_in(request: Request) -> Response:
         address = request.client.host if request.client else ""
-        if wait := guesses.admit(address):
+        if wait := rate_limit.admit(address):
             return page(f"Too many tries. Wait {wait} seconds.", 429, {"Retry-After": str(wait)})
         form = dict(parse_qsl((await request.body()).decode(errors="replace")))
         async with one_at_a_time:
@@ -50,7 +50,7 @@ def login_routes(access: Access, sessions: Sessions) -> APIRouter:
         if not right:
             log.warning("Wrong dashboard password from %r.", address)
             return page("That is not the password.", 401)
-        guesses.was_right(address)
+        rate_limit.refund(address)
         response = RedirectResponse(_destination(request), 303)
         secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
         response.set_cookie(cookie_name(request), sessions.open(), LIFETIME, secure=secure, httponly=True)

@@ -1,4 +1,4 @@
-"""Keeps other web sites from using a visitor's browser to reach the dashboard."""
+"""Host and Origin checks, against DNS rebinding and cross-site request forgery."""
 
 import ipaddress
 import socket

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from stillwatch_host.private_files import write_privately
+from stillwatch.system.files import write_atomically
 from stillwatch_host.web.access.credentials import Access, digest_of
 
 LIFETIME = 30 * 24 * 3600
@@ -53,6 +53,6 @@ class Sessions:
 
     def _save(self) -> None:
         try:
-            write_privately(self._path, _Stored(expiries=self._expiries).model_dump_json())
+            write_atomically(self._path, _Stored(expiries=self._expiries).model_dump_json().encode())
         except OSError as error:  # a full disk is exactly when someone needs to log in and look
             log.warning("Cannot write %s (%s); logins last until the next restart.", self._path, error.strerror)

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
+from stillwatch_host.web.api.models import ApiModel
 from stillwatch_host.web.api.parameters import TheStore, Where
-from stillwatch_host.web.api.shapes import Shape
 
 router = APIRouter(prefix="/activity", tags=["activity"])
 
 
-class HeatMap(Shape):
+class HeatMap(ApiModel):
     cells: list[list[int]]
     """Rows from the top: how many events touched each cell."""
     events: int

@@ -1,4 +1,4 @@
-"""The cameras, and telling them things."""
+"""Camera state, settings and commands."""
 
 import json
 from typing import Annotated, Literal
@@ -8,13 +8,13 @@ from pydantic import JsonValue
 
 from stillwatch.protocol.commands import CHANGEABLE, Plain, Set
 from stillwatch_host.recorder import CameraState, Recorder
+from stillwatch_host.web.api.models import ApiModel, Camera
 from stillwatch_host.web.api.parameters import TheCamera, TheRecorder
-from stillwatch_host.web.api.shapes import Camera, Shape
 
 router = APIRouter(prefix="/cameras", tags=["cameras"])
 
 
-class Confirmation(Shape):
+class Confirmation(ApiModel):
     """The camera's own answer."""
 
     settings: dict[str, JsonValue] | None

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Query
 from pydantic import ConfigDict
 
 from stillwatch_host.store import Mark
+from stillwatch_host.web.api.models import ApiModel, Event
 from stillwatch_host.web.api.parameters import TheEvent, TheStore, Where, found
-from stillwatch_host.web.api.shapes import Event, Shape
 
 router = APIRouter(prefix="/events", tags=["events"])
 
 
-class EventPage(Shape):
+class EventPage(ApiModel):
     events: list[Event]
     """Newest first."""
     older: str | None
@@ -21,12 +21,12 @@ class EventPage(Shape):
     """Pass as `after` for the previous page. Null on the first."""
 
 
-class Neighbours(Shape):
+class Neighbours(ApiModel):
     older: str | None
     newer: str | None
 
 
-class Judgement(Shape):
+class Judgement(ApiModel):
     """What is left out stays as it is."""
 
     model_config = ConfigDict(extra="forbid")

@@ -7,13 +7,13 @@ from datetime import datetime
 from fastapi import APIRouter, Request
 
 from stillwatch.errors import StorageError
+from stillwatch_host.web.api.models import ApiModel
 from stillwatch_host.web.api.parameters import TheRecorder
-from stillwatch_host.web.api.shapes import Shape
 
 router = APIRouter(tags=["health"])
 
 
-class Storage(Shape):
+class Storage(ApiModel):
     used: int
     """Bytes, as are `free` and `keep_size`."""
     free: int
@@ -22,7 +22,7 @@ class Storage(Shape):
     """Seconds."""
 
 
-class Loss(Shape):
+class Loss(ApiModel):
     """Records that a camera made, and no longer had when the recorder asked."""
 
     camera: str
@@ -31,7 +31,7 @@ class Loss(Shape):
     time: datetime
 
 
-class Refusal(Shape):
+class Refusal(ApiModel):
     camera: str
     reason: str
     messages: int
@@ -40,7 +40,7 @@ class Refusal(Shape):
     time: datetime
 
 
-class Deletion(Shape):
+class Deletion(ApiModel):
     """One day's deletions for one reason."""
 
     reason: str
@@ -49,7 +49,7 @@ class Deletion(Shape):
     time: datetime
 
 
-class Health(Shape):
+class Health(ApiModel):
     broker_connected: bool
     troubles: list[str]
     refusals: list[Refusal]

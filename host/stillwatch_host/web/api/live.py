@@ -11,8 +11,8 @@ from fastapi.responses import StreamingResponse
 from stillwatch.protocol.messages import BoxesMessage
 from stillwatch_host.recorder import CameraGone, CameraState, EventChange, LivePicture, Update
 from stillwatch_host.web.api.cameras import require
+from stillwatch_host.web.api.models import Camera, Event, data_url
 from stillwatch_host.web.api.parameters import TheCamera, TheRecorder
-from stillwatch_host.web.api.shapes import Camera, Event, data_url
 from stillwatch_host.web.streams import MAX_STREAMS, Streams
 
 MAX_WATCHED = 16
@@ -42,12 +42,12 @@ async def stream(request: Request, recorder: TheRecorder, watch: str = "") -> St
     following = _follow(request, watched)
 
     async def messages() -> AsyncIterator[str]:
-        told, told_at = None, 0.0
+        sent, sent_at = None, 0.0
         async with following as batches:
             async for updates in batches:
                 text = "".join(map(_describe, updates))
-                if (troubles := recorder.troubles) != told or time.monotonic() - told_at > _KEEP_ALIVE_SECONDS:
-                    told, told_at = troubles, time.monotonic()
+                if (troubles := recorder.troubles) != sent or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
+                    sent, sent_at = troubles, time.monotonic()
                     text += _message("troubles", json.dumps(troubles))
                 if text:
                     yield text

@@ -9,35 +9,35 @@ from stillwatch.events.types import Box
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store import Picture, StoredEvent
 from stillwatch_host.web import thumbnails
+from stillwatch_host.web.api.models import ApiModel, data_url
 from stillwatch_host.web.api.parameters import TheEvent, TheStore
-from stillwatch_host.web.api.shapes import Shape, data_url
 
 _SAME_MOMENT = 0.25  # seconds within which a picture still fits the boxes of the event's peak
 
 router = APIRouter(prefix="/events/{id}", tags=["events"])
 
 
-class Mask(Shape):
+class Mask(ApiModel):
     offset: float
     """Seconds from the event's start."""
     url: str
     """The PNG, as a data URL."""
 
 
-class Sighting(Shape):
+class Sighting(ApiModel):
     offset: float
     box: Box
     size: float
 
 
-class Track(Shape):
+class Track(ApiModel):
     id: int
     moving: bool
-    """Whether it ever behaved like a visitor, and not like light or foliage."""
+    """Whether the track was ever confirmed as a moving object, rather than light or foliage."""
     sightings: list[Sighting]
 
 
-class Tracks(Shape):
+class Tracks(ApiModel):
     rules: Rules | None
     """Those under which the event was made."""
     tracks: list[Track]

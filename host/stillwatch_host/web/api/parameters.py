@@ -9,7 +9,7 @@ from stillwatch.settings.fields import AnyCase
 from stillwatch_host.quantities import parse_time
 from stillwatch_host.recorder import CameraState, Recorder
 from stillwatch_host.store import EventFilter, Mark, Store, StoredEvent
-from stillwatch_host.web.api.shapes import Kind
+from stillwatch_host.web.api.models import Kind
 
 _FILTERS = ("camera", "zone", "since", "until", "kind", "mark", "starred")
 _OTHER_PARAMETERS = ("limit", "before", "after", "bins")

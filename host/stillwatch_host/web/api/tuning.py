@@ -8,21 +8,21 @@ from stillwatch.settings.rules import Rules
 from stillwatch_host import tuning
 from stillwatch_host.recorder import CameraState
 from stillwatch_host.store import EventFilter, Store
+from stillwatch_host.web.api.models import ApiModel, Event
 from stillwatch_host.web.api.parameters import TheCamera, TheStore, Time, seconds
-from stillwatch_host.web.api.shapes import Event, Shape
 
 MAX_EXAMPLES = 24
 
 router = APIRouter(prefix="/cameras/{name}/tuning", tags=["tuning"])
 
 
-class Tally(Shape):
+class Tally(ApiModel):
     all: int
     real: int
     false: int
 
 
-class Effect(Shape):
+class Effect(ApiModel):
     judged: Tally
     """The newest finished events, up to 10,000, and all that are marked real."""
     dropped: Tally
@@ -48,7 +48,7 @@ class Effect(Shape):
         )
 
 
-class Suggestion(Shape):
+class Suggestion(ApiModel):
     rules: Rules
     changes: list[str]
     """In words. Empty if no stricter rules do better than the current ones."""
@@ -72,4 +72,4 @@ def suggest_rules(store: TheStore, camera: TheCamera, since: Time = None) -> Sug
     """The gentlest rules that drop the most events marked false and keep all marked real. It applies nothing."""
     where, current = EventFilter(camera=camera.name, since=seconds(since)), _rules_of(camera)
     found = tuning.suggest(store, where, current)
-    return Suggestion(rules=found.rules, changes=found.changes, effect=Effect.of(found.evidence, store))
+    return Suggestion(rules=found.rules, changes=found.changes, effect=Effect.of(found.effect, store))

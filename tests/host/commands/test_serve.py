@@ -11,7 +11,7 @@ import pytest
 
 from stillwatch.errors import StillwatchError
 from stillwatch_host import serving
-from stillwatch_host.retention import DAY
+from stillwatch_host.store.retention import DAY
 from tests.rigs.waiting import wait_until
 
 
@@ -20,9 +20,9 @@ def _leave_our_signals_alone(monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
 
-def test_it_outwaits_an_absent_broker_behind_a_login_on_loopback(serve, broker, store, filer, journal):
-    filer.add(journal, time.time() - 3 * DAY)
-    kept = filer.add(journal)
+def test_it_waits_for_an_absent_broker_behind_a_login_on_loopback(serve, broker, store, ingester, journal):
+    ingester.add(journal, time.time() - 3 * DAY)
+    kept = ingester.add(journal)
     broker.stop()
     process = serve("--broker", broker.url, "--keep", "2d")
     url = re.search(r"Dashboard: (\S+)", process.stdout)[1]
@@ -48,8 +48,8 @@ def test_a_wrong_password_gets_one_line_that_does_not_repeat_it(serve, start_bro
     assert process.stdout == ""
 
 
-def test_mistakes_are_named_with_their_cure(run, data, broker, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as taken, serving.sole_recorder(data):
+def test_mistakes_are_named_with_their_remedy(run, data, broker, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken, serving.lock_data_folder(data):
         for options, cause in {
             ("--listen", taken.getsockname()[1]): "another program is using that port",
             (): "another Stillwatch is recording",

@@ -18,7 +18,7 @@ from sqlalchemy.engine import Engine
 from stillwatch.errors import StillwatchError, StorageError
 from stillwatch.events.rules import find_events
 from stillwatch_host.store import EventFilter, Store, migrations, ranges, schema
-from tests.host.cameras import Filer, Journal
+from tests.host.cameras import Ingester, Journal
 
 START = int(time.time()) // 86_400 * 86_400 - 3 * 86_400
 CHOICES = {
@@ -38,13 +38,13 @@ def varied(tmp_path_factory):
     """Events of every sort, many of which start at the same moment."""
     random = Random(1)
     with Store(tmp_path_factory.mktemp("varied"), create=True) as store:
-        filer = Filer(store)
+        ingester = Ingester(store)
         for journal in (Journal("porch"), Journal("yard")):
             for _ in range(40):
                 zones = random.sample(["gate", "path"], random.randrange(3))
-                filer.add(journal, START + 300 * random.randrange(12), seconds=1, zones=zones)
+                ingester.add(journal, START + 300 * random.randrange(12), seconds=1, zones=zones)
             for kind in ("covered", "light") * 3:
-                filer.file(journal.notice(kind, START + 300 * random.randrange(12)), journal.name)
+                ingester.write(journal.notice(kind, START + 300 * random.randrange(12)), journal.name)
         for event in list(store.events.each()):
             store.events.mark(event.id, random.choice([None, "real", "false"]))
             store.events.star(event.id, random.random() < 0.4)
@@ -63,7 +63,7 @@ def passes(event, where):
 
 
 def test_pages_of_any_filter_give_each_match_once_in_both_directions(varied):
-    everything = sorted(varied.events.each(), key=lambda event: event.place, reverse=True)
+    everything = sorted(varied.events.each(), key=lambda event: event.sort_key, reverse=True)
     assert len(everything) == 92
     for where in FILTERS:
         pages = [varied.events.page(where, limit=7)]
@@ -113,27 +113,27 @@ def test_the_timeline_counts_what_the_filter_lists(varied):
         assert varied.activity.timeline(where, START, START + 3600, bins=4) == expected
 
 
-def test_the_heat_map_counts_each_event_once_where_it_moved(store, filer, journal):
-    filer.add(journal, box=(0, 0, 0.5, 0.5), seconds=3)
-    filer.add(journal, box=(0.25, 0.25, 1, 1))
-    filer.add(journal, box=(1, 0, 1, 0))
+def test_the_heat_map_counts_each_event_once_where_it_moved(store, ingester, journal):
+    ingester.add(journal, box=(0, 0, 0.5, 0.5), seconds=3)
+    ingester.add(journal, box=(0.25, 0.25, 1, 1))
+    ingester.add(journal, box=(1, 0, 1, 0))
     cells, events = store.activity.heat_map(EventFilter())
     assert events == 3
     assert (cells[0][0], cells[10][15], cells[-1][-1], cells[0][-1], cells[-1][0]) == (1, 2, 1, 1, 0)
 
 
-def test_logged_tracks_make_their_event_again(store, filer, journal):
-    event = store.events.get(filer.add(journal, seconds=3))
+def test_logged_tracks_make_their_event_again(store, ingester, journal):
+    event = store.events.get(ingester.add(journal, seconds=3))
     tracks = store.tracks.of(event)
     [again] = find_events(tracks, tracks.rules, continues_at=tracks.continues_at)
-    assert tracks.whole
+    assert tracks.complete
     assert (again.started, again.duration, again.size) == (0, event.duration, event.size)
 
 
-def test_tracks_with_a_missing_record_are_not_whole(store, filer, journal):
+def test_tracks_with_a_missing_record_are_incomplete(store, ingester, journal):
     id, records = journal.event(seconds=3)
-    filer.file(records[:2] + records[3:])
-    assert not store.tracks.of(store.events.get(id)).whole
+    ingester.write(records[:2] + records[3:])
+    assert not store.tracks.of(store.events.get(id)).complete
 
 
 @given(

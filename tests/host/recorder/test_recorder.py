@@ -67,7 +67,7 @@ def test_scattered_gaps_are_filled(store, recorder, camera, catch_up):
 
 
 def test_many_cameras_with_a_backlog_do_not_overrun_the_broker(store, broker, start_recorder, cleanup, monkeypatch):
-    monkeypatch.setattr(repair, "PATIENCE", 60)  # a busy machine must not look like silent cameras
+    monkeypatch.setattr(repair, "TIMEOUT", 60)  # a busy machine must not look like silent cameras
     cameras = [cleanup.enter_context(Camera(broker.url, f"camera-{number}")) for number in range(10)]
     ids = [camera.event()[0] for camera in cameras for _ in range(40)]
     for camera in cameras:
@@ -106,7 +106,7 @@ def test_a_record_that_never_parses_is_given_up(store, recorder, camera, catch_u
 
 
 def test_an_unanswered_request_is_made_again(store, recorder, camera, monkeypatch):
-    monkeypatch.setattr(repair, "PATIENCE", 0.2)
+    monkeypatch.setattr(repair, "TIMEOUT", 0.2)
     id, _ = camera.event()
     camera.deaf = True
     camera.report()
@@ -116,7 +116,7 @@ def test_an_unanswered_request_is_made_again(store, recorder, camera, monkeypatc
     assert recorded(store) == whole([id])
 
 
-def test_a_camera_whose_greeting_was_dropped_is_still_asked(store, camera, start_recorder, catch_up):
+def test_a_camera_whose_online_message_was_dropped_is_still_asked(store, camera, start_recorder, catch_up):
     camera.publish(Leaf.AVAILABILITY, b"", retain=True)
     camera.mqtt.flush()
     recorder, (id, _) = start_recorder(), camera.event()
@@ -134,7 +134,7 @@ def test_a_tail_lost_in_a_power_cut_is_reported_even_across_our_restart(
         camera.send(records[:4])
         camera.deaf = True
         camera.report()
-        wait_until(lambda: (state := recorder.camera("porch")) and state.lacking == 2)
+        wait_until(lambda: (state := recorder.camera("porch")) and state.pending == 2)
     camera.drop(records[4:])
     camera.last[camera.epoch, "events"] = 4
     camera.restart()
@@ -214,7 +214,7 @@ def test_a_recorder_killed_in_mid_write_loses_and_doubles_nothing(store, broker,
     assert [clip.read_bytes() for clip in map(store.pictures.clip, store.events.each()) if clip] == [VIDEO] * 8
 
 
-def test_a_full_disk_is_shown_and_made_good_afterwards(store, broker, serve, camera, catch_up):
+def test_a_full_disk_is_shown_and_repaired_afterwards(store, broker, serve, camera, catch_up):
     process = serve("--broker", broker.url)
     catch_up()
     unlimited = resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
@@ -250,7 +250,7 @@ def test_a_read_only_database_is_shown_while_live_state_goes_on(store, recorder,
     wait_until(lambda: not recorder.troubles)
 
 
-def test_a_camera_in_1970_is_filed_today(store, recorder, camera, catch_up):
+def test_a_camera_in_1970_is_stored_as_today(store, recorder, camera, catch_up):
     camera.clock_error, started = 5000 - time.time(), time.time() - 300
     id, _ = camera.event(started)
     catch_up()

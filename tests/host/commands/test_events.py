@@ -21,15 +21,15 @@ def noon(days_ago):
 
 
 @pytest.fixture
-def ids(store, filer, journal):
+def ids(store, ingester, journal):
     yard = Journal("yard")
     ids = {
-        "old": filer.add(journal, noon(9), zones=["gate"]),
-        "marked": filer.add(yard, noon(5), zones=["gate", "path"]),
-        "starred": filer.add(journal, noon(3)),
-        "open": filer.add(yard, time.time() - 60, ended=False),
+        "old": ingester.add(journal, noon(9), zones=["gate"]),
+        "marked": ingester.add(yard, noon(5), zones=["gate", "path"]),
+        "starred": ingester.add(journal, noon(3)),
+        "open": ingester.add(yard, time.time() - 60, ended=False),
     }
-    filer.file(journal.notice("covered", noon(4)))
+    ingester.write(journal.notice("covered", noon(4)))
     store.events.mark(ids["marked"], "false")
     store.events.star(ids["starred"], True)
     return ids | {"covered": f"{journal.epoch}-n11"}
@@ -59,8 +59,8 @@ def test_events_and_export_choose_alike(run, ids):
         assert listed(run("export", "--format", "jsonl", *options)) == expected, options
 
 
-def test_json_gives_the_time_in_utc_and_the_boxes(run, filer, journal):
-    id = filer.add(journal, 1_780_000_000.25, zones=["gate"])
+def test_json_gives_the_time_in_utc_and_the_boxes(run, ingester, journal):
+    id = ingester.add(journal, 1_780_000_000.25, zones=["gate"])
     expected = {"id": id, "camera": "porch", "started": "2026-05-28T20:26:40.250Z", "duration": 2, "ending": "quiet"}
     assert json.loads(run("events", "--json").stdout).items() >= (expected | {"boxes": [list(BOX)]}).items()
 
@@ -80,8 +80,8 @@ def test_times_in_the_wrong_order_are_named(run):
         run("events", "--since", "1h", "--until", "2h")
 
 
-def test_a_reader_that_leaves_early_causes_no_complaint(data, filer, journal):
-    filer.file([record for _ in range(400) for record in journal.notice("light")])
+def test_a_reader_that_leaves_early_causes_no_complaint(data, ingester, journal):
+    ingester.write([record for _ in range(400) for record in journal.notice("light")])
     command = [program("stillwatch"), "events", "--data", data, "--json", "--kind", "all"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b"{")

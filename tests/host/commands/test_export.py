@@ -33,43 +33,43 @@ def clip(tmp_path):
     return (tmp_path / "clip.mp4").read_bytes()
 
 
-def test_csv_has_a_row_for_each_event(run, filer, journal, tmp_path):
-    id = filer.add(journal, 1_780_000_000, zones=["gate", "path"])
+def test_csv_has_a_row_for_each_event(run, ingester, journal, tmp_path):
+    id = ingester.add(journal, 1_780_000_000, zones=["gate", "path"])
     run("export", tmp_path / "my events é.CSV")
     [row] = csv.DictReader((tmp_path / "my events é.CSV").read_text().splitlines())
     assert row.items() >= {"id": id, "started": "2026-05-28T20:26:40.000Z", "zones": "gate path", "mark": ""}.items()
     assert [row] == list(csv.DictReader(run("export").stdout.splitlines()))
 
 
-def test_a_spreadsheet_finds_no_formula(store, filer, journal):
-    event, file = store.events.get(filer.add(journal)), io.StringIO()
+def test_a_spreadsheet_finds_no_formula(store, ingester, journal):
+    event, file = store.events.get(ingester.add(journal)), io.StringIO()
     write_csv([replace(event, camera="-a1", zones=["=1+1"])], file)
     [row] = csv.DictReader(file.getvalue().splitlines())
     assert (row["camera"], row["zones"]) == ("'-a1", "'=1+1")
 
 
-def test_the_overlay_keeps_step_with_the_clip(run, filer, journal, clip, tmp_path):
-    filer.add(journal, clip=clip)  # it starts a second before the event, whose masks come at 0 and 1 s
+def test_the_overlay_keeps_step_with_the_clip(run, ingester, journal, clip, tmp_path):
+    ingester.add(journal, clip=clip)  # it starts a second before the event, whose masks come at 0 and 1 s
     run("export", tmp_path / "out.mp4")
     video = frames(tmp_path / "out.mp4")
     assert (len(video), video[0].shape) == (40, (96, 128, 3))
     assert [index for index, frame in enumerate(video) if is_drawn_on(frame)] == [*range(10, 16), *range(20, 26)]
 
 
-def test_without_a_usable_clip_the_masks_play_alone(run, filer, journal, tmp_path):
-    filer.add(journal, time.time() - 30, snapshot=True)
-    filer.add(journal, time.time() - 20)
-    filer.add(journal, time.time() - 10, clip=b"\0\0\0\x18ftypisom and no more")
+def test_without_a_usable_clip_the_masks_play_alone(run, ingester, journal, tmp_path):
+    ingester.add(journal, time.time() - 30, snapshot=True)
+    ingester.add(journal, time.time() - 20)
+    ingester.add(journal, time.time() - 10, clip=b"\0\0\0\x18ftypisom and no more")
     run("export", tmp_path / "out.mp4")
     video = frames(tmp_path / "out.mp4")
     assert (len(video), video[0].shape) == (63, (240, 320, 3))
     assert all(map(is_drawn_on, video[::21]))
 
 
-def test_a_folder_gets_only_the_events_that_it_lacks(run, filer, journal, tmp_path):
-    first, folder = filer.add(journal, time.time() - 30, seconds=1), tmp_path / "videos"
+def test_a_folder_gets_only_the_events_that_it_lacks(run, ingester, journal, tmp_path):
+    first, folder = ingester.add(journal, time.time() - 30, seconds=1), tmp_path / "videos"
     run("export", f"{folder}/")
-    second = filer.add(journal, seconds=1)
+    second = ingester.add(journal, seconds=1)
     assert first not in run("export", folder).stderr
     assert [path.stem.rpartition("_")[2] for path in sorted(folder.iterdir())] == [first, second]
 
@@ -84,8 +84,10 @@ def test_a_folder_gets_only_the_events_that_it_lacks(run, filer, journal, tmp_pa
         ([".", "--format", "csv"], "is a folder"),
     ],
 )
-def test_a_wrong_output_is_named_and_nothing_is_touched(run, filer, journal, tmp_path, monkeypatch, arguments, cause):
-    filer.add(journal)
+def test_a_wrong_output_is_named_and_nothing_is_touched(
+    run, ingester, journal, tmp_path, monkeypatch, arguments, cause
+):
+    ingester.add(journal)
     (folder := tmp_path / "here").mkdir()
     (folder / "kept.csv").write_text("precious")
     monkeypatch.chdir(folder)
@@ -94,7 +96,7 @@ def test_a_wrong_output_is_named_and_nothing_is_touched(run, filer, journal, tmp
     assert [path.read_text() for path in folder.iterdir()] == ["precious"]
 
 
-def test_a_folder_that_cannot_be_written_is_named(run, filer, journal):
-    filer.add(journal)
+def test_a_folder_that_cannot_be_written_is_named(run, ingester, journal):
+    ingester.add(journal)
     with pytest.raises(StillwatchError, match="cannot write in /proc"):
         run("export", "/proc/events.csv")

@@ -1,4 +1,4 @@
-"""The JSON that more than one route answers with."""
+"""Response models that several routes share."""
 
 from base64 import b64encode
 from datetime import datetime
@@ -14,16 +14,16 @@ from stillwatch_host.store import Mark, StoredEvent
 Kind = Literal["motion", NoticeKind]
 
 
-class Shape(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
 
 
-class Problem(Shape):
+class Problem(ApiModel):
     detail: str
     """One line that names the cause."""
 
 
-class Event(Shape):
+class Event(ApiModel):
     """Motion, or a notice about the whole view."""
 
     id: str
@@ -56,7 +56,7 @@ class Event(Shape):
         return cls.model_validate(event.as_json() | {"cursor": event.cursor})
 
 
-class Camera(Shape):
+class Camera(ApiModel):
     name: str
     online: bool
     motion: bool
@@ -74,7 +74,7 @@ class Camera(Shape):
     def of(cls, camera: CameraState) -> Self:
         message = camera.settings
         settings = {"settings": message and message.settings, "overridden": message.overridden if message else {}}
-        return cls.model_validate(camera._asdict() | settings)
+        return cls.model_validate(camera._asdict() | settings | {"lacking": camera.pending})
 
 
 def data_url(picture: bytes, kind: Literal["png", "jpeg"]) -> str:

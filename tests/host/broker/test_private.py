@@ -78,7 +78,7 @@ def pair(run, private, tmp_path):
             text, _, ca = printed.partition("\n\n")
             login = yaml.safe_load(text)
             settings = BrokerSettings.from_url(f"mqtts://{login.pop('host')}:{login.pop('port')}", ca=ca, **login)
-        private.tend()
+        private.poll()
         wait_until(lambda: is_admitted(settings), "the new login to work")
         return settings
 
@@ -117,7 +117,7 @@ def test_a_withdrawn_password_is_thrown_out_at_once(run, private, pair, connect,
     old = pair("porch")
     client = connect(old)
     run("pair", "porch", option)
-    private.tend()
+    private.poll()
     wait_until(lambda: "refused" in (client.mqtt.trouble or ""), "the old password to be refused")
 
 
@@ -139,7 +139,7 @@ def test_logins_are_listed_and_mistakes_are_named(run, pair):
 def test_the_certificate_comes_to_cover_the_name_that_was_handed_out(run, private, tmp_path):
     settings = as_pasted(run("pair", "porch", "--host", "NAS.example").stdout, tmp_path).broker
     assert settings.url == f"mqtts://nas.example:{private.address.port}"
-    private.tend()
+    private.poll()
     (tmp_path / "ca.crt").write_text(settings.ca)
     verify = ["openssl", "s_client", "-connect", str(private.address), "-CAfile", tmp_path / "ca.crt", "-x509_strict"]
     verify += ["-verify_hostname", "nas.example", "-verify_return_error", "-attime", "1"]
@@ -156,7 +156,7 @@ def test_its_files_are_private_and_hold_no_cameras_password(data, pair):
 def test_a_damaged_setup_file_stops_no_running_broker(data, private, pair, caplog):
     porch = pair("porch")
     SetupFile(data).path.write_text("{")
-    private.tend(), private.tend()
+    private.poll(), private.poll()
     assert caplog.text.count("is damaged") == 1
     assert is_admitted(porch)
     with pytest.raises(StorageError, match="is damaged"):

@@ -12,8 +12,8 @@ from stillwatch_host.commands import replay as replay_command
 from tests.host.cameras import MASK, SNAPSHOT, Journal
 
 
-def test_an_event_is_published_again_apart_from_the_live_topics(run, filer, journal, broker, subscriber, subscribe):
-    id = filer.add(journal, 1_780_000_000, zones=["gate"], snapshot=True)
+def test_an_event_is_published_again_apart_from_the_live_topics(run, ingester, journal, broker, subscriber, subscribe):
+    id = ingester.add(journal, 1_780_000_000, zones=["gate"], snapshot=True)
     run("replay", "--broker", broker.url, "--speed", "max")
     subscriber.wait_for("stillwatch-replay/porch/motion", b"OFF")
     assert subscriber.on("stillwatch-replay/porch/+") == subscriber.received
@@ -31,10 +31,10 @@ def test_an_event_is_published_again_apart_from_the_live_topics(run, filer, jour
 
 
 def test_a_replay_on_the_live_topics_is_not_recorded(
-    run, store, filer, journal, broker, subscriber, recorder, catch_up
+    run, store, ingester, journal, broker, subscriber, recorder, catch_up
 ):
-    filer.add(journal, snapshot=True)
-    filer.file(journal.notice("covered"))
+    ingester.add(journal, snapshot=True)
+    ingester.write(journal.notice("covered"))
     before = list(store.events.each())
     run("replay", "--broker", broker.url, "--speed", "max", "--prefix", "stillwatch", "--kind", "all")
     subscriber.wait_for("stillwatch/porch/notice")
@@ -46,20 +46,27 @@ def test_a_replay_on_the_live_topics_is_not_recorded(
     ("speed", "longest_wait", "times"),
     [(1, math.inf, [0, 1, 100]), (10, math.inf, [0, 0.1, 10]), (1, 0, [0, 0, 0])],
 )
-def test_messages_keep_their_spacing_across_cameras(store, filer, journal, monkeypatch, speed, longest_wait, times):
+def test_messages_keep_their_spacing_across_cameras(store, ingester, journal, speed, longest_wait, times):
     began = time.time() - 500
     for camera, offset in [(journal, 0), (Journal("yard"), 1), (journal, 100)]:
-        filer.add(camera, began + offset)
+        ingester.add(camera, began + offset)
     slept, sent = [], []
-    monkeypatch.setattr(replay, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
     mqtt = SimpleNamespace(publish=lambda _, payload: not sent.append((payload, sum(slept))), flush=lambda _: True)
-    replay.publish(mqtt, "again", replay.cues(store, store.events.each()), speed, longest_wait)
+    replay.publish(
+        mqtt,
+        "again",
+        replay.timed_messages(store, store.events.each()),
+        speed,
+        longest_wait,
+        clock=lambda: sum(slept),
+        sleep=slept.append,
+    )
     assert [at for payload, at in sent if payload == b"ON"] == pytest.approx(times, abs=0.01)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_replay_leaves_no_motion_on(launch, data, filer, journal, broker, subscriber, number):
-    filer.add(journal)
+def test_an_interrupted_replay_leaves_no_motion_on(launch, data, ingester, journal, broker, subscriber, number):
+    ingester.add(journal)
     process = launch("stillwatch", "replay", "--data", data, "--broker", broker.url, "--speed", "0.001")
     subscriber.wait_for("+/+/mask")
     process.signal(number)
@@ -68,9 +75,9 @@ def test_an_interrupted_replay_leaves_no_motion_on(launch, data, filer, journal,
     assert "Traceback" not in process.output
 
 
-def test_a_broker_that_is_down_is_named(run, filer, journal, broker, monkeypatch):
+def test_a_broker_that_is_down_is_named(run, ingester, journal, broker, monkeypatch):
     monkeypatch.setattr(replay_command, "CONNECT_SECONDS", 0.2)
-    filer.add(journal)
+    ingester.add(journal)
     broker.stop()
     with pytest.raises(BrokerError, match=broker.url):
         run("replay", "--broker", broker.url)

@@ -1,10 +1,11 @@
-"""Deleting the oldest events, to stay within an age and a size and never to fill the disk. Stars are spared."""
+"""Retention: deletes the oldest unstarred events to stay within the age, size and free-space limits."""
 
 import logging
 import math
 import shutil
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from rich.filesize import decimal
@@ -19,10 +20,10 @@ log = logging.getLogger(__name__)
 
 DAY = 86_400
 PASS_SECONDS = 15
-DOUBT_SECONDS = 3600  # for which nothing counts as old after the clock has leapt: it may be wrong, or have been
-MIN_ROOM = 50 * 10**6  # what we may use even on a disk that others have nearly filled
-_MAX_AT_ONCE = 256  # so that the recorder never waits long for its turn to write
-_WORDS = {"age": "past the age limit", "size": "to stay within the size limit", "disk": "as the disk is nearly full"}
+CLOCK_JUMP_HOLD_SECONDS = 3600  # how long deletion by age is suspended after the system clock jumps forward
+MIN_ROOM = 50 * 10**6  # bytes that recordings may use even on a nearly full disk
+_MAX_BATCH = 256  # so that the recorder never waits long for its turn to write
+_REASONS = {"age": "past the age limit", "size": "to stay within the size limit", "disk": "as the disk is nearly full"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +37,14 @@ class Limits:
 
 
 class Retention:
-    def __init__(self, store: Store, limits: Limits) -> None:
+    def __init__(self, store: Store, limits: Limits, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self.limits = limits
         self.trouble: str | None = None
         self._store = store
-        self._frozen_at: int | None = None
+        self._size_cap: int | None = None
         self._clock_offset: float | None = None
-        self._doubted_until = -math.inf
+        self._hold_until = -math.inf
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="retention", daemon=True)
 
@@ -56,7 +58,7 @@ class Retention:
     def apply(self, now: float) -> None:
         """One pass. Raises StorageError."""
         trouble = None
-        if self._is_believable(now):
+        if self._clock_is_trusted(now):
             self._delete_old(now)
         if self.limits.size is not None and not self._fit("size", self.limits.size):
             trouble = f"starred events alone exceed {decimal(self.limits.size)}; unstar some, or raise --keep-size"
@@ -64,11 +66,11 @@ class Retention:
 
         disk = shutil.disk_usage(self._store.folder)
         if disk.free >= min(self.limits.reserve, disk.total // 10):
-            self._frozen_at = None
+            self._size_cap = None
         else:
             # New events replace old ones. Deleting more would sacrifice everything to whatever else fills the disk.
-            self._frozen_at = self._frozen_at or max(self._store.used_bytes(), MIN_ROOM)
-            self._fit("disk", self._frozen_at)
+            self._size_cap = self._size_cap or max(self._store.used_bytes(), MIN_ROOM)
+            self._fit("disk", self._size_cap)
             self._store.database.shrink()
             trouble = (
                 f"the disk of {self._store.folder} is nearly full, so new events replace old ones; free some space"
@@ -88,23 +90,23 @@ class Retention:
             log.warning("Retention: %s.", trouble)
         self.trouble = trouble
 
-    def _is_believable(self, now: float) -> bool:
-        uptime = time.monotonic()
+    def _clock_is_trusted(self, now: float) -> bool:
+        uptime = self._clock()
         previous, self._clock_offset = self._clock_offset, now - uptime
         if previous is not None and self._clock_offset - previous > DAY:
             log.warning("The clock has leapt ahead, so for an hour no event is deleted for its age.")
-            self._doubted_until = uptime + DOUBT_SECONDS
-        return uptime >= self._doubted_until
+            self._hold_until = uptime + CLOCK_JUMP_HOLD_SECONDS
+        return uptime >= self._hold_until
 
     def _delete_old(self, now: float) -> None:
-        hidden = events.c.started.is_(None)  # headstones, and pictures whose event never came
+        hidden = events.c.started.is_(None)  # tombstones, and pictures whose event never arrived
         self._delete("age", hidden & (events.c.received < now - 366 * DAY))
         self._delete("age", hidden & (events.c.deleted == false()) & (events.c.received < now - 7 * DAY))
         if self.limits.age is not None:
             self._delete("age", events.c.started < now - self.limits.age)
 
     def _fit(self, reason: Reason, size: int) -> bool:
-        """False if there is nothing left to delete, and it is still too much."""
+        """Delete until the store fits in `size` bytes. False if it still does not."""
         excess = self._store.used_bytes() - size
         if excess > 0:
             excess -= self._delete(reason, events.c.started.is_not(None), enough=excess)
@@ -116,19 +118,19 @@ class Retention:
         """Oldest first, until enough bytes are free. Returns how many are."""
         oldest = select(events.c.key).where(which, events.c.starred != true()).order_by(events.c.started)
         deleted = freed = 0
-        at_once = 1
+        batch = 1
         while freed < enough and not self._stopping.is_set():
-            began = time.monotonic()
+            began = self._clock()
             with self._store.database.writing() as connection:
-                keys = connection.scalars(oldest.limit(at_once)).all()
+                keys = connection.scalars(oldest.limit(batch)).all()
                 if not keys:
                     break
                 deletion = self._store.deletions.purge(connection, keys, reason)
             deleted, freed = deleted + deletion.events, freed + deletion.bytes
             # Events vary in size, so aim at half of what remains: the last steps are single events.
             fitting = (enough - freed) * len(keys) / max(deletion.bytes, 1) / 2
-            at_once = int(max(1, min(fitting, at_once * 2, _MAX_AT_ONCE)))
-            self._stopping.wait(time.monotonic() - began)  # SQLite's writers do not queue, so leave gaps for them
+            batch = int(max(1, min(fitting, batch * 2, _MAX_BATCH)))
+            self._stopping.wait(self._clock() - began)  # SQLite's writers do not queue, so leave gaps for them
         if deleted:
-            log.info("Deleted %d event%s (%s) %s.", deleted, "s" * (deleted > 1), decimal(freed), _WORDS[reason])
+            log.info("Deleted %d event%s (%s) %s.", deleted, "s" * (deleted > 1), decimal(freed), _REASONS[reason])
         return freed

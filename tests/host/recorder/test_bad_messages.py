@@ -66,7 +66,7 @@ def test_mutated_messages_never_stop_the_recorder_or_its_readers(
     assert counts(recorder)["stranger", "malformed"] > 300
     assert not [entry.getMessage() for entry in caplog.records if entry.levelno > logging.WARNING]
     assert len(run("export", "--kind", "all").stdout.splitlines()) > 20
-    assert all(cue.payload for cue in replay.cues(store, store.events.each()))
+    assert all(message.payload for message in replay.timed_messages(store, store.events.each()))
     assert store.activity.heat_map(EventFilter()).events > 10
     assert max(event.started for event in store.events.each()) < time.time() + 86_400
 
@@ -94,10 +94,9 @@ def test_each_kind_of_refusal_is_counted(recorder, subscriber, camera, caplog):
 
 class TestFloods:
     @pytest.fixture(autouse=True)
-    def _door(self, monkeypatch):
-        monkeypatch.setattr(inbox, "RATE", 0)
+    def _inbox(self):
         self.refusals = Refusals()
-        self.inbox = inbox.Inbox("stillwatch", self.refusals)
+        self.inbox = inbox.Inbox("stillwatch", self.refusals, clock=lambda: 0)
 
     def offer(self, topic, times=1, size=100):
         for _ in range(times):
@@ -112,7 +111,7 @@ class TestFloods:
     def test_what_we_asked_for_is_no_flood(self):
         self.offer("porch/record", inbox.BURST)
         self.inbox.take(0)
-        self.inbox.invite("porch", 200)
+        self.inbox.expect("porch", 200)
         self.offer("porch/backlog", 300)
         assert len(self.inbox.take(0)) == 200
 

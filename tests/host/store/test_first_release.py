@@ -37,17 +37,17 @@ def test_its_pictures_and_tracks_are_read(store):
     with open_video(store.pictures.clip(event)) as clip:
         assert sum(1 for _ in clip) == 30
     tracks = store.tracks.of(event)
-    assert tracks.whole
+    assert tracks.complete
     assert [(sighting.ms, sighting.box) for sighting in tracks] == [(ms, BOX) for ms in range(0, 2001, 100)]
     assert store.activity.heat_map(EventFilter()).cells[16][18] == 3
 
 
-def test_recording_goes_on_where_it_stopped(store, filer, journal):
-    assert filer.archive.receipts.gaps("porch") == {Stream("porch", "first", "events"): ((26, 30),)}
+def test_recording_goes_on_where_it_stopped(store, ingester, journal):
+    assert ingester.archive.receipts.gaps("porch") == {Stream("porch", "first", "events"): ((26, 30),)}
     assert [loss.ranges for loss in store.cameras.losses()] == [[[17, 21]]]
     assert [(deletion.reason, deletion.events) for deletion in store.deletions.recent()] == [("user", 1)]
     assert CameraRegistry(store.cameras, Feed()).get("porch").status.epoch == "first"
-    assert store.events.get(filer.add(journal))
+    assert store.events.get(ingester.add(journal))
 
 
 def test_its_cameras_stay_paired(run, data):

@@ -1,4 +1,4 @@
-"""Child processes that end when we do."""
+"""Child processes that are terminated when their parent exits."""
 
 import shutil
 import subprocess
@@ -10,10 +10,10 @@ STOP_SECONDS = 5
 
 def start_child(command: Sequence[object], **options: Any) -> subprocess.Popen[str]:
     """Call this from a thread that outlives the child: on Linux, the child is stopped when that thread dies."""
-    tether = ["setpriv", "--pdeathsig", "TERM", "--"] if shutil.which("setpriv") else []
+    kill_with_parent = ["setpriv", "--pdeathsig", "TERM", "--"] if shutil.which("setpriv") else []
     # In a session of its own it does not get the terminal's Ctrl-C, so that we can stop things in order.
     return subprocess.Popen(
-        [*tether, *map(str, command)], stdin=subprocess.DEVNULL, text=True, start_new_session=True, **options
+        [*kill_with_parent, *map(str, command)], stdin=subprocess.DEVNULL, text=True, start_new_session=True, **options
     )
 
 
