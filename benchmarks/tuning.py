@@ -54,7 +54,7 @@ def main():
                 previews = {name: seconds(preview, store, PORCH, Rules(), rules) for name, rules in CHANGES.items()}
                 print(", ".join(f"{name} {taken:.2f} s" for name, taken in previews.items()))
                 row(f"tuning preview, slowest change, {log}", max(previews.values()), "s", at_most=aim)
-            row(f"tuning search with evidence, {log}", seconds(suggest, store, PORCH, Rules()), "s", at_most=aim)
+            row(f"tuning search with its preview, {log}", seconds(suggest, store, PORCH, Rules()), "s", at_most=aim)
             taken, memory = run_command(folder)
             row(f"stillwatch tune, whole process, {log}", taken, "s")
             row(f"stillwatch tune, peak memory, {log}", memory, "MiB")

@@ -96,7 +96,7 @@ class Journal:
         return record
 
     def drop(self, records):
-        """As a full journal does."""
+        """Drop old records, as a full journal does."""
         for header, _ in records:
             del self.held[header.epoch, header.lane][header.number]
 
@@ -166,7 +166,7 @@ class Camera(Journal):
 
 
 class Ingester:
-    """The recorder's way into a store, without a broker."""
+    """Writes records to a store through the recorder's archive, without a broker."""
 
     def __init__(self, store):
         self.feed, self.refusals = Feed(), Refusals()

@@ -49,7 +49,7 @@ def camera(broker, cleanup):
 
 @pytest.fixture
 def catch_up(camera):
-    """Report, and wait until a recorder says that it lacks nothing."""
+    """Report, and wait until a recorder acknowledges every record."""
 
     def catch_up():
         camera.report()

@@ -40,7 +40,7 @@ class Setup(BaseModel):
 
     def host_settings(self) -> BrokerSettings:
         """How the recorder and the other host commands log in."""
-        url = f"mqtts://{self.address.from_here}"
+        url = f"mqtts://{self.address.local}"
         return BrokerSettings.from_url(url, username=HOST_USER, password=self.host_password, ca=self.authority)
 
 

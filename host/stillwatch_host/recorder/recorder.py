@@ -45,8 +45,9 @@ class Recorder:
     """Records every camera under a prefix, from entering to leaving. Its public members are safe in any thread."""
 
     def __init__(
-        self, store: Store, broker: BrokerSettings, *, prefix: str = PREFIX, limits: Limits | None = None
+        self, store: Store, broker: BrokerSettings, *, prefix: str = PREFIX, limits: Limits | None = None, clock: Callable[[], float] = time.monotonic
     ) -> None:
+        self._clock = clock
         self.store = store
         self.prefix = prefix
         self.mqtt = MqttClient(broker)
@@ -61,7 +62,7 @@ class Recorder:
         self._storage_trouble: str | None = None
         self._last_status_at: dict[str, float] = {}  # when each camera last sent a live status
         self._queue: dict[str, None] = {}  # cameras waiting for gap repair, in order
-        self._connected_at = self._ticked_at = self._saved_at = self._retry_at = time.monotonic()
+        self._connected_at = self._ticked_at = self._saved_at = self._retry_at = self._clock()
         self._reconnected, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         for leaf in (*_RETAINED, Leaf.RECORD, Leaf.BACKLOG, Leaf.REPLY, *map(Leaf, _PICTURES)):
@@ -112,7 +113,7 @@ class Recorder:
         try:
             if self._reconnected.is_set():  # before anything is asked on the new connection, or it is asked twice
                 self._reconnected.clear()
-                self._connected_at = time.monotonic()
+                self._connected_at = self._clock()
                 for state in self._registry.all():
                     self._repair.reset(state.name)
             records = [record for arrival in arrivals if (record := self._read_record(arrival))]
@@ -120,7 +121,7 @@ class Recorder:
             for arrival in arrivals:  # after the records, which a status or a reply may be about
                 self._read_state(arrival)
             self._write([])
-            now = time.monotonic()
+            now = self._clock()
             if now - self._ticked_at >= TICK_SECONDS:
                 self._ticked_at = now
                 self._run_periodic_tasks(now)
@@ -139,11 +140,11 @@ class Recorder:
         except MessageError as error:
             self.refusals.count_error(arrival.camera, error)
         if late:
-            self._repair.saw_backlog(arrival.camera, time.monotonic(), readable=incoming is not None)
+            self._repair.saw_backlog(arrival.camera, self._clock(), readable=incoming is not None)
         return incoming
 
     def _write(self, records: list[Incoming]) -> None:
-        if time.monotonic() < self._retry_at:
+        if self._clock() < self._retry_at:
             return
         recorded = self.recorded
         try:
@@ -157,7 +158,7 @@ class Recorder:
     def _note_trouble(self, error: StorageError) -> None:
         if not self._storage_trouble:
             log.error("%s. The cameras keep their records meanwhile.", error)
-        self._storage_trouble, self._retry_at = str(error), time.monotonic() + RETRY_SECONDS
+        self._storage_trouble, self._retry_at = str(error), self._clock() + RETRY_SECONDS
         self.store.close()  # a connection that was opened read-only stays so
 
     def _read_state(self, arrival: Arrival) -> None:
@@ -170,7 +171,7 @@ class Recorder:
                 self._read_status(arrival, Status.decode(payload))
             elif leaf == Leaf.REPLY:
                 reply = Reply.decode(payload)
-                self._repair.read_reply(camera, reply, time.monotonic())
+                self._repair.read_reply(camera, reply, self._clock())
                 self._queue[camera] = None
                 self.commands.resolve(camera, reply)
             elif leaf == Leaf.AVAILABILITY:
@@ -198,7 +199,7 @@ class Recorder:
             self._last_status_at.pop(camera, None)
             self._registry.change(camera, status=status)
         else:
-            self._last_status_at[camera] = time.monotonic()
+            self._last_status_at[camera] = self._clock()
             self._archive.clocks.observe_status(camera, status, arrival.time)
             # A live status implies online. The camera publishes `online` once, and the broker may drop it.
             self._registry.change(camera, status=status, last_seen=arrival.time, online=True)

@@ -1,4 +1,4 @@
-"""Records into the store: once each, in any order, at the right time."""
+"""Records are stored exactly once, in any order of arrival, with corrected times."""
 
 import shutil
 import time

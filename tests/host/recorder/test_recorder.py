@@ -21,6 +21,17 @@ from tests.rigs.waiting import wait_until
 VIDEO = b"\0\0\0\x18ftypisom" + Random(0).randbytes(300_000)
 
 
+@pytest.fixture
+def start_fast_recorder(store, broker, cleanup):
+    """Starts a recorder whose clock runs `speed` times as fast, so that its timeouts expire early."""
+
+    def start(speed):
+        recorder = Recorder(store, BrokerSettings.from_url(broker.url), clock=lambda: time.monotonic() * speed)
+        assert cleanup.enter_context(recorder).mqtt.wait_until_connected(60)
+
+    return start
+
+
 def recorded(store):
     return sorted((event.id, event.ending, len(store.pictures.masks(event))) for event in store.events.each())
 
@@ -105,8 +116,8 @@ def test_a_record_that_never_parses_is_given_up(store, recorder, camera, catch_u
     assert store.cameras.losses()[0].ranges == [[2, 2]]
 
 
-def test_an_unanswered_request_is_made_again(store, recorder, camera, monkeypatch):
-    monkeypatch.setattr(repair, "TIMEOUT", 0.2)
+def test_an_unanswered_request_is_made_again(store, start_fast_recorder, camera):
+    start_fast_recorder(speed=repair.TIMEOUT / 0.2)
     id, _ = camera.event()
     camera.deaf = True
     camera.report()
@@ -159,8 +170,8 @@ def test_an_event_is_not_closed_by_a_status_from_before_it(store, recorder, came
     assert store.events.get(id).ending is None
 
 
-def test_the_event_of_a_camera_that_never_returns_is_closed(store, recorder, camera, monkeypatch):
-    monkeypatch.setattr(recorder_module, "SILENCE_SECONDS", 0.1)
+def test_the_event_of_a_camera_that_never_returns_is_closed(store, start_fast_recorder, camera):
+    start_fast_recorder(speed=recorder_module.SILENCE_SECONDS / 0.1)
     id, records = camera.event(ended=False)
     camera.send(records)
     wait_until(lambda: recorded(store) == [(id, "interrupted", 2)])

@@ -43,7 +43,7 @@ class Site(ExitStack):
 
     @cached_property
     def cookie(self):
-        """That of a browser which has logged in."""
+        """The session cookie of a logged-in browser."""
         [(name, value)] = self.client().post("/login", data={"password": self.access.reset_password()}).cookies.items()
         return {"name": name, "value": value, "url": self.url}
 
@@ -56,7 +56,7 @@ class Site(ExitStack):
         return self.api.get(path, params=parameters).raise_for_status().json()
 
     def add_camera(self, name, *, can=("set", "tracks"), settings=None, **status):
-        """One that agrees to everything and sends only what a test tells it to."""
+        """A camera that accepts every command and sends only what a test tells it to."""
         camera = self.enter_context(Camera(self.broker.url, name))
         message = SettingsMessage(settings=settings or DetectorSettings().model_dump(mode="json"))
         camera.publish(Leaf.SETTINGS, message.encode(), retain=True)

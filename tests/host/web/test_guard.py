@@ -1,4 +1,4 @@
-"""Who gets in, and with what."""
+"""Authentication, and the Host, Origin and size checks."""
 
 import re
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def _destination(request: Request) -> str:
-    """Where the visitor was going, provided that it is a page of this site."""
+    """The page to return to after the login, provided that it is on this site."""
     wanted = request.query_params.get("next", "")
     return wanted if re.fullmatch(r"/\w[!-~]*", wanted) else "/"
 

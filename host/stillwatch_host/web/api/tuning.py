@@ -69,7 +69,7 @@ def preview_rules(store: TheStore, camera: TheCamera, rules: Rules, since: Time 
 
 @router.get("/suggestion")
 def suggest_rules(store: TheStore, camera: TheCamera, since: Time = None) -> Suggestion:
-    """The gentlest rules that drop the most events marked false and keep all marked real. It applies nothing."""
+    """The least strict rules that drop the most events marked false and keep all marked real. It applies nothing."""
     where, current = EventFilter(camera=camera.name, since=seconds(since)), _rules_of(camera)
     found = tuning.suggest(store, where, current)
     return Suggestion(rules=found.rules, changes=found.changes, effect=Effect.of(found.effect, store))
