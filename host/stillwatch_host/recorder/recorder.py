@@ -45,7 +45,13 @@ class Recorder:
     """Records every camera under a prefix, from entering to leaving. Its public members are safe in any thread."""
 
     def __init__(
-        self, store: Store, broker: BrokerSettings, *, prefix: str = PREFIX, limits: Limits | None = None, clock: Callable[[], float] = time.monotonic
+        self,
+        store: Store,
+        broker: BrokerSettings,
+        *,
+        prefix: str = PREFIX,
+        limits: Limits | None = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._clock = clock
         self.store = store

@@ -15,7 +15,7 @@ from stillwatch_host import cli
 from stillwatch_host.recorder import Recorder
 from stillwatch_host.store import EventFilter
 from stillwatch_host.tuning import preview
-from tests.edge.daemon.stage import RunningDaemon
+from tests.edge.running_daemon import RunningDaemon
 from tests.host.tuning.logs import Log, rectangle, visitor
 from tests.rigs.waiting import wait_until
 

@@ -16,7 +16,7 @@ from stillwatch_host import serving
 from stillwatch_host.recorder import Recorder
 from stillwatch_host.store import Store
 from stillwatch_host.web.access import Access
-from tests.edge.daemon.stage import RunningDaemon
+from tests.edge.running_daemon import RunningDaemon
 from tests.host.cameras import Camera, Ingester
 from tests.rigs.mosquitto import Mosquitto
 from tests.rigs.waiting import TIMEOUT, wait_until

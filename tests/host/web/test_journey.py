@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.edge.daemon.stage import RunningDaemon
+from tests.edge.running_daemon import RunningDaemon
 from tests.host.web.sites import daemon_settings
 from tests.rigs.waiting import wait_until
 
