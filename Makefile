@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+JS_BIN := $(VENV)/js/node_modules/.bin
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 apt-install = { $(APT) update -qq && $(APT) install -y -qq --no-install-recommends $(1); }
 export PATH := $(PATH):/usr/sbin
@@ -13,11 +14,13 @@ demo: $(VENV)/host-installed
 test: lint test-programs
 	$(BIN)/pytest -n 3 --dist loadfile
 
-lint: $(VENV)/test-installed
+lint: $(VENV)/test-installed $(VENV)/js/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(JS_BIN)/biome lint --error-on-warnings
+	$(JS_BIN)/tsc
 
 # Playwright's own copy of Node.js needs libatomic.
 TEST_PACKAGES := mosquitto mosquitto-clients chromium libatomic1
@@ -36,6 +39,28 @@ $(VENV)/host-installed: pyproject.toml | $(BIN)/pip
 $(VENV)/test-installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[host,notify,test]'
 	@touch $@ $(VENV)/host-installed
+
+# These only check the dashboard's JavaScript, which is served as it is written.
+JS_TOOLS := @biomejs/biome@2.6.12 typescript@7.1.2
+$(VENV)/js/installed: Makefile | $(BIN)/pip
+	@command -v npm >/dev/null || $(call apt-install,npm)
+	npm install --prefix $(@D) --no-save --no-package-lock --no-audit --no-fund --ignore-scripts $(JS_TOOLS)
+	@touch $@
+
+# The tests again, with the oldest wheel of each direct dependency that pyproject.toml allows.
+OLDEST := $(VENV)/oldest
+.PHONY: test-oldest
+test-oldest: $(OLDEST)/installed test-programs
+	MICROPYTHON=$(abspath $(BIN))/micropython $(OLDEST)/bin/pytest -n 3 --dist loadfile
+
+# The test tools have no floors, so they are resolved in a second step, at their newest.
+$(OLDEST)/installed: pyproject.toml | $(VENV)/test-installed
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --only-binary :all: --resolution lowest-direct \
+		--extra host --extra notify --output-file $(OLDEST)/constraints.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --only-binary :all: --constraint $(OLDEST)/constraints.txt \
+		--editable '.[host,notify,test]'
+	@touch $@
 
 # Real picamera2, systemd and 64-bit Arm, in Debian trees that are kept in ~/.cache/stillwatch-tests.
 .PHONY: test-system

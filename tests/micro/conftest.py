@@ -8,18 +8,18 @@ from tests.micro.rig import ENVIRONMENT, GUEST, film, micropython
 from tests.rigs.waiting import wait_until
 
 
-class Puppet:
-    """A running node called `shed`. guest/puppet.py lists the cues."""
+class ScriptedNode:
+    """A running node called `shed`. guest/scripted_node.py lists the commands."""
 
     def __init__(self, process, folder):
         self.process, self._folder = process, folder
 
-    def cue(self, *words):
+    def command(self, *words):
         for word in words:
-            (self._folder / "next-cue").write_text(word)
-            cue = (self._folder / "next-cue").rename(self._folder / "cue")
-            wait_until(lambda: not cue.exists() or not self.process.running, word)  # noqa: B023
-            assert not cue.exists(), self.process.output
+            (self._folder / "next-command").write_text(word)
+            command = (self._folder / "next-command").rename(self._folder / "command")
+            wait_until(lambda: not command.exists() or not self.process.running, word)  # noqa: B023
+            assert not command.exists(), self.process.output
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +36,7 @@ def start_node(launch, tmp_path, footage):
         footage[1].tofile(tmp_path / "visit.raw")
         settings = {"name": "shed", "url": broker.url, "quiet_time": 2} | settings
         (tmp_path / "settings.json").write_text(json.dumps(settings))
-        return Puppet(launch(*micropython(GUEST / "puppet.py"), env=ENVIRONMENT), tmp_path)
+        return ScriptedNode(launch(*micropython(GUEST / "scripted_node.py"), env=ENVIRONMENT), tmp_path)
 
     return start
 

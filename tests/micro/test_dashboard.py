@@ -10,7 +10,7 @@ def test_the_dashboard_shows_the_node_without_controls(start_node, cleanup, tmp_
     site = cleanup.enter_context(Site(tmp_path))
     node = start_node(site.broker)
     wait_until(lambda: (camera := site.recorder.camera("shed")) and camera.status)
-    node.cue("visit", "skip")
+    node.command("visit", "skip")
     (event,) = wait_until(lambda: [each for each in site.get("/api/events")["events"] if each["ending"]])
 
     chromium = shutil.which("chromium")

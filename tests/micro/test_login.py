@@ -18,11 +18,11 @@ def test_the_heap_holds_tls_and_a_full_memory_of_events(start_broker, subscribe,
     subscriber = subscribe(broker)
     node = start_node(broker, ca=broker.certificates.ca.read_text())
     subscriber.wait_for("stillwatch/shed/availability", b"online")
-    node.cue(*["visit"] * 13)
+    node.command(*["visit"] * 13)
     broker.restart()
-    node.cue("skip")
+    node.command("skip")
     wait_until(lambda: node.process.output.count("Connected to") == 2, lambda: node.process.output)
-    node.cue("visit")
+    node.command("visit")
     status = subscribe(broker).wait_for("stillwatch/shed/status").json
     assert status["memory"] < 230_000
 
@@ -30,7 +30,7 @@ def test_the_heap_holds_tls_and_a_full_memory_of_events(start_broker, subscribe,
 def test_a_wrong_password_is_named_and_detection_goes_on(start_broker, start_node):
     node = start_node(start_broker(passwords={"shed": "another"}), **LOGIN)
     node.process.wait_for_output("it refuses the username or password")
-    node.cue("visit")
+    node.command("visit")
     node.process.wait_for_output("Motion.")
 
 

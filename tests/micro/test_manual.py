@@ -84,8 +84,8 @@ import micropython
 from stillwatch_micro import clock
 clock.ticks_ms = (lambda now: lambda: now)(clock.ticks_ms())  # so that no status falls due
 node.step()
-while not node._link.online or node._link._connection.unanswered:
-    node._link.tend()
+while not node._mqtt.online or node._mqtt._connection.unacknowledged:
+    node._mqtt.poll()
 def watch():
     micropython.heap_lock()
     for _ in range(59):

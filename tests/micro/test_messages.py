@@ -1,4 +1,4 @@
-"""What the node says, as a subscriber and Home Assistant hear it."""
+"""The node's MQTT messages, as a subscriber and Home Assistant receive them."""
 
 import os
 from importlib.metadata import version
@@ -25,7 +25,7 @@ SHED = "stillwatch/shed/"
 def test_a_visit_is_told_in_the_messages_of_a_pi(broker, subscriber, subscribe, start_node):
     node = start_node(broker)
     subscriber.wait_for(SHED + "availability", b"online")
-    node.cue("visit", "skip")
+    node.command("visit", "skip")
     status = Status.decode(subscriber.wait_for(SHED + "status", lambda message: message.json["level"]).payload)
     assert (status.health, status.can, status.version) == ("ok", (), version("stillwatch"))
     assert (status.width, status.height) == SIZE
@@ -65,13 +65,13 @@ def test_the_broker_says_offline_for_a_node_that_dies(broker, subscriber, subscr
 def test_a_camera_that_fails_ends_its_event_and_is_opened_again(broker, subscriber, start_node):
     node = start_node(broker, quiet_time=30)
     subscriber.wait_for(SHED + "availability", b"online")
-    node.cue("visit", "break")
+    node.command("visit", "break")
     status = subscriber.wait_for(SHED + "status", lambda message: message.json["health"] == "stalled").json
     assert status["troubles"] == ["The camera has failed: no answer from the sensor."]
     assert subscriber.on(SHED + "event")[-1].json["ending"] == "stopped"
     assert subscriber.latest(SHED + "motion") == b"OFF"
 
-    node.cue("mend", "visit")
+    node.command("mend", "visit")
     subscriber.wait_for(SHED + "event", lambda message: message.json["id"].endswith("-2"))
     assert subscriber.on(SHED + "status")[-1].json["troubles"] == []
 
@@ -96,11 +96,11 @@ def test_the_real_home_assistant_follows_a_visit(broker, start_node, launch, tmp
     node, home = start_node(broker), Home(launch, tmp_path / "home", broker)
     home.wait_for("binary_sensor.shed_motion", state="off")
     home.wait_for("binary_sensor.shed_problem", state="off")
-    node.cue("stay")
+    node.command("stay")
     home.wait_for("binary_sensor.shed_motion", state="on")
     home.wait_until_known("image.shed_mask")
     home.wait_until_known("sensor.shed_motion_level")
-    node.cue("leave")
+    node.command("leave")
     assert home.wait_for("event.shed_event", event_type="end")["duration"] > 1
     node.process.kill()
     home.wait_for("binary_sensor.shed_motion", state="unavailable")

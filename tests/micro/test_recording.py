@@ -1,4 +1,4 @@
-"""The node with the real recorder, through outages. Its calendar is unset in all of these."""
+"""The node with the real recorder, through outages. Its clock is unset in all of these."""
 
 import signal
 import time
@@ -12,7 +12,7 @@ SHED = "stillwatch/shed/"
 
 
 def ended(store, count):
-    """The recorded events, once so many are whole."""
+    """The recorded events, once this many are complete."""
 
     def whole():
         events = [event for event in store.events.each(EventFilter()) if event.ending and event.has_masks]
@@ -29,7 +29,7 @@ def test_a_visit_is_recorded_at_the_right_time_and_replays(broker, subscriber, s
     recorder, node = start_recorder(), start_node(broker)
     wait_until(lambda: (camera := recorder.camera("shed")) and camera.online and camera.status)
     before = time.time()
-    node.cue("visit")
+    node.command("visit")
     (event,) = ended(store, 1)
     assert subscriber.wait_for(SHED + "event").json["started"].startswith("19")
     assert before - 2 < event.started < time.time()
@@ -49,14 +49,14 @@ def test_the_last_twelve_events_outlast_the_broker(broker, subscriber, store, st
     subscriber.wait_for(SHED + "availability", b"online")
     broker.stop()
     node.process.wait_for_output("No connection")
-    node.cue(*["visit"] * 14)
+    node.command(*["visit"] * 14)
     node.process.signal(signal.SIGSTOP)  # so that everyone else is back first
     broker.start()
     subscriber.wait_until_subscribed()
     recorder = start_recorder()
     subscriber.clear()
     node.process.signal(signal.SIGCONT)
-    node.cue("skip")
+    node.command("skip")
 
     assert numbers(ended(store, 12)) == list(range(3, 15))
     subscriber.wait_for(SHED + "status")
@@ -68,10 +68,10 @@ def test_the_last_twelve_events_outlast_the_broker(broker, subscriber, store, st
 def test_a_recorder_that_comes_late_gets_the_events(broker, subscriber, store, start_recorder, start_node):
     node = start_node(broker)
     subscriber.wait_for(SHED + "availability", b"online")
-    node.cue("visit", "visit")
+    node.command("visit", "visit")
     subscriber.wait_for(SHED + "event", lambda report: report.json["id"][-1] == "2" and "ending" in report.json)
     start_recorder()
-    node.cue("skip", "skip")
+    node.command("skip", "skip")
     assert numbers(ended(store, 2)) == [1, 2]
 
 
@@ -79,11 +79,11 @@ def test_a_broker_that_hangs_costs_no_event(broker, subscriber, store, start_rec
     start_recorder()
     node = start_node(broker)
     subscriber.wait_for(SHED + "availability", b"online")
-    node.cue("hurry")
+    node.command("hurry")
     broker.freeze()
-    node.cue("visit", "visit", "skip", "skip", "skip")
+    node.command("visit", "visit", "skip", "skip", "skip")
     node.process.wait_for_output("it does not answer")
-    node.cue("visit")
+    node.command("visit")
     broker.thaw()
     assert numbers(ended(store, 3)) == [1, 2, 3]
     wait_until(lambda: subscriber.payloads(SHED + "availability")[-2:] == [b"offline", b"online"])
@@ -92,13 +92,13 @@ def test_a_broker_that_hangs_costs_no_event(broker, subscriber, store, start_rec
 def test_an_event_that_began_offline_goes_on_live(broker, subscriber, store, start_recorder, start_node):
     broker.stop()
     node = start_node(broker)
-    node.cue("stay")
+    node.command("stay")
     node.process.wait_for_output("Motion.")
     broker.start()
     start_recorder()
     subscriber.wait_for(SHED + "motion", b"ON")
     subscriber.wait_for(SHED + "mask")
-    node.cue("leave")
+    node.command("leave")
     offsets = [mask.offset for mask in store.pictures.masks(ended(store, 1)[0])]
     assert offsets == sorted(offsets)
 
@@ -107,7 +107,7 @@ def test_stopping_ends_the_open_event(broker, subscriber, store, start_recorder,
     start_recorder()
     node = start_node(broker, quiet_time=30)
     subscriber.wait_for(SHED + "availability", b"online")
-    node.cue("visit", "stop")
+    node.command("visit", "stop")
     assert ended(store, 1)[0].ending == "stopped"
     subscriber.wait_for(SHED + "availability", b"offline")
     assert subscriber.latest(SHED + "motion") == b"OFF"

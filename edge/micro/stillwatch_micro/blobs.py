@@ -1,4 +1,4 @@
-"""From raw foreground to objects: specks go, and so do flicker, patches of light and the ghosts of what has left."""
+"""Connected components of the foreground mask, filtered to reject noise, flicker, patches of light and ghosts."""
 
 import micropython
 from micropython import const
@@ -13,50 +13,50 @@ if TYPE_CHECKING:
 _UNVISITED = const(1)
 _VISITED = const(2)
 _OBJECT = const(255)
-_LEAST_NEIGHBOURS = const(4)  # of the nine pixels around and including one
-_SHARP = const(12)  # grey levels across an edge
-_USUAL = const(24)  # grey levels from the background
-_SMALL = const(48)  # pixels
-# A byte of history: the lowest bit is the previous frame's verdict, and the rest scores how often it has changed.
-_PER_CHANGE = const(24)
-_PER_FRAME = const(6)
-_RESTLESS = const(96)
+_MIN_NEIGHBOURS = const(4)  # of the nine pixels around and including one
+_EDGE_CONTRAST = const(12)  # grey levels across an edge
+_BACKGROUND_TOLERANCE = const(24)  # grey levels from the background
+_SMALL_AREA = const(48)  # pixels
+# A byte of history: bit 0 is the pixel's previous foreground value; the other bits score how often it flips.
+_FLICKER_GAIN = const(24)
+_FLICKER_DECAY = const(6)
+_FLICKER_THRESHOLD = const(96)
 
 
 class Blobs:
     """After `find`, `mask` is 255 on objects and 0 elsewhere, and `box` holds their left, top, right and bottom."""
 
-    def __init__(self, model: bytearray, least_area: int) -> None:
+    def __init__(self, model: bytearray, min_area: int) -> None:
         self.mask = bytearray(PIXELS)
         self.box = bytearray(4)
         self._model = model
-        self._least_area = least_area
+        self._min_area = min_area
         self._history = bytearray(PIXELS)
         self._members = bytearray(2 * PIXELS)  # the pixels of one blob, which double as the queue of its flood fill
 
     def find(self, frame: bytearray, foreground: bytearray) -> int:
         """Returns how many pixels the objects cover."""
-        self._despeckle(foreground)
+        self._majority_filter(foreground)
         area, seed = 0, self._next_seed(0)
         while seed >= 0:
-            size = self._fill(seed)
-            solid = self._has_outline(frame, size)
-            if not solid:
-                self._blend_in(frame, size)
-            if solid and size >= self._least_area and self._is_steady(size):
-                self._paint(size, _OBJECT)
+            size = self._flood_fill(seed)
+            outlined = self._has_outline(frame, size)
+            if not outlined:
+                self._absorb(frame, size)
+            if outlined and size >= self._min_area and self._is_steady(size):
+                self._label(size, _OBJECT)
                 area += size
             else:
-                self._paint(size, 0)
+                self._label(size, 0)
             seed = self._next_seed(seed)
-        self._remember(foreground)
+        self._update_history(foreground)
         if area:
-            self._enclose()
+            self._find_bounding_box()
         return area
 
     @micropython.viper
-    def _despeckle(self, foreground: object) -> int:
-        """A vote among each pixel's neighbours. The picture's border has too few, and stays empty."""
+    def _majority_filter(self, foreground: object) -> int:
+        """Remove foreground pixels with too few foreground neighbours. The image's border stays empty."""
         raw = ptr8(foreground)
         mask = ptr8(self.mask)
         width = int(WIDTH)
@@ -68,7 +68,7 @@ class Blobs:
                 left = middle
                 middle = right
                 right = raw[pixel + 1 - width] + raw[pixel + 1] + raw[pixel + 1 + width]
-                mask[pixel] = raw[pixel] if left + middle + right >= _LEAST_NEIGHBOURS else 0
+                mask[pixel] = raw[pixel] if left + middle + right >= _MIN_NEIGHBOURS else 0
         return 0
 
     @micropython.viper
@@ -80,8 +80,8 @@ class Blobs:
         return -1
 
     @micropython.viper
-    def _fill(self, seed: int) -> int:
-        """List the pixels that touch this one, even by a corner, and return their number."""
+    def _flood_fill(self, seed: int) -> int:
+        """Collect the seed's 8-connected component in `_members`, and return its size."""
         mask = ptr8(self.mask)
         members = ptr16(self._members)
         width = int(WIDTH)
@@ -102,9 +102,10 @@ class Blobs:
 
     @micropython.viper
     def _has_outline(self, frame: object, size: int) -> bool:
-        """Whether much of the blob's rim is an edge that the background lacks.
+        """Whether over a third of the blob's boundary is an edge that the background lacks.
 
-        Light fades out, or keeps the ratio between neighbours. A ghost's edge is in the background, not in the frame.
+        A patch of light has soft edges, or preserves the ratio between neighbouring pixels.
+        A ghost, left where an object used to be, has its edges in the background and not in the frame.
         """
         mask = ptr8(self.mask)
         members = ptr16(self._members)
@@ -113,59 +114,60 @@ class Blobs:
         pixels = ptr8(frame)
         stride = int(STRIDE)
         offset = int(MEAN)
-        rim = sharp = 0
+        boundary = sharp = 0
         for member in range(size):
             inner = members[member]
             for side in range(4):
-                reach = width if side & 2 else 1
-                outer = inner + reach if side & 1 else inner - reach
+                step = width if side & 2 else 1
+                outer = inner + step if side & 1 else inner - step
                 if mask[outer]:
                     continue
-                rim += 1
+                boundary += 1
                 outside = pixels[outer]
                 was_outside = model[outer * stride + offset] >> 8
-                if outside > was_outside + _USUAL or outside < was_outside - _USUAL:
-                    continue  # an edge tells nothing unless the usual background lies beyond it
+                if outside > was_outside + _BACKGROUND_TOLERANCE or outside < was_outside - _BACKGROUND_TOLERANCE:
+                    continue  # an edge only counts if the pixel outside it matches the background
                 inside = pixels[inner]
                 was_inside = model[inner * stride + offset] >> 8
                 edge = inside - outside
                 old_edge = was_inside - was_outside
-                surprise = inside * was_outside - outside * was_inside
-                limit = _SHARP * was_outside
-                if edge * edge > old_edge * old_edge + _SHARP * _SHARP and (surprise > limit or surprise + limit < 0):
+                ratio_change = inside * was_outside - outside * was_inside
+                limit = _EDGE_CONTRAST * was_outside
+                stronger = edge * edge > old_edge * old_edge + _EDGE_CONTRAST * _EDGE_CONTRAST
+                if stronger and (ratio_change > limit or ratio_change + limit < 0):
                     sharp += 1
-        return 3 * sharp > rim
+        return 3 * sharp > boundary
 
     @micropython.viper
     def _is_steady(self, size: int) -> bool:
-        """Leaves and a shaking view flicker in one place. Rain and insects are small, and never in one place twice."""
+        """False for blobs that flicker in place (leaves, shake), or are small and transient (rain, insects)."""
         members = ptr16(self._members)
         history = ptr8(self._history)
-        restless = lasting = 0
+        flickering = persistent = 0
         for member in range(size):
             past = history[members[member]]
-            lasting += past & 1
-            if past >= _RESTLESS:
-                restless += 1
-        return 2 * restless < size and (size >= _SMALL or 4 * lasting >= size)
+            persistent += past & 1
+            if past >= _FLICKER_THRESHOLD:
+                flickering += 1
+        return 2 * flickering < size and (size >= _SMALL_AREA or 4 * persistent >= size)
 
     @micropython.viper
-    def _remember(self, foreground: object) -> int:
+    def _update_history(self, foreground: object) -> int:
         raw = ptr8(foreground)
         history = ptr8(self._history)
         for pixel in range(int(PIXELS)):
             past = history[pixel]
             score = past & 254
             if past & 1 != raw[pixel]:
-                if score < 2 * _RESTLESS:
-                    score += _PER_CHANGE
+                if score < 2 * _FLICKER_THRESHOLD:
+                    score += _FLICKER_GAIN
             elif score:
-                score -= _PER_FRAME
+                score -= _FLICKER_DECAY
             history[pixel] = score | raw[pixel]
         return 0
 
     @micropython.viper
-    def _blend_in(self, frame: object, size: int) -> int:
+    def _absorb(self, frame: object, size: int) -> int:
         """Move the background a quarter of the way to the frame."""
         members = ptr16(self._members)
         model = ptr16(self._model)
@@ -179,7 +181,7 @@ class Blobs:
         return 0
 
     @micropython.viper
-    def _paint(self, size: int, value: int) -> int:
+    def _label(self, size: int, value: int) -> int:
         mask = ptr8(self.mask)
         members = ptr16(self._members)
         for member in range(size):
@@ -187,7 +189,7 @@ class Blobs:
         return 0
 
     @micropython.viper
-    def _enclose(self) -> int:
+    def _find_bounding_box(self) -> int:
         mask = ptr8(self.mask)
         box = ptr8(self.box)
         width = int(WIDTH)

@@ -1,4 +1,4 @@
-"""Where frames come from."""
+"""Frame sources: OpenMV, ESP32 and raw files."""
 
 import micropython
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Camera:
-    """A subclass gives `open` and `capture`. If either raises OSError or RuntimeError, it is opened again later."""
+    """Subclasses implement `open` and `capture`. If either raises OSError or RuntimeError, it is reopened later."""
 
     def __init__(self, rate: float = 10) -> None:
         self.interval = round(1000 / number("rate", rate, 1, 100))
@@ -46,7 +46,7 @@ class OpenMV(Camera):
 
 
 class Esp32(Camera):
-    """For firmware with the `camera` module of micropython-camera-API, to whose `Camera` the options go."""
+    """For firmware with micropython-camera-API. `options` are passed to its `camera.Camera`."""
 
     def __init__(self, rate: float = 10, **options: object) -> None:
         super().__init__(rate)

@@ -1,4 +1,4 @@
-"""Time on a board: ticks that wrap within two weeks, floats with seven digits, and a calendar that may be unset."""
+"""Time in integer milliseconds. A board's ticks wrap, its floats have seven digits, and its clock may be unset."""
 
 from time import gmtime, sleep_ms, ticks_diff, ticks_ms, time_ns  # type: ignore[attr-defined]
 
@@ -29,14 +29,14 @@ class Stopwatch:
 
 
 class Clock:
-    """It has to be read at least every six days. The recorder goes by `uptime` when the calendar is wrong."""
+    """Uptime and wall-clock time. Read it at least every six days, or the ticks wrap."""
 
     def __init__(self) -> None:
         self._stopwatch = Stopwatch()
         self._uptime = 0
 
     def stamp(self, ago: int = 0) -> tuple[int, int]:
-        """The uptime and the calendar time of so many milliseconds ago, both in milliseconds."""
+        """(uptime, wall-clock time) as of `ago` milliseconds ago. The recorder uses uptime if the clock is wrong."""
         self._uptime += self._stopwatch.lap()
         return self._uptime - ago, time_ns() // 1_000_000 - ago
 
@@ -46,6 +46,6 @@ def as_seconds(milliseconds: int) -> str:
 
 
 def as_date(milliseconds: int) -> str:
-    """ISO 8601. Boards count from 1970 or from 2000, and cannot name a time before that."""
+    """ISO 8601. Boards count from 1970 or from 2000, and cannot represent a time before that."""
     seconds, rest = divmod(max(milliseconds, 0), 1000)
     return "%04d-%02d-%02dT%02d:%02d:%02d" % gmtime(seconds)[:6] + ".%03dZ" % rest

@@ -1,4 +1,4 @@
-"""From what each frame shows to events. All times are whole milliseconds that stay small, so nothing is allocated."""
+"""The event state machine. Times are milliseconds that fit a small integer, so nothing is allocated."""
 
 from micropython import const
 
@@ -6,9 +6,9 @@ START = "start"
 UPDATE = "update"
 END = "end"
 
-_LONGEST_BLINK = const(250)  # for which an object may go unseen and still count as the same
+_MAX_GAP = const(250)  # ms for which an object may go undetected and still count as the same one
 _UPDATE_INTERVAL = const(1000)
-_LONGEST_PART = const(300_000)
+_MAX_PART_DURATION = const(300_000)
 
 
 class Events:
@@ -17,8 +17,8 @@ class Events:
     def __init__(self, least_duration: int, quiet_time: int) -> None:
         self.open = False
         self.age = 0  # since the object first appeared
-        self.duration = 0  # from then to the latest motion
-        self.peak = 0  # from then to the frame in which most moved
+        self.duration = 0  # from the first appearance to the latest motion
+        self.peak = 0  # from the first appearance to the frame with the largest area
         self.peak_area = 0
         self.box, self.peak_box = bytearray(4), bytearray(4)
         self.part = 1
@@ -39,7 +39,7 @@ class Events:
         self.age += elapsed
         if moving:
             self._note_motion(area, box)
-            if self.age >= _LONGEST_PART:
+            if self.age >= _MAX_PART_DURATION:
                 self.ending = "continued"
                 return END
         elif self.age - self.duration >= self._quiet_time and self._seen_for < 0:
@@ -61,11 +61,11 @@ class Events:
         return END
 
     def _has_lasted(self, elapsed: int, area: int) -> bool:
-        self._unseen_for = 0 if area else min(self._unseen_for + elapsed, _LONGEST_PART)
-        if self._unseen_for > _LONGEST_BLINK:
+        self._unseen_for = 0 if area else min(self._unseen_for + elapsed, _MAX_PART_DURATION)
+        if self._unseen_for > _MAX_GAP:
             self._seen_for = -1
         elif self._seen_for >= 0:
-            self._seen_for = min(self._seen_for + elapsed, _LONGEST_PART)
+            self._seen_for = min(self._seen_for + elapsed, _MAX_PART_DURATION)
         elif area:
             self._seen_for = 0
         return area > 0 and self._seen_for >= self._least_duration

@@ -1,4 +1,4 @@
-"""The one size of picture that the node works on: grey, a byte a pixel, row after row."""
+"""The node's fixed frame format: 8-bit greyscale, row-major."""
 
 WIDTH = 80
 HEIGHT = 60

@@ -1,4 +1,4 @@
-"""The node as a Home Assistant device, with those of a Pi camera's entities that it can serve."""
+"""Home Assistant MQTT discovery, for the subset of a Pi camera's entities that the node supports."""
 
 import json
 import re

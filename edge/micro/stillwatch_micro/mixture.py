@@ -3,8 +3,8 @@
 Each pixel has three components, heaviest first, and each component is three 16-bit numbers: a weight in 32768ths, and
 a mean and a variance in 256ths. A weight of zero marks a free slot.
 
-At a slow rate most steps are smaller than one such unit, and plain rounding would stop all learning. So each step is
-rounded up or down by a threshold that changes with every frame and is spread evenly: over time the steps add up right.
+At a slow rate most steps are smaller than one such unit, and plain rounding would stop all learning. So rounding is
+dithered: its threshold follows a low-discrepancy sequence from frame to frame, which makes it unbiased over time.
 """
 
 import micropython
@@ -24,9 +24,9 @@ _ONE = const(32768)
 RATE_ONE = const(1 << 24)
 
 _INITIAL_VARIANCE = const(15 * 256)
-_LEAST_VARIANCE = const(4 * 256)
-_MOST_VARIANCE = const(75 * 256)
-_OWNERSHIP = const(9)  # squared distance, in variances
+_MIN_VARIANCE = const(4 * 256)
+_MAX_VARIANCE = const(75 * 256)
+_MATCH_THRESHOLD = const(9)  # squared distance, in variances
 _PRUNE = const(_ONE // 100)
 _BACKGROUND_SHARE = const(_ONE * 9 // 10)
 
@@ -37,12 +37,12 @@ class Mixture:
     def __init__(self, threshold: int = 16) -> None:
         self.state = bytearray(2 * STRIDE * PIXELS)
         self._threshold = threshold
-        self._rate_owed = self._dither = self._second_dither = 0
+        self._rate_remainder = self._dither = self._second_dither = 0
 
     def apply(self, frame: bytearray, rate: int, mask: bytearray) -> None:
         """Set the mask to 1 for foreground and 0 for background, and learn. `rate` is `RATE_ONE // 2` at most."""
-        rate += self._rate_owed  # the kernel takes 16 bits of it, and the rest is carried over
-        self._rate_owed = rate & 255
+        rate += self._rate_remainder  # the kernel takes 16 bits of it, and the rest is carried over
+        self._rate_remainder = rate & 255
         # Steps of about 0.755 and 0.570 fill the unit square evenly, so that two roundings in a row are independent.
         self._dither = (self._dither + 49471) & 0xFFFF
         self._second_dither = (self._second_dither + 37345) & 0xFFFF
@@ -63,9 +63,9 @@ class Mixture:
             first = pixel * STRIDE
             end = first + STRIDE
 
-            # Judge the sample, decay and prune the weights, and move the owner towards it.
-            verdict = 1
-            owned = False
+            # Classify the sample, decay and prune the weights, and update the matching component.
+            is_foreground = 1
+            matched = False
             heavier = 0
             total = 0
             slot = first
@@ -76,20 +76,20 @@ class Mixture:
                 distance = (difference + 8) >> 4
                 distance *= distance
                 if distance < threshold * variance and heavier <= _BACKGROUND_SHARE:
-                    verdict = 0
+                    is_foreground = 0
                 heavier += weight
-                if not owned and distance < _OWNERSHIP * variance:
-                    owned = True
+                if not matched and distance < _MATCH_THRESHOLD * variance:
+                    matched = True
                     step = rate
                     if weight < _ONE:  # a lone component keeps all the weight, and needs no division
                         weight += ((_ONE - weight - _PRUNE) * rate + dither) >> 16
                         step = 65536 if 2 * weight <= rate else (rate * _ONE + (weight >> 1)) // weight
                     model[slot + MEAN] += (difference * step + dither) >> 16
                     variance += (((distance - variance + 16) >> 5) * step + (dither >> 5)) >> 11
-                    if variance < _LEAST_VARIANCE:
-                        variance = _LEAST_VARIANCE
-                    elif variance > _MOST_VARIANCE:
-                        variance = _MOST_VARIANCE
+                    if variance < _MIN_VARIANCE:
+                        variance = _MIN_VARIANCE
+                    elif variance > _MAX_VARIANCE:
+                        variance = _MAX_VARIANCE
                     model[slot + _VARIANCE] = variance
                 else:
                     weight -= ((weight + _PRUNE) * rate + dither) >> 16
@@ -98,12 +98,12 @@ class Mixture:
                 model[slot] = weight
                 total += weight
                 slot += _SLOT
-            foreground[pixel] = verdict
-            if owned and slot == first + _SLOT:
+            foreground[pixel] = is_foreground
+            if matched and slot == first + _SLOT:
                 continue
 
-            # A sample without an owner takes a free slot, or else the lightest.
-            if not owned:
+            # An unmatched sample starts a component, in a free slot or in place of the lightest.
+            if not matched:
                 if slot == end:
                     slot -= _SLOT
                     total -= model[slot]

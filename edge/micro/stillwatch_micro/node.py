@@ -1,4 +1,4 @@
-"""The main loop: capture, detect, report, and tend the link."""
+"""The main loop: capture, detect, report, and poll the MQTT client."""
 
 import gc
 
@@ -9,8 +9,8 @@ from .clock import Clock, Stopwatch
 from .detector import Detector
 from .events import END, START
 from .home_assistant import discovery
-from .link import Link
-from .records import KEPT_EVENTS, Records
+from .mqtt import MqttClient
+from .records import MAX_KEPT_EVENTS, Records
 from .reporter import Reporter
 from .settings import Settings
 from .status import Status
@@ -18,7 +18,7 @@ from .wifi import Wifi
 
 _STATUS_INTERVAL = const(5000)  # ms
 _REOPEN_INTERVAL = const(2000)
-_LAST_CHANCE = const(10_000)
+_FINAL_CONNECT_TIMEOUT = const(10_000)
 
 
 class Node:
@@ -29,8 +29,8 @@ class Node:
         )
         self._camera, self._settings = camera, settings
         self._clock = Clock()
-        self._link = Link(settings, wifi)
-        self._records = Records(settings, self._link)
+        self._mqtt = MqttClient(settings, wifi)
+        self._records = Records(settings, self._mqtt)
         self._status = Status(settings.name, self._records, self._clock)
         self._reporter: Reporter | None = None
         self._events = 0
@@ -43,15 +43,15 @@ class Node:
                 self.step()
                 self._step_time.sleep_until(self._camera.interval)
         except EOFError:
-            self._stop_seeing("ended", None)
-            self._await_link()
+            self._on_camera_stopped("ended", None)
+            self._await_connection()
         finally:
             self._end_event()
-            self._link.publish(self._settings.topic("availability"), b"offline", True)
-            self._link.close()
+            self._mqtt.publish(self._settings.topic("availability"), b"offline", True)
+            self._mqtt.close()
 
     def step(self) -> None:
-        """One frame. It allocates memory only if there is something to say."""
+        """Process one frame. Allocates memory only if there is a message to send."""
         self._step_time.restart()
         detector = self._detector
         if self._capture():
@@ -62,10 +62,10 @@ class Node:
             self._status.count_frame(detector.area, self._step_time.read())
         if self._status.since_measuring.read() >= _STATUS_INTERVAL:
             self._status.measure()
-            self._records.repeat(1)
+            self._records.resend(1)
             self._send_status()
-        if self._link.tend():
-            self._introduce()
+        if self._mqtt.poll():
+            self._on_connect()
 
     def _capture(self) -> bool:
         health = self._status.health
@@ -78,7 +78,9 @@ class Node:
         except (OSError, RuntimeError) as error:
             self._since_failure.restart()
             if health in ("starting", "ok"):
-                self._stop_seeing("stalled" if health == "ok" else "missing", f"The camera has failed: {error}."[:200])
+                self._on_camera_stopped(
+                    "stalled" if health == "ok" else "missing", f"The camera has failed: {error}."[:200]
+                )
             return False
         if health != "ok":
             self._detector.relearn()
@@ -90,7 +92,7 @@ class Node:
         if phase == START:
             self._events += 1
             self._reporter = Reporter(
-                self._events, self._settings, self._detector, self._link, self._records, self._clock
+                self._events, self._settings, self._detector, self._mqtt, self._records, self._clock
             )
             if events.part == 1:
                 print("Motion.")
@@ -108,7 +110,7 @@ class Node:
         if self._reporter:
             self._report(self._detector.events.close("stopped"))
 
-    def _stop_seeing(self, health: str, trouble: str | None) -> None:
+    def _on_camera_stopped(self, health: str, trouble: str | None) -> None:
         if trouble:
             print(trouble)
         self._end_event()
@@ -118,27 +120,27 @@ class Node:
         self._status.health, self._status.trouble = health, trouble
         self._send_status()
 
-    def _await_link(self) -> None:
+    def _await_connection(self) -> None:
         """A short file can end before the broker has answered."""
         waiting = Stopwatch()
-        while not self._link.online and waiting.read() < _LAST_CHANCE:
-            if self._link.tend():
-                self._introduce()
+        while not self._mqtt.online and waiting.read() < _FINAL_CONNECT_TIMEOUT:
+            if self._mqtt.poll():
+                self._on_connect()
             Stopwatch().sleep_until(10)
 
-    def _introduce(self) -> None:
-        """`motion` goes before `online`, so that an ON left by a run that died is never believed."""
+    def _on_connect(self) -> None:
+        """Publishes `motion` before `online`, to replace any retained ON left by a crash."""
         topic, config = discovery(self._settings)
-        self._link.publish(topic, config, True)
+        self._mqtt.publish(topic, config, True)
         self._send_motion()
-        self._link.publish(self._settings.topic("availability"), b"online", True)
-        self._records.repeat(KEPT_EVENTS)
+        self._mqtt.publish(self._settings.topic("availability"), b"online", True)
+        self._records.resend(MAX_KEPT_EVENTS)
         self._send_status()
 
     def _send_motion(self) -> None:
-        self._link.publish(self._settings.topic("motion"), b"ON" if self._reporter else b"OFF", True)
+        self._mqtt.publish(self._settings.topic("motion"), b"ON" if self._reporter else b"OFF", True)
 
     def _send_status(self) -> None:
-        gc.collect()  # so that it tells the memory that is really in use
+        gc.collect()  # so that the reported memory excludes garbage
         status = self._status.report(self._reporter.id if self._reporter else None)
-        self._link.publish(self._settings.topic("status"), status, True)
+        self._mqtt.publish(self._settings.topic("status"), status, True)

@@ -13,7 +13,7 @@ _CLEAN_WITH_RETAINED_WILL = 0x2E
 
 
 def connect(settings: Settings) -> bytes:
-    """The client id is always the same, so that a broker drops a dead connection, and sends its will, before ours."""
+    """The client id is fixed, so that the broker ends a stale session, and sends its will, before accepting this."""
     flags = _CLEAN_WITH_RETAINED_WILL
     fields = [settings.topic("micro"), settings.topic("availability"), "offline"]
     for flag, field in (0x80, settings.username), (0x40, settings.password):

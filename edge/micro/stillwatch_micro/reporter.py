@@ -1,7 +1,7 @@
 """Turns one event into messages and records.
 
 JSON is written as text, because a board's floats cannot hold a long uptime, and dictionaries cost more memory.
-While the link is down or busy, only the end and the best mask become records, so that no number is wasted.
+While the connection is down or congested, only the end and the best mask become records, so that no number is wasted.
 """
 
 from micropython import const
@@ -10,7 +10,7 @@ from .clock import Clock, as_date, as_seconds
 from .detector import Detector
 from .events import END, UPDATE
 from .frame import HEIGHT, PIXELS, WIDTH
-from .link import Link
+from .mqtt import MqttClient
 from .png import encode_mask
 from .records import Records
 from .settings import Settings
@@ -20,12 +20,12 @@ _MASK_INTERVAL = const(300)  # ms
 
 class Reporter:
     def __init__(
-        self, number: int, settings: Settings, detector: Detector, link: Link, records: Records, clock: Clock
+        self, number: int, settings: Settings, detector: Detector, mqtt: MqttClient, records: Records, clock: Clock
     ) -> None:
         self.id = f"{records.epoch}-{number}"
         self._settings = settings
         self._detector, self._event = detector, detector.events
-        self._link, self._records = link, records
+        self._mqtt, self._records = mqtt, records
         self._start = clock.stamp(self._event.age)
         self._sightings: list[str] = []  # one with each mask, so that the box moves when the event is played
         self._sightings_sent = 0
@@ -35,10 +35,10 @@ class Reporter:
         self._best_unsent: tuple[int, bytes] | None = None
 
     def report(self, phase: str) -> None:
-        if phase != END and not (self._link.has_room if phase == UPDATE else self._link.online):
+        if phase != END and not (self._mqtt.has_capacity if phase == UPDATE else self._mqtt.online):
             return
         message = self._describe(phase)
-        self._link.publish(self._settings.topic("event"), message.encode())
+        self._mqtt.publish(self._settings.topic("event"), message.encode())
         if phase == END:
             self._record_best_unsent()
             end = self._records.add("event", self._start, '"event":%s,"earlier":%d' % (message, self._sightings_sent))
@@ -56,19 +56,19 @@ class Reporter:
         self._mask_due = age + _MASK_INTERVAL
         best = area > self._best_area
         self._best_area = max(area, self._best_area)
-        if not self._link.has_room:
+        if not self._mqtt.has_capacity:
             if best:
                 self._best_unsent = age, encode_mask(self._detector.blobs.mask)
             return
         self._record_best_unsent()  # first, since masks are played in the order of their numbers
         png = encode_mask(self._detector.blobs.mask)
-        self._link.publish(self._settings.topic("mask"), png)
+        self._mqtt.publish(self._settings.topic("mask"), png)
         record = self._record_mask(age, png, False)
         self._mask_shown = area > 0
         if best:
             self._best_record = record
         if area:
-            self._sightings.append("[%d,1,%s,%.4f,true]" % (age, _sides(self._detector.blobs.box), area / PIXELS))
+            self._sightings.append("[%d,1,%s,%.4f,true]" % (age, _format_box(self._detector.blobs.box), area / PIXELS))
 
     def _record_best_unsent(self) -> None:
         if self._best_unsent:
@@ -84,11 +84,11 @@ class Reporter:
         return (
             '{"v":1,"id":"%s","camera":"%s","phase":"%s",' % (self.id, self._settings.name, phase)
             + '"started":"%s","duration":%s,' % (as_date(self._start[1]), as_seconds(event.duration))
-            + '"zones":[],"boxes":[[%s]],' % _sides(event.peak_box if phase == END else event.box)
+            + '"zones":[],"boxes":[[%s]],' % _format_box(event.peak_box if phase == END else event.box)
             + '"size":%.4f,"peak":%s,"part":%d' % (event.peak_area / PIXELS, as_seconds(event.peak), event.part)
             + (',"ending":"%s"}' % event.ending if phase == END else "}")
         )
 
 
-def _sides(box: bytearray) -> str:
+def _format_box(box: bytearray) -> str:
     return "%.4f,%.4f,%.4f,%.4f" % (box[0] / WIDTH, box[1] / HEIGHT, box[2] / WIDTH, box[3] / HEIGHT)

@@ -58,15 +58,15 @@ class Settings:
         return self.prefix + "/" + self.name + "/" + leaf
 
 
-def number(key: str, value: object, least: float, most: float) -> float:
-    if not isinstance(value, (int, float)) or not least <= value <= most:
-        raise ValueError(f"{key}: give a number from {least} to {most}, without quotes")
+def number(key: str, value: object, minimum: float, maximum: float) -> float:
+    if not isinstance(value, (int, float)) or not minimum <= value <= maximum:
+        raise ValueError(f"{key}: give a number from {minimum} to {maximum}, without quotes")
     return value
 
 
 def _text(key: str, value: object) -> str:
     if not isinstance(value, str) or len(value) > 4096:
-        raise ValueError(f"{key}: give text in quotes, of at most 4096 characters")
+        raise ValueError(f"{key}: give text in quotes, of at maximum 4096 characters")
     return value
 
 

@@ -1,4 +1,4 @@
-"""The node's health, as the `status` message tells it."""
+"""Builds the `status` message: the node's health and metrics."""
 
 import gc
 import json
@@ -14,25 +14,25 @@ class Status:
         self.health = "starting"
         self.trouble: str | None = None
         self.since_measuring = Stopwatch()
-        self._figures = '"rate":0,"level":0'
+        self._metrics = '"rate":0,"level":0'
         self._name, self._records, self._clock = name, records, clock
-        self._frames = self._new_frames = self._most_area = self._busy = 0
+        self._frames = self._new_frames = self._max_area = self._busy = 0
 
     def count_frame(self, area: int, busy: int) -> None:
         self._new_frames += 1
-        self._most_area = max(self._most_area, area)
+        self._max_area = max(self._max_area, area)
         self._busy += busy
 
     def measure(self) -> None:
-        """Work out the figures for the time since this was last called."""
+        """Compute the metrics for the interval since the previous call."""
         span = self.since_measuring.lap()
-        self._figures = '"rate":%.1f,"level":%.4f,"processor":%d' % (
+        self._metrics = '"rate":%.1f,"level":%.4f,"processor":%d' % (
             1000 * self._new_frames / span,
-            self._most_area / PIXELS,
+            self._max_area / PIXELS,
             100 * self._busy // span,
         )
         self._frames += self._new_frames
-        self._new_frames = self._most_area = self._busy = 0
+        self._new_frames = self._max_area = self._busy = 0
 
     def report(self, event: str | None) -> bytes:
         epoch = self._records.epoch
@@ -48,7 +48,7 @@ class Status:
             "width": WIDTH,
             "height": HEIGHT,
             "frames": self._frames + self._new_frames,
-            "dropped": 0,  # it asks for each frame
+            "dropped": 0,  # frames are captured on demand
             "memory": gc.mem_alloc(),  # type: ignore[attr-defined]
             "event": event,
             "troubles": [self.trouble] if self.trouble else [],
@@ -56,4 +56,4 @@ class Status:
             "held": [{"epoch": epoch, "lane": "events", "first": 1, "last": self._records.last}],
         }
         times = '"uptime":%s,"running":%s' % (as_seconds(uptime), as_seconds(uptime))
-        return ("%s,%s,%s}" % (json.dumps(fields)[:-1], times, self._figures)).encode()
+        return ("%s,%s,%s}" % (json.dumps(fields)[:-1], times, self._metrics)).encode()

@@ -1,10 +1,10 @@
-"""Joining a wireless network, and joining it again, without waiting for it."""
+"""Non-blocking Wi-Fi connection, with retries."""
 
 from micropython import const
 
 from .clock import Stopwatch
 
-_TIME_TO_JOIN = const(20_000)  # ms
+_JOIN_TIMEOUT = const(20_000)  # ms
 
 
 class Wifi:
@@ -17,11 +17,11 @@ class Wifi:
         self._attempt: Stopwatch | None = None
 
     def join(self) -> bool:
-        """Whether it is connected. If not, it is trying."""
+        """Returns whether it is connected, and starts an attempt if one is due."""
         if self._radio.isconnected():
             self._attempt = None
             return True
-        if not self._attempt or self._attempt.read() > _TIME_TO_JOIN:
+        if not self._attempt or self._attempt.read() > _JOIN_TIMEOUT:
             self._attempt = Stopwatch()
             self._radio.disconnect()  # an ESP32 refuses to connect while it is still trying
             self._radio.connect(*self._login)

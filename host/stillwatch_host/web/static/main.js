@@ -1,12 +1,12 @@
-// The frame around the views: navigation, the state of the connection, and which view an address shows.
+// Application shell: navigation, connection status, and the routes from URLs to views.
 
 import { get } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
 import { loadCameras, on, startLive } from "./lib/live.js";
 import { startRouter } from "./lib/router.js";
-import { empty, reportFailures } from "./parts/messages.js";
-import { showTroubles } from "./parts/troubles.js";
+import { emptyState, reportFailures } from "./components/messages.js";
+import { showProblems } from "./components/problems.js";
 import { activityView } from "./views/activity.js";
 import { cameraView } from "./views/camera.js";
 import { camerasView } from "./views/cameras.js";
@@ -15,7 +15,7 @@ import { eventsView } from "./views/events.js";
 import { healthView } from "./views/health.js";
 import { settingsView } from "./views/settings.js";
 
-// A view takes { name, query, signal } and gives its elements. `name` is what follows the section in the address.
+// A view takes { name, query, signal } and returns its elements. `name` is the path segment after the section.
 const SECTIONS = {
   cameras: { label: "Cameras", icon: "camera", all: camerasView, one: cameraView },
   events: { label: "Events", icon: "events", all: eventsView, one: eventView },
@@ -40,7 +40,7 @@ async function render(path, query, signal) {
   } catch (error) {
     if (signal.aborted) return;
     if (error.status === undefined) reportError(error);
-    content = empty("alert", "This cannot be shown", error.message, h("a.button", { href: `/${key}` }, `Back to ${key}`));
+    content = emptyState("alert", "This cannot be shown", error.message, h("a.button", { href: `/${key}` }, `Back to ${key}`));
   }
   if (signal.aborted) return;
   fill(main, content);
@@ -50,7 +50,7 @@ async function render(path, query, signal) {
 fill(document.querySelector("nav"), Object.values(links));
 on("connected", () => (document.getElementById("connection").hidden = true));
 on("disconnected", () => (document.getElementById("connection").hidden = false));
-showTroubles(document.getElementById("troubles"), links.health);
+showProblems(document.getElementById("troubles"), links.health);
 reportFailures();
 startRouter(render);
 startLive();

@@ -13,7 +13,10 @@ export const moment = formatter({ day: "numeric", month: "short", hour: "numeric
 const dateThisYear = formatter({ weekday: "long", day: "numeric", month: "long" });
 const dateWithYear = formatter({ day: "numeric", month: "long", year: "numeric" });
 
-/** Local midnight of this day, or of one some days on. Days are not all 24 hours long. */
+/**
+ * Local midnight at the start of the day, shifted by `days` calendar days, which are not all 24 hours long.
+ * @param {Date | number | string} time
+ */
 export function midnight(time = Date.now(), days = 0) {
   const date = new Date(time);
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + days);
@@ -27,7 +30,7 @@ export function day(time) {
 }
 
 export function ago(time) {
-  const minutes = Math.floor((Date.now() - new Date(time)) / 60_000);
+  const minutes = Math.floor((Date.now() - +new Date(time)) / 60_000);
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : moment(time);
@@ -42,7 +45,7 @@ export function duration(seconds) {
 }
 
 export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
-export const stopwatch = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+export const playbackTime = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 export const percent = (fraction) => `${+(fraction * 100).toPrecision(2)}%`;
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 

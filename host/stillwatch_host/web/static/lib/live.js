@@ -1,6 +1,6 @@
-// One connection to the host carries all that is live. It closes in a hidden tab, so that cameras stop previewing.
+// Live updates over one server-sent event stream. It closes while the tab is hidden, so that cameras stop their previews.
 
-import { address, get } from "./api.js";
+import { buildUrl, get } from "./api.js";
 
 const KINDS = ["camera", "gone", "event", "picture", "mask", "boxes", "troubles"];
 const RETRY_MS = 2000;
@@ -12,18 +12,18 @@ let timer;
 /** Every camera by name, kept up to date. */
 export const cameras = new Map();
 
-export const can = (camera, ability) => camera?.status?.can.includes(ability) ?? false;
+export const can = (camera, capability) => camera?.status?.can.includes(capability) ?? false;
 
-/** Calls back with each message of a kind. "connected" means that some may have been missed before it. */
+/** Subscribes to one kind of message. Messages may have been missed before each "connected". */
 export function on(kind, callback, signal) {
-  messages.addEventListener(kind, ({ detail }) => callback(detail), { signal });
+  messages.addEventListener(kind, (event) => callback(/** @type {CustomEvent} */ (event).detail), { signal });
 }
 
-const announce = (kind, detail) => messages.dispatchEvent(new CustomEvent(kind, { detail }));
+const emit = (kind, detail) => messages.dispatchEvent(new CustomEvent(kind, { detail }));
 on("camera", (camera) => cameras.set(camera.name, camera));
 on("gone", ({ name }) => cameras.delete(name));
 
-/** Has these cameras send their live view until the signal aborts. */
+/** Requests these cameras' live views until the signal aborts. */
 export function watch(names, signal) {
   const change = (wanted) => {
     watched = wanted;
@@ -36,7 +36,7 @@ export function watch(names, signal) {
 export async function loadCameras() {
   const listed = await get("/cameras");
   cameras.clear();
-  listed.forEach((camera) => cameras.set(camera.name, camera));
+  for (const camera of listed) cameras.set(camera.name, camera);
 }
 
 export function startLive() {
@@ -51,12 +51,12 @@ function reconnect(delay) {
 }
 
 function connect() {
-  source = new EventSource(address("/api/stream", { watch: watched.join() }));
-  for (const kind of KINDS) source.addEventListener(kind, ({ data }) => announce(kind, JSON.parse(data)));
-  source.onopen = () => announce("connected");
+  source = new EventSource(buildUrl("/api/stream", { watch: watched.join() }));
+  for (const kind of KINDS) source.addEventListener(kind, ({ data }) => emit(kind, JSON.parse(data)));
+  source.onopen = () => emit("connected");
   source.onerror = () => {
-    announce("disconnected");
-    get("/session").catch(() => {}); // leads to the login if that is what is wrong
+    emit("disconnected");
+    get("/session").catch(() => {}); // redirects to the login page if the session has expired
     reconnect(RETRY_MS);
   };
 }

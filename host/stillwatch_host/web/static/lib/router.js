@@ -1,22 +1,22 @@
-// Gives every view a real address, and ends a view's work when the visitor leaves it.
+// Client-side router on the History API. Each view gets an AbortSignal, which fires when the user leaves it.
 
 let render;
-let leaving = new AbortController();
+let viewController = new AbortController();
 
 function show() {
-  leaving.abort();
-  leaving = new AbortController();
-  return render(location.pathname, Object.fromEntries(new URLSearchParams(location.search)), leaving.signal);
+  viewController.abort();
+  viewController = new AbortController();
+  return render(location.pathname, Object.fromEntries(new URLSearchParams(location.search)), viewController.signal);
 }
 
-export async function go(url, { replace = false } = {}) {
+export async function navigate(url, { replace = false } = {}) {
   const samePage = new URL(url, location.href).pathname === location.pathname;
   const focused = document.activeElement?.id;
   history.replaceState({ scroll: scrollY }, "");
   history[replace ? "replaceState" : "pushState"](null, "", url);
   await show();
   if (!samePage) scrollTo(0, 0);
-  // Someone who changed a filter with the keyboard keeps their place.
+  // Restore the focus, for someone who changed a filter with the keyboard.
   (document.getElementById(focused) ?? document.querySelector("main")).focus({ preventScroll: true });
 }
 
@@ -28,10 +28,10 @@ export function startRouter(renderView) {
     scrollTo(0, state?.scroll ?? 0);
   });
   document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='/']:not([download], [target])");
+    const link = /** @type {Element} */ (event.target).closest("a[href^='/']:not([download], [target])");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    go(link.href);
+    navigate(link.getAttribute("href"));
   });
   return show();
 }

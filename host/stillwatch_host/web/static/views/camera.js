@@ -4,11 +4,11 @@ import { ApiError, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { cameras, can, watch } from "../lib/live.js";
-import { go } from "../lib/router.js";
-import { following, statePill, troubles, vitals } from "../parts/camera-state.js";
-import { latestEvents } from "../parts/event-list.js";
-import { liveStage } from "../parts/live-stage.js";
-import { confirmed, toast } from "../parts/messages.js";
+import { navigate } from "../lib/router.js";
+import { bindToCamera, statePill, problemNotes, systemStats } from "../components/camera-state.js";
+import { latestEvents } from "../components/event-list.js";
+import { liveStage } from "../components/live-stage.js";
+import { confirmDialog, toast } from "../components/messages.js";
 
 export function requireCamera(name) {
   if (!cameras.has(name)) throw new ApiError("No camera has this name.", 404);
@@ -20,15 +20,15 @@ export async function cameraView({ name, signal }) {
   return [
     h(".heading",
       h("h1", name),
-      following(name, h("span"), statePill, signal),
-      following(name, h(".row.push.actions"), controls, signal)),
+      bindToCamera(name, h("span"), statePill, signal),
+      bindToCamera(name, h(".row.push.actions"), controls, signal)),
     h(".split",
       h(".screen.card", liveStage(name, signal).element),
       h(".stack",
         h("section.card.padded.stack",
           h("h2", "Health"),
-          following(name, h(".stack"), (camera) => [troubles(camera), vitals(camera, { all: true })], signal)),
-        following(name, h("div"), streamAddress, signal))),
+          bindToCamera(name, h(".stack"), (camera) => [problemNotes(camera), systemStats(camera, { all: true })], signal)),
+        bindToCamera(name, h("div"), streamAddress, signal))),
     await latestEvents({ camera: name }, 12, signal),
   ];
 }
@@ -49,9 +49,9 @@ function controls(camera) {
 }
 
 async function forget(name) {
-  if (!(await confirmed(`Forget ${name}?`, "It leaves the list until it connects again. Its events stay.", "Forget"))) return;
+  if (!(await confirmDialog(`Forget ${name}?`, "It leaves the list until it connects again. Its events stay.", "Forget"))) return;
   await remove(`/cameras/${name}`);
-  go("/");
+  navigate("/");
 }
 
 function streamAddress(camera) {

@@ -2,18 +2,18 @@
 
 import { h } from "../lib/dom.js";
 import { cameras, watch } from "../lib/live.js";
-import { following, statePill, troubles, vitals } from "../parts/camera-state.js";
-import { latestEvents } from "../parts/event-list.js";
-import { liveStage } from "../parts/live-stage.js";
-import { firstCamera, redrawOnNewCamera } from "../parts/welcome.js";
+import { bindToCamera, statePill, problemNotes, systemStats } from "../components/camera-state.js";
+import { latestEvents } from "../components/event-list.js";
+import { liveStage } from "../components/live-stage.js";
+import { welcome, redrawOnNewCamera } from "../components/welcome.js";
 
-const MOST_LIVE = 4; // with more cameras, each shows its latest event, and goes live on its own page
+const MAX_LIVE_CAMERAS = 4; // with more cameras, each shows its latest event, and goes live on its own page
 
 export async function camerasView({ signal }) {
   const names = [...cameras.keys()];
-  if (!names.length) return firstCamera(signal);
+  if (!names.length) return welcome(signal);
   redrawOnNewCamera(signal);
-  if (names.length <= MOST_LIVE) watch(names, signal);
+  if (names.length <= MAX_LIVE_CAMERAS) watch(names, signal);
   const cards = h(".camera-grid", names.map((name) => card(name, signal)));
   return [
     h(".heading", h("h1", "Cameras")),
@@ -25,6 +25,6 @@ function card(name, signal) {
   return h("article.camera.card",
     h("a.screen", { href: `/cameras/${name}`, "aria-label": `Open ${name}` }, liveStage(name, signal).element),
     h(".stack.padded",
-      h(".row", h("h2", name), following(name, h("span.push"), statePill, signal)),
-      following(name, h(".stack"), (camera) => [troubles(camera), vitals(camera)], signal)));
+      h(".row", h("h2", name), bindToCamera(name, h("span.push"), statePill, signal)),
+      bindToCamera(name, h(".stack"), (camera) => [problemNotes(camera), systemStats(camera)], signal)));
 }

@@ -1,15 +1,15 @@
-// One event: play it, judge it, keep it or delete it, and go on to the next.
+// One event: its player, its details, and buttons to mark, star, download or delete it.
 
-import { address, coalesced, get, patch, remove } from "../lib/api.js";
+import { buildUrl, coalesced, get, patch, remove } from "../lib/api.js";
 import { fill, h, onKeys } from "../lib/dom.js";
 import { clock, day, duration, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { on } from "../lib/live.js";
-import { go } from "../lib/router.js";
-import { isOpen, KINDS } from "../parts/event-card.js";
-import { filterIn } from "../parts/filters.js";
-import { confirmed, empty, facts, note, toast } from "../parts/messages.js";
-import { player } from "../parts/player.js";
+import { navigate } from "../lib/router.js";
+import { isOpen, KINDS } from "../components/event-card.js";
+import { filterFromQuery } from "../components/filters.js";
+import { confirmDialog, emptyState, definitionList, note, toast } from "../components/messages.js";
+import { player } from "../components/player.js";
 
 const ENDINGS = {
   continued: "The motion went on, in the next event from this camera.",
@@ -18,23 +18,23 @@ const ENDINGS = {
 };
 
 export async function eventView({ name: id, query, signal }) {
-  const filter = filterIn(query);
+  const filter = filterFromQuery(query);
   const path = `/events/${id}`;
   let [event, neighbours] = await Promise.all([get(path, {}, signal), get(`${path}/neighbours`, filter, signal)]);
-  const linkTo = (other) => other && address(`/events/${other}`, filter);
+  const linkTo = (other) => other && buildUrl(`/events/${other}`, filter);
 
   async function change(changes) {
     show(await patch(path, changes));
   }
 
   async function erase() {
-    if (!(await confirmed("Delete this event?", "Its clip, pictures and tracks go too. This cannot be undone.", "Delete"))) return;
+    if (!(await confirmDialog("Delete this event?", "Its clip, pictures and tracks go too. This cannot be undone.", "Delete"))) return;
     await remove(path);
     toast("The event is deleted.");
-    go(linkTo(neighbours.older ?? neighbours.newer) ?? address("/events", filter), { replace: true });
+    navigate(linkTo(neighbours.older ?? neighbours.newer) ?? buildUrl("/events", filter), { replace: true });
   }
 
-  const mark = (verdict) => () => change({ mark: event.mark === verdict ? null : verdict });
+  const mark = (value) => () => change({ mark: event.mark === value ? null : value });
   const star = () => change({ starred: !event.starred });
   const real = h("button.good", { onclick: mark("real") }, icon("check"), "Real");
   const wrong = h("button.bad", { onclick: mark("false") }, icon("cross"), "False");
@@ -56,21 +56,25 @@ export async function eventView({ name: id, query, signal }) {
   // The player starts again when there is more to play: when the event ends, and when its clip arrives.
   let playing = { stop: new AbortController() };
   const loadPlayer = coalesced(async () => {
-    const material = `${event.ending} ${event.clip_start} ${event.has_snapshot}`;
-    if (material === playing.material) return;
+    const mediaKey = `${event.ending} ${event.clip_start} ${event.has_snapshot}`;
+    if (mediaKey === playing.mediaKey) return;
     playing.stop.abort();
-    playing = { material, stop: new AbortController() };
+    playing = { mediaKey, stop: new AbortController() };
     fill(screen, event.kind === "motion"
       ? await player(event, AbortSignal.any([signal, playing.stop.signal]))
-      : empty(event.kind === "light" ? "light" : "alert", KINDS[event.kind], "This happened to the whole view, so there is nothing to play."));
+      : emptyState(event.kind === "light" ? "light" : "alert", KINDS[event.kind], "This happened to the whole view, so there is nothing to play."));
   });
 
-  const update = (latest) => latest.id === id && (show(latest), loadPlayer());
+  function update(latest) {
+    if (latest.id !== id) return;
+    show(latest);
+    loadPlayer();
+  }
   on("event", update, signal);
   on("connected", async () => update(await get(path, {}, signal)), signal);
-  const visit = (which) => () => neighbours[which] && go(linkTo(neighbours[which]));
-  const judging = event.kind === "motion" && { r: mark("real"), f: mark("false") };
-  onKeys({ ArrowLeft: visit("newer"), ArrowRight: visit("older"), s: star, Delete: erase, ...judging }, signal);
+  const visit = (which) => () => neighbours[which] && navigate(linkTo(neighbours[which]));
+  const markKeys = event.kind === "motion" && { r: mark("real"), f: mark("false") };
+  onKeys({ ArrowLeft: visit("newer"), ArrowRight: visit("older"), s: star, Delete: erase, ...markKeys }, signal);
   show(event);
   await loadPlayer();
 
@@ -79,12 +83,12 @@ export async function eventView({ name: id, query, signal }) {
   }, label);
   return [
     h(".heading.event-heading",
-      h("a.button.quiet.square", { href: address("/events", filter), "aria-label": "Back to events" }, icon("back")),
+      h("a.button.quiet.square", { href: buildUrl("/events", filter), "aria-label": "Back to events" }, icon("back")),
       h("h1", `${day(event.started)}, ${clock(event.started)}`),
       h(".row.push.steps", step("newer", icon("left"), h("span", "Newer")), step("older", h("span", "Older"), icon("right")))),
     h(".split", screen,
       h(".stack",
-        judging && h("section.card.padded.stack",
+        markKeys && h("section.card.padded.stack",
           h(".stack.tight", h("h2", "Was this worth an event?"), h("p.muted.small", "Marks teach tuning what to drop and what to keep.")),
           h(".row.even", real, wrong)),
         h("section.card.padded.stack", details, h(".row.even", starred, download, h("button", { onclick: erase }, icon("bin"), "Delete"))),
@@ -95,7 +99,7 @@ export async function eventView({ name: id, query, signal }) {
 function describe(event) {
   const motion = event.kind === "motion";
   return [
-    facts({
+    definitionList({
       Camera: h("a", { href: `/cameras/${event.camera}` }, event.camera),
       Length: motion && duration(event.duration),
       Size: motion && percent(event.size),

@@ -1,11 +1,11 @@
-// Whether everything is being recorded, and an account of all that was not.
+// Recording status, storage use, and the records that were lost, refused or deleted.
 
 import { coalesced, get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { ago, bytes, count, duration, moment, sentence } from "../lib/format.js";
 import { cameras, on } from "../lib/live.js";
-import { statePill } from "../parts/camera-state.js";
-import { facts, note } from "../parts/messages.js";
+import { statePill } from "../components/camera-state.js";
+import { definitionList, note } from "../components/messages.js";
 
 const REFRESH_MS = 3000;
 const LANES = { events: "Events and masks", snapshots: "Snapshots", clips: "Pieces of clips" };
@@ -68,7 +68,7 @@ function sections({ broker_connected, storage, losses, refusals, deletions }) {
 function storageUse({ used, free, keep_size, keep_age }) {
   const room = Math.min(keep_size ?? Infinity, used + free);
   return [
-    facts({
+    definitionList({
       Recorded: bytes(used),
       "Size limit": keep_size ? bytes(keep_size) : "none",
       "Kept for": keep_age ? duration(keep_age) : "ever",

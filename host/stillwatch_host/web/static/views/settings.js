@@ -4,15 +4,15 @@ import { patch, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { clock, sentence } from "../lib/format.js";
 import { cameras, can, on, watch } from "../lib/live.js";
-import { go } from "../lib/router.js";
-import { following, statePill } from "../parts/camera-state.js";
-import { liveStage } from "../parts/live-stage.js";
-import { confirmed, empty, note } from "../parts/messages.js";
-import { SETTINGS, slider } from "../parts/sliders.js";
-import { Tuner } from "../parts/tuner.js";
-import { firstCamera } from "../parts/welcome.js";
-import { ZoneEditor } from "../parts/zone-editor.js";
-import { ZonePanel } from "../parts/zone-panel.js";
+import { navigate } from "../lib/router.js";
+import { bindToCamera, statePill } from "../components/camera-state.js";
+import { liveStage } from "../components/live-stage.js";
+import { confirmDialog, emptyState, note } from "../components/messages.js";
+import { SETTINGS, slider } from "../components/sliders.js";
+import { Tuner } from "../components/tuner.js";
+import { welcome } from "../components/welcome.js";
+import { ZoneEditor } from "../components/zone-editor.js";
+import { ZonePanel } from "../components/zone-panel.js";
 import { requireCamera } from "./camera.js";
 
 const KEYS = [...Object.keys(SETTINGS), "zones"];
@@ -20,15 +20,15 @@ const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const isAdjustable = (camera) => can(camera, "set") && camera.settings !== null;
 
 export function settingsView({ name: asked, signal }) {
-  if (!cameras.size) return firstCamera(signal);
+  if (!cameras.size) return welcome(signal);
   const name = asked ?? ([...cameras.values()].find(isAdjustable) ?? cameras.values().next().value).name;
   requireCamera(name);
-  const choice = h("select", { id: "choose-camera", "aria-label": "Camera", onchange: ({ target }) => go(`/settings/${target.value}`) },
+  const choice = h("select", { id: "choose-camera", "aria-label": "Camera", onchange: ({ target }) => navigate(`/settings/${target.value}`) },
     [...cameras.keys()].map((each) => h("option", { selected: each === name }, each)));
-  const heading = h(".heading", h("h1", "Settings"), h(".row.push", following(name, h("span"), statePill, signal), choice));
+  const heading = h(".heading", h("h1", "Settings"), h(".row.push", bindToCamera(name, h("span"), statePill, signal), choice));
   if (isAdjustable(cameras.get(name))) return [heading, form(name, signal)];
-  on("camera", (camera) => camera.name === name && isAdjustable(camera) && go(location.href, { replace: true }), signal);
-  return [heading, empty("settings", "This camera cannot be set from here", "It does not offer that. Change its settings on the camera itself.")];
+  on("camera", (camera) => camera.name === name && isAdjustable(camera) && navigate(location.href, { replace: true }), signal);
+  return [heading, emptyState("settings", "This camera cannot be set from here", "It does not offer that. Change its settings on the camera itself.")];
 }
 
 function form(name, signal) {
@@ -77,7 +77,7 @@ function form(name, signal) {
 
   async function reset() {
     const question = ["Go back to the camera's file?", "Every change made from here or over MQTT is dropped, zones included.", "Go back"];
-    if (await confirmed(...question)) await send(() => post(`/cameras/${name}/commands/reset`));
+    if (await confirmDialog(...question)) await send(() => post(`/cameras/${name}/commands/reset`));
   }
 
   on("camera", ({ name: sender, settings }) => {
@@ -90,7 +90,7 @@ function form(name, signal) {
   stage.element.append(yardstick);
   load();
 
-  const overrides = following(name, h(".row"), (camera) => can(camera, "reset") && Object.keys(camera.overridden).length > 0 && [
+  const overrides = bindToCamera(name, h(".row"), (camera) => can(camera, "reset") && Object.keys(camera.overridden).length > 0 && [
     h("span.muted.small", "Some of these override the camera's file."),
     h("button.quiet.push", { onclick: reset }, "Reset"),
   ], signal);

@@ -6,13 +6,13 @@ import { count } from "../lib/format.js";
 import { cameras } from "../lib/live.js";
 import { Stage } from "./stage.js";
 
-// Red, green, blue and opacity from none to most. The legend in charts.css shows the same ramp.
+// RGBA colour stops, from zero to the highest count. The legend in charts.css shows the same ramp.
 const RAMP = [[80, 40, 160, 0], [130, 45, 160, 110], [220, 70, 90, 130], [250, 150, 50, 140], [255, 225, 110, 150]];
 
 function colour(share) {
-  const place = share * (RAMP.length - 1);
-  const [low, high] = [RAMP[Math.floor(place)], RAMP[Math.ceil(place)]];
-  return low.map((value, channel) => value + (high[channel] - value) * (place % 1));
+  const position = share * (RAMP.length - 1);
+  const [low, high] = [RAMP[Math.floor(position)], RAMP[Math.ceil(position)]];
+  return low.map((value, channel) => value + (high[channel] - value) * (position % 1));
 }
 
 export async function heatMap(filter, signal) {
@@ -22,13 +22,13 @@ export async function heatMap(filter, signal) {
   ]);
   const camera = cameras.get(filter.camera);
   const stage = new Stage(camera);
-  const pictured = recent.events.find((event) => event.has_snapshot);
-  if (pictured) stage.picture.src = `/api/events/${pictured.id}/snapshot.jpg?which=start`;
+  const withSnapshot = recent.events.find((event) => event.has_snapshot);
+  if (withSnapshot) stage.picture.src = `/api/events/${withSnapshot.id}/snapshot.jpg?which=start`;
   stage.setZones(camera?.settings?.zones);
 
-  const most = Math.max(...cells.flat());
+  const maxCount = Math.max(...cells.flat());
   const canvas = h("canvas.heat", { width: cells[0].length, height: cells.length, role: "img", "aria-label": "Heat map" });
-  const pixels = Uint8ClampedArray.from(cells.flat().flatMap((number) => colour(Math.sqrt(number / (most || 1)))));
+  const pixels = Uint8ClampedArray.from(cells.flat().flatMap((number) => colour(Math.sqrt(number / (maxCount || 1)))));
   canvas.getContext("2d").putImageData(new ImageData(pixels, canvas.width), 0, 0);
   stage.picture.after(canvas);
   stage.element.classList.add("backdrop");
@@ -37,5 +37,5 @@ export async function heatMap(filter, signal) {
     h(".row.padded",
       h("h2", "Where"),
       h("span.muted.small", `the latest ${count(events, "event")}`),
-      most > 0 && h(".row.push.muted.small", "0", h("span.ramp"), most.toLocaleString())));
+      maxCount > 0 && h(".row.push.muted.small", "0", h("span.ramp"), maxCount.toLocaleString())));
 }

@@ -1,20 +1,20 @@
-// Plays an event: its clip with the mask and tracks in step, or those alone.
+// Plays an event: the clip with its mask and tracks overlaid in sync, or only the overlays if there is no clip.
 
 import { get } from "../lib/api.js";
 import { fill, h, onKeys } from "../lib/dom.js";
-import { stopwatch } from "../lib/format.js";
+import { playbackTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { cameras } from "../lib/live.js";
 import { ClipPlayback, TimedPlayback } from "./playback.js";
-import { Recording } from "./recording.js";
+import { DetectionLog } from "./detection-log.js";
 import { Stage } from "./stage.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
-const preferred = { speed: 1, Mask: true, Tracks: true, Zones: true }; // these last from one event to the next
+const preferred = { speed: 1, Mask: true, Tracks: true, Zones: true }; // kept from one event to the next
 
 export async function player(event, signal) {
   const [masks, { tracks, rules }] = await Promise.all(["masks", "tracks"].map((part) => get(`/events/${event.id}/${part}`, {}, signal)));
-  const recording = new Recording(masks, tracks);
+  const log = new DetectionLog(masks, tracks);
   const playback = event.clip_start === null
     ? new TimedPlayback(0, Math.max(event.duration, masks.at(-1)?.offset ?? 0, 0.5))
     : new ClipPlayback(event);
@@ -43,14 +43,14 @@ export async function player(event, signal) {
     const state = JSON.stringify([time, length, playing, preferred]);
     if (state === drawn) return;
     drawn = state;
-    const objects = preferred.Tracks ? recording.objectsAt(time) : [];
-    stage.setMask(preferred.Mask ? recording.maskAt(time) : null);
+    const objects = preferred.Tracks ? log.objectsAt(time) : [];
+    stage.setMask(preferred.Mask ? log.maskAt(time) : null);
     stage.setBoxes(objects.map(({ box }) => box));
     stage.setTracks(objects.map(({ path }) => path));
     stage.setZones(preferred.Zones ? rules?.zones : []);
     Object.assign(seek, { max: length, value: time - start });
     seek.style.setProperty("--filled", (time - start) / (length || 1));
-    seek.ariaValueText = position.textContent = `${stopwatch(time - start)} / ${stopwatch(length)}`;
+    seek.ariaValueText = position.textContent = `${playbackTime(time - start)} / ${playbackTime(length)}`;
     const action = playing ? "Pause" : "Play";
     if (playButton.ariaLabel !== action) fill(playButton, icon(action.toLowerCase())).ariaLabel = action;
   }

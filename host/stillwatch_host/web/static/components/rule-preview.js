@@ -1,30 +1,30 @@
-// What rules would have done to the logged events, and what the log cannot tell.
+// The result of replaying draft rules on the logged events, with a caveat for settings that cannot be replayed.
 
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { EventCard } from "./event-card.js";
-import { facts, note } from "./messages.js";
+import { definitionList, note } from "./messages.js";
 
 const list = new Intl.ListFormat("en");
 
 /** One line, for the bar that stays in view. */
-export function effectInBrief({ judged, dropped }) {
+export function previewSummary({ judged, dropped }) {
   if (!judged.all) return "No logged events to try this on yet.";
   const line = `Would have dropped ${dropped.all ? dropped.all.toLocaleString() : "none"} of ${count(judged.all, "event")}`;
   return dropped.real ? [`${line}, `, h("strong.alarm", `including ${dropped.real} marked real`), "."] : `${line}.`;
 }
 
 /** `unreplayable` names the changed settings whose effect is not in the log. */
-export function effectInFull(effect, unreplayable) {
-  const unknowable = [...(effect?.looser ?? []), ...unreplayable];
-  const caveat = unknowable.length > 0 && note("warn",
-    `The log holds only what the camera reported, so it cannot show what else would have been found or lost with ${list.format(unknowable)}.`);
+export function previewDetails(effect, unreplayable) {
+  const notReplayable = [...(effect?.looser ?? []), ...unreplayable];
+  const caveat = notReplayable.length > 0 && note("warn",
+    `The log holds only what the camera reported, so it cannot show what else would have been found or lost with ${list.format(notReplayable)}.`);
   if (!effect) return caveat;
   const { judged, dropped, examples, unknown } = effect;
   const share = (part, whole) => `${part.toLocaleString()} of ${whole.toLocaleString()}`;
   const unmarked = ({ all, real, false: wrong }) => all - real - wrong;
   return [
-    facts({
+    definitionList({
       "False dropped": share(dropped.false, judged.false),
       "Real kept": share(judged.real - dropped.real, judged.real),
       "Unmarked dropped": share(unmarked(dropped), unmarked(judged)),

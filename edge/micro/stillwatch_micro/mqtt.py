@@ -1,4 +1,4 @@
-"""Staying connected to the broker. While there is no connection, messages are dropped: nothing stale goes out later."""
+"""MQTT client that reconnects with exponential back-off. It drops messages while offline, so none is sent stale."""
 
 import gc
 import socket
@@ -14,43 +14,43 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_FIRST_PAUSE = const(250)  # ms
-_LONGEST_PAUSE = const(8000)
-_LOOK_UP_AGAIN = const(60_000)
-_BUSY = const(12)  # unanswered packets
+_MIN_BACKOFF = const(250)  # ms
+_MAX_BACKOFF = const(8000)
+_DNS_INTERVAL = const(60_000)
+_MAX_IN_FLIGHT = const(12)  # unacknowledged packets
 
 
-class Link:
+class MqttClient:
     def __init__(self, settings: Settings, wifi: Wifi | None) -> None:
         self.online = False
         self._settings = settings
         self._wifi = wifi
-        self._tls_context = _trusting(settings.ca) if settings.ca else None
+        self._tls_context = _make_tls_context(settings.ca) if settings.ca else None
         self._connection: Connection | None = None
         self._address: Any = None
         self._since_look_up: Stopwatch | None = None
         self._since_failure = Stopwatch()
-        self._pause = 0
-        self._trouble = ""
+        self._backoff = 0
+        self._last_error = ""
 
     @property
-    def has_room(self) -> bool:
-        """Whether to send what is merely nice to have."""
-        return self.online and self._connection is not None and self._connection.unanswered < _BUSY
+    def has_capacity(self) -> bool:
+        """Whether the connection can take optional messages, such as masks and updates."""
+        return self.online and self._connection is not None and self._connection.unacknowledged < _MAX_IN_FLIGHT
 
-    def tend(self) -> bool:
+    def poll(self) -> bool:
         """Call this often. True when a new connection has just been accepted."""
         try:
-            if not self._connection and self._since_failure.read() >= self._pause:
+            if not self._connection and self._since_failure.read() >= self._backoff:
                 self._connect()
             if self._connection:
                 self._connection.exchange()
         except OSError as error:
-            self._give_up(error)
+            self._handle_failure(error)
         if self.online or not (self._connection and self._connection.accepted):
             return False
         print(f"Connected to {self._settings.host}:{self._settings.port}.")
-        self.online, self._pause, self._trouble, self._since_look_up = True, 0, "", None
+        self.online, self._backoff, self._last_error, self._since_look_up = True, 0, "", None
         return True
 
     def publish(self, topic: str, payload: bytes, retain: bool = False) -> None:
@@ -58,25 +58,25 @@ class Link:
             try:
                 self._connection.publish(topic, payload, retain)
             except OSError as error:
-                self._give_up(error)
+                self._handle_failure(error)
 
     def close(self) -> None:
-        """Waits until the broker has taken everything, or has stopped answering."""
+        """Waits until the broker has acknowledged everything, or has stopped answering."""
         try:
-            while self.online and self._connection and self._connection.unanswered:
+            while self.online and self._connection and self._connection.unacknowledged:
                 self._connection.exchange()
                 Stopwatch().sleep_until(10)
             if self.online and self._connection:
-                self._connection.say_goodbye()
+                self._connection.send_disconnect()
         except OSError as error:
-            self._give_up(error)
+            self._handle_failure(error)
         self._disconnect()
 
     def _connect(self) -> None:
         if self._wifi and not self._wifi.join():
             raise OSError("Wi-Fi is not connected")
-        # Looking up a name is the one call that waits, so an outage repeats it rarely.
-        if not self._since_look_up or self._since_look_up.read() > _LOOK_UP_AGAIN:
+        # The DNS look-up is the only blocking call, so it is repeated rarely during an outage.
+        if not self._since_look_up or self._since_look_up.read() > _DNS_INTERVAL:
             self._since_look_up = Stopwatch()
             self._look_up()
         if not self._address:
@@ -91,14 +91,14 @@ class Link:
         except OSError:
             pass  # the last known address may still be right
 
-    def _give_up(self, error: OSError) -> None:
+    def _handle_failure(self, error: OSError) -> None:
         self._disconnect()
         self._since_failure.restart()
-        self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
+        self._backoff = min(max(2 * self._backoff, _MIN_BACKOFF), _MAX_BACKOFF)
         if len(error.args) == 1 and isinstance(error.errno, int):
             error = OSError(abs(error.errno))  # TLS negates the number, and then it prints without its name
-        if str(error) != self._trouble:
-            self._trouble = str(error)
+        if str(error) != self._last_error:
+            self._last_error = str(error)
             print(f"No connection to the broker at {self._settings.host}:{self._settings.port}: {error}.")
 
     def _disconnect(self) -> None:
@@ -107,7 +107,7 @@ class Link:
         self._connection, self.online = None, False
 
 
-def _trusting(authority: bytes) -> Any:
+def _make_tls_context(authority: bytes) -> Any:
     import tls
 
     context = tls.SSLContext(tls.PROTOCOL_TLS_CLIENT)

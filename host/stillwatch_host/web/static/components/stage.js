@@ -1,4 +1,4 @@
-// A picture with what the detector saw drawn over it. Places are fractions of the frame.
+// A picture with overlays for the mask, zones, tracks and boxes. Coordinates are fractions of the frame.
 
 import { fill, h, svg } from "../lib/dom.js";
 
@@ -15,10 +15,10 @@ export class Stage {
   #tracks = layer("tracks");
   #boxes = layer("boxes");
   #maskSource;
-  #masksAsked = 0;
+  #maskRequests = 0;
   #maskShown = 0;
 
-  /** `picture` is the image or video at the bottom, and `camera` gives the shape until that has loaded. */
+  /** `picture` is the image or video at the bottom, and `camera` gives the aspect ratio until that has loaded. */
   constructor(camera, picture = h("img", { alt: "", hidden: true })) {
     this.picture = picture;
     this.element = h(".stage", picture, this.#mask, this.#zones, this.#tracks, this.#boxes);
@@ -48,19 +48,19 @@ export class Stage {
     fill(this.#zones, zones.map((zone) => outline(zone)));
   }
 
-  /** Takes the address of a black and white picture, or null. */
+  /** Takes the URL of a black and white image, or null. */
   async setMask(source) {
     if (source === this.#maskSource) return;
     this.#maskSource = source;
-    const number = ++this.#masksAsked;
+    const number = ++this.#maskRequests;
     const image = await decoded(source);
     if (number > this.#maskShown) this.#paintMask(image, number);
   }
 
-  /** The same at once, for a picture that is `decoded` already. */
+  /** Like `setMask`, but synchronous, for an image that is already decoded. */
   showMask(image) {
     this.#maskSource = undefined;
-    this.#paintMask(image, ++this.#masksAsked);
+    this.#paintMask(image, ++this.#maskRequests);
   }
 
   #paintMask(image, number) {
@@ -70,14 +70,14 @@ export class Stage {
   }
 }
 
-/** The picture at this address, ready to draw, or null. */
+/** Loads and decodes the image at this URL. Returns null if that fails. */
 export async function decoded(source) {
   if (!source) return null;
   const image = Object.assign(new Image(), { src: source });
   return image.decode().then(() => image, () => null);
 }
 
-// For each grey of a smoothed mask, a colour: clear outside, firm on the edge, and a wash that the object shows through.
+// Lookup table from a smoothed mask's grey level to RGBA: transparent outside, nearly opaque on the edge, translucent inside.
 const TINTS = new Uint32Array(Uint8Array.from({ length: 256 * 4 }, (_, at) => {
   const grey = at >> 2;
   return MASK_COLOUR[at % 4] ?? Math.max(230 - 2.4 * Math.abs(grey - 128), grey > 128 ? 56 : 0);
@@ -85,8 +85,9 @@ const TINTS = new Uint32Array(Uint8Array.from({ length: 256 * 4 }, (_, at) => {
 
 function paint(canvas, image) {
   const scale = MASK_SIDE / Math.max(image.width, image.height);
-  const width = (canvas.width = Math.ceil(image.width * scale));
-  const height = (canvas.height = Math.ceil(image.height * scale));
+  const width = Math.ceil(image.width * scale);
+  const height = Math.ceil(image.height * scale);
+  Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d", { willReadFrequently: true });
   context.imageSmoothingQuality = "high";
   context.drawImage(image, 0, 0, width, height);

@@ -1,4 +1,4 @@
-// A camera's live view. Until that flows, or without one, it shows the camera's latest event.
+// A camera's live view. While no frames arrive, it shows the camera's latest event.
 
 import { coalesced, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -7,34 +7,34 @@ import { cameras, can, on } from "../lib/live.js";
 import { decoded, Stage } from "./stage.js";
 
 const STALE_MS = 4000;
-const GATHER_MS = 100;
+const FRAME_TIMEOUT_MS = 100;
 const REFRESH_MS = 1000;
 
 export function liveStage(name, signal, { zones = true } = {}) {
   const stage = new Stage(cameras.get(name));
   const caption = h("span.caption");
   let live = false;
-  let staleness;
+  let staleTimer;
 
   function describe(text) {
     caption.textContent = text;
     caption.classList.toggle("live", live);
   }
 
-  // A frame comes as a picture, a mask and boxes. Shown one by one, the mask would trail behind whoever moves.
-  let parts = {};
-  let gathering;
-  function gather(kind, message) {
+  // A frame arrives as three messages: picture, mask and boxes. They are drawn together, or the mask would lag.
+  let pending = {};
+  let frameTimer;
+  function bufferMessage(kind, message) {
     if (message.camera !== name) return;
-    parts[kind] = message;
-    clearTimeout(gathering);
+    pending[kind] = message;
+    clearTimeout(frameTimer);
     if (kind === "boxes") showFrame();
-    else gathering = setTimeout(showFrame, GATHER_MS);
+    else frameTimer = setTimeout(showFrame, FRAME_TIMEOUT_MS);
   }
 
   const showFrame = coalesced(async () => {
-    const frame = parts;
-    parts = {};
+    const frame = pending;
+    pending = {};
     if (!frame.picture && !frame.mask) return;
     const [picture, mask] = await Promise.all([decoded(frame.picture?.url), decoded(frame.mask?.url)]);
     const pictures = can(cameras.get(name), "pictures");
@@ -44,8 +44,8 @@ export function liveStage(name, signal, { zones = true } = {}) {
     stage.setBoxes(frame.boxes?.boxes ?? []);
     live = true;
     describe(pictures ? "Live" : "Live · masks only");
-    clearTimeout(staleness);
-    staleness = setTimeout(() => {
+    clearTimeout(staleTimer);
+    staleTimer = setTimeout(() => {
       live = false;
       describe("The live view has stopped");
     }, STALE_MS);
@@ -69,7 +69,7 @@ export function liveStage(name, signal, { zones = true } = {}) {
     if (zones) stage.setZones(camera.settings?.zones);
   }
 
-  for (const kind of ["picture", "mask", "boxes"]) on(kind, (message) => gather(kind, message), signal);
+  for (const kind of ["picture", "mask", "boxes"]) on(kind, (message) => bufferMessage(kind, message), signal);
   const refresh = coalesced(showLatestEvent, REFRESH_MS);
   on("event", (event) => event.camera === name && !live && refresh(), signal);
   on("camera", showCamera, signal);

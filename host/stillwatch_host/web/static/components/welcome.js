@@ -2,16 +2,16 @@
 
 import { h } from "../lib/dom.js";
 import { cameras, on } from "../lib/live.js";
-import { go } from "../lib/router.js";
+import { navigate } from "../lib/router.js";
 
 export function redrawOnNewCamera(signal) {
   const known = new Set(cameras.keys());
-  const redraw = () => go(location.href, { replace: true });
+  const redraw = () => navigate(location.href, { replace: true });
   on("camera", ({ name }) => known.has(name) || redraw(), signal);
   on("gone", redraw, signal);
 }
 
-export function firstCamera(signal) {
+export function welcome(signal) {
   redrawOnNewCamera(signal);
   const step = (words, command) => h("li", h("p", words), command && h("pre", command));
   return h("section.welcome.card.padded.stack",

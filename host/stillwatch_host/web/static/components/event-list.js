@@ -1,4 +1,4 @@
-// A run of events, newest first, that keeps itself up to date and holds only so many.
+// A bounded list of events, newest first, with live updates.
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -12,11 +12,15 @@ export function matches(event, { camera, zone, kind, mark, starred, since, until
     && (!since || started >= new Date(since)) && (!until || started < new Date(until));
 }
 
-/** Makes these the children, moving none that is in place already, which would lose the keyboard's focus. */
-export function arrange(parent, children) {
+/** Sets the parent's children. Those already in place are not moved, since a moved element loses the focus. */
+export function reconcileChildren(parent, children) {
   const wanted = new Set(children);
-  [...parent.children].filter((child) => !wanted.has(child)).forEach((child) => child.remove());
-  children.forEach((child, index) => parent.children[index] === child || parent.insertBefore(child, parent.children[index]));
+  for (const child of [...parent.children]) {
+    if (!wanted.has(child)) child.remove();
+  }
+  for (const [index, child] of children.entries()) {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index]);
+  }
 }
 
 export class EventList {
@@ -29,7 +33,7 @@ export class EventList {
   }
 
   add(events) {
-    const { filter, dated, most, draw } = this.#options;
+    const { filter, dated, maxCards, draw } = this.#options;
     const known = new Map(this.cards.map((card) => [card.event.id, card]));
     for (const event of events) {
       const card = known.get(event.id);
@@ -37,12 +41,12 @@ export class EventList {
       else if (JSON.stringify(card.event) !== JSON.stringify(event) || events.length === 1) card.update(event);
     }
     this.cards.sort((one, other) => Date.parse(other.event.started) - Date.parse(one.event.started));
-    this.cards.length = Math.min(this.cards.length, most);
+    this.cards.length = Math.min(this.cards.length, maxCards);
     draw(this.cards);
   }
 
-  /** Takes in each event that matches and that `belongs`, and catches up after a break in the connection. */
-  follow({ limit, signal, belongs = () => true }) {
+  /** Adds each live event that passes the filter and `belongs`, and fetches missed events after a reconnection. */
+  follow({ limit, signal, belongs = (_event) => true }) {
     const { filter } = this.#options;
     const fits = (event) => matches(event, filter) && belongs(event);
     on("event", (event) => fits(event) && this.add([event]), signal);
@@ -51,13 +55,13 @@ export class EventList {
 }
 
 /** A section with the few newest events. */
-export async function latestEvents(filter, most, signal) {
+export async function latestEvents(filter, maxCards, signal) {
   const grid = h(".event-grid");
   const nothing = h("p.muted", "Nothing has moved yet. Events appear here as they happen.");
-  const draw = (cards) => arrange(grid, cards.length ? cards.map((card) => card.element) : [nothing]);
-  const list = new EventList({ filter, dated: true, most, draw });
-  list.follow({ limit: most, signal });
-  list.add((await get("/events", { ...filter, limit: most }, signal)).events);
+  const draw = (cards) => reconcileChildren(grid, cards.length ? cards.map((card) => card.element) : [nothing]);
+  const list = new EventList({ filter, dated: true, maxCards, draw });
+  list.follow({ limit: maxCards, signal });
+  list.add((await get("/events", { ...filter, limit: maxCards }, signal)).events);
   const all = h("a.push", { href: `/events?${new URLSearchParams(filter)}` }, "All events");
   return h("section.stack", h(".row", h("h2", "Latest events"), all), grid);
 }

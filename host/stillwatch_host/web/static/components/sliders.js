@@ -8,47 +8,47 @@ const MANTISSAS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 export const SETTINGS = {
   least_size: {
     label: "Least size",
-    meaning: "How much of the picture an object must cover.",
-    write: percent,
+    description: "How much of the picture an object must cover.",
+    format: percent,
     values: [0, ...[-4, -3, -2].flatMap((power) => MANTISSAS.map((each) => Number(`${each}e${power}`))), 0.1, 0.15, 0.2, 0.25],
   },
   least_duration: {
     label: "Least duration",
-    meaning: "How long it must be seen.",
-    write: duration,
+    description: "How long it must be seen.",
+    format: duration,
     values: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20, 30],
   },
   sensitivity: {
     label: "Sensitivity",
-    meaning: "Higher finds fainter objects.",
-    write: percent,
+    description: "Higher finds fainter objects.",
+    format: percent,
     values: Array.from({ length: 21 }, (_, step) => step / 20),
   },
   quiet_time: {
     label: "Quiet time",
-    meaning: "How long without motion ends an event.",
-    write: duration,
+    description: "How long without motion ends an event.",
+    format: duration,
     values: [0.5, 1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60, 90, 120],
   },
   settle_time: {
     label: "Settle time",
-    meaning: "When a still object becomes background.",
-    write: duration,
+    description: "When a still object becomes background.",
+    format: duration,
     values: [5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1200, 1800, 3600],
   },
 };
 
-/** Changes `draft[key]`. `saved` is the camera's value, which stays within reach even if it is not a round one. */
+/** Changes `draft[key]`. `saved` is the camera's value, which is always one of the slider's steps. */
 export function slider(key, draft, saved, changed) {
-  const { label, meaning, write, values: round } = SETTINGS[key];
+  const { label, description, format, values: round } = SETTINGS[key];
   const values = [...new Set([...round, saved, draft[key]])].sort((one, other) => one - other);
   const reading = h("output");
   const was = h("s.muted.small");
-  const input = h("input", { id: key, type: "range", max: values.length - 1, value: values.indexOf(draft[key]), "aria-describedby": `${key}-meaning` });
+  const input = h("input", { id: key, type: "range", max: values.length - 1, value: values.indexOf(draft[key]), "aria-describedby": `${key}-description` });
   const show = () => {
-    input.ariaValueText = reading.textContent = write(draft[key]);
+    input.ariaValueText = reading.textContent = format(draft[key]);
     input.style.setProperty("--filled", input.value / input.max);
-    was.textContent = draft[key] === saved ? "" : write(saved);
+    was.textContent = draft[key] === saved ? "" : format(saved);
   };
   input.addEventListener("input", () => {
     draft[key] = values[input.valueAsNumber];
@@ -58,6 +58,6 @@ export function slider(key, draft, saved, changed) {
   show();
   return h(".slider",
     h(".row", h("label", { for: key }, label), h("span.push"), was, reading),
-    h("p.muted.small", { id: `${key}-meaning` }, meaning),
+    h("p.muted.small", { id: `${key}-description` }, description),
     input);
 }

@@ -1,4 +1,4 @@
-"""When the whole picture grows brighter or darker, the model is scaled to match, so that nothing seems to move."""
+"""Global illumination compensation: scales the model's means by the median ratio of frame to background."""
 
 import micropython
 from micropython import const
@@ -10,50 +10,50 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from micropython import ptr8, ptr16
 
-_UNCHANGED = const(128)  # gains are in 128ths
+_UNIT_GAIN = const(128)  # gains are in 128ths
 _BINS = const(640)
-_SPACING = const(13)  # between the pixels that vote; it shares no factor with the width, so they cover every column
-_LEAST_VOTES = const(24)
+_SPACING = const(13)  # between sampled pixels; coprime with the width, so that every column is sampled
+_MIN_SAMPLES = const(24)
 _DARK = const(8)
 _BRIGHT = const(200)
 _CLIPPED = const(248)
 
 
-class Brightness:
+class GainCompensation:
     def __init__(self, model: bytearray) -> None:
         self._model = model
-        self._votes = bytearray(2 * _BINS)
+        self._histogram = bytearray(2 * _BINS)
 
-    def follow(self, frame: bytearray) -> None:
+    def apply(self, frame: bytearray) -> None:
         gain = self._median_gain(frame)
-        if abs(gain - _UNCHANGED) > 1:
+        if abs(gain - _UNIT_GAIN) > 1:
             self._scale(frame, gain)
 
     @micropython.viper
     def _median_gain(self, frame: object) -> int:
-        """A median, so that a visitor who fills less than half of the picture has no say."""
+        """The median is robust to objects that cover less than half of the frame."""
         model = ptr16(self._model)
         pixels = ptr8(frame)
-        votes = ptr16(self._votes)
+        histogram = ptr16(self._histogram)
         stride = int(STRIDE)
         offset = int(MEAN)
         for gain in range(_BINS):
-            votes[gain] = 0
+            histogram[gain] = 0
         count = 0
         for pixel in range(0, int(PIXELS), _SPACING):
             sample = pixels[pixel]
             mean = model[pixel * stride + offset]
             if sample >= _DARK and sample < _CLIPPED and mean >= _DARK << 8 and mean < _CLIPPED << 8:
-                gain = ((sample << 8) * _UNCHANGED + (mean >> 1)) // mean
-                votes[gain if gain < _BINS else _BINS - 1] += 1
+                gain = ((sample << 8) * _UNIT_GAIN + (mean >> 1)) // mean
+                histogram[gain if gain < _BINS else _BINS - 1] += 1
                 count += 1
-        if count < _LEAST_VOTES:
-            return _UNCHANGED
+        if count < _MIN_SAMPLES:
+            return _UNIT_GAIN
         gain = 0
-        below = votes[0]
+        below = histogram[0]
         while 2 * below < count:
             gain += 1
-            below += votes[gain]
+            below += histogram[gain]
         return gain
 
     @micropython.viper
@@ -66,8 +66,8 @@ class Brightness:
             sample = pixels[pixel] << 8
             for slot in range(pixel * stride, (pixel + 1) * stride, 3):
                 mean = model[slot + offset]
-                scaled = (mean * gain + _UNCHANGED // 2) >> 7
-                # Part of a bright pixel may be beyond the sensor's range, so that it changes less than the rest.
+                scaled = (mean * gain + _UNIT_GAIN // 2) >> 7
+                # A bright pixel may be partly saturated, and so change by less than the gain.
                 lower = mean if mean < scaled else scaled
                 higher = mean + scaled - lower
                 if higher >= _BRIGHT << 8 and sample >= lower and sample <= higher:

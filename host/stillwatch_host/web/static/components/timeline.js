@@ -5,38 +5,38 @@ import { h } from "../lib/dom.js";
 import { count, day, hour, hourAndMinute, midnight } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { on } from "../lib/live.js";
-import { go } from "../lib/router.js";
-import { changed, filterIn } from "./filters.js";
+import { navigate } from "../lib/router.js";
+import { changed, filterFromQuery } from "./filters.js";
 
 const HOUR_MS = 3_600_000;
-const BARS_AN_HOUR = 4;
+const BARS_PER_HOUR = 4;
 
 export async function timeline(query, signal) {
   const start = midnight(Date.parse(query.since) || Date.now());
   const end = midnight(start, 1);
   const wholeDay = (date) => changed(query, { since: midnight(date), until: midnight(date, 1) });
   const total = h("span.muted");
-  const hours = Array.from({ length: Math.ceil((end - start) / HOUR_MS) }, (_, index) => {
+  const hours = Array.from({ length: Math.ceil((+end - +start) / HOUR_MS) }, (_, index) => {
     const since = new Date(+start + index * HOUR_MS);
     const until = new Date(+since + HOUR_MS);
     const chosen = +since === Date.parse(query.since) && +until === Date.parse(query.until);
-    const bars = Array.from({ length: BARS_AN_HOUR }, () => h("i"));
+    const bars = Array.from({ length: BARS_PER_HOUR }, () => h("i"));
     const href = chosen ? wholeDay(start) : changed(query, { since, until });
     const link = h("a.hour", { id: `hour-${index}`, href, "aria-current": chosen ? "time" : null }, bars, h("span", hour(since)));
     return { since, bars, link };
   });
 
   async function refresh() {
-    const span = { since: start, until: new Date(+start + hours.length * HOUR_MS), bins: hours.length * BARS_AN_HOUR };
-    const counts = await get("/activity/timeline", { ...filterIn(query), ...span }, signal);
-    const most = Math.max(...counts, 2);
+    const span = { since: start, until: new Date(+start + hours.length * HOUR_MS), bins: hours.length * BARS_PER_HOUR };
+    const counts = await get("/activity/timeline", { ...filterFromQuery(query), ...span }, signal);
+    const maxCount = Math.max(...counts, 2);
     total.textContent = count(sum(counts), "event");
     hours.forEach(({ since, bars, link }, index) => {
-      const own = counts.slice(index * BARS_AN_HOUR, (index + 1) * BARS_AN_HOUR);
-      bars.forEach((bar, place) => bar.style.setProperty("--height", Math.sqrt(own[place] / most)));
+      const own = counts.slice(index * BARS_PER_HOUR, (index + 1) * BARS_PER_HOUR);
+      for (const [bin, bar] of bars.entries()) bar.style.setProperty("--height", Math.sqrt(own[bin] / maxCount));
       link.title = link.ariaLabel = `${hourAndMinute(since)}: ${count(sum(own), "event")}`;
       link.tabIndex = sum(own) ? 0 : -1;
-      link.classList.toggle("future", since > Date.now());
+      link.classList.toggle("future", +since > Date.now());
     });
   }
 
@@ -45,10 +45,10 @@ export async function timeline(query, signal) {
   on("connected", refreshSoon, signal);
   await refresh();
 
-  const date = new Date(start - start.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-  const pick = ({ target }) => target.value >= "1970" && go(wholeDay(`${target.value}T12:00`));
+  const date = new Date(+start - start.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  const pick = ({ target }) => target.value >= "1970" && navigate(wholeDay(`${target.value}T12:00`));
   const step = (days, symbol, label) => h("a.button.square", {
-    id: `day-${symbol}`, href: wholeDay(midnight(start, days)), "aria-label": label, "aria-disabled": days > 0 && end > Date.now(),
+    id: `day-${symbol}`, href: wholeDay(midnight(start, days)), "aria-label": label, "aria-disabled": days > 0 && +end > Date.now(),
   }, icon(symbol));
   return h("section.timeline.card.padded.stack", { "aria-label": "Timeline" },
     h(".row",

@@ -1,4 +1,4 @@
-// The ways in which the dashboard tells people things.
+// Notes, empty states, definition lists, toasts and confirmation dialogs.
 
 import { ApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
@@ -10,11 +10,11 @@ const NOTE_ICONS = { good: "check", warn: "alert", bad: "alert", "": "info" };
 /** `tone` is "good", "warn", "bad" or "". */
 export const note = (tone, ...words) => h(`p.note.${tone}`, icon(NOTE_ICONS[tone]), h("span", words));
 
-export const empty = (symbol, title, explanation, ...rest) =>
+export const emptyState = (symbol, title, explanation, ...rest) =>
   h(".empty.card", icon(symbol), h("h2", title), h("p.muted", explanation), rest);
 
 /** A list of names and values, without those whose value is missing. */
-export const facts = (values, style = "") =>
+export const definitionList = (values, style = "") =>
   h(`dl.facts.${style}`, Object.entries(values).map(([name, value]) => value && h("div", h("dt", name), h("dd", value))));
 
 export function toast(text, tone = "") {
@@ -23,7 +23,7 @@ export function toast(text, tone = "") {
   setTimeout(() => message.remove(), TOAST_MS);
 }
 
-export function confirmed(question, explanation, verb) {
+export function confirmDialog(question, explanation, verb) {
   const dialog = h("dialog.card.padded", { "aria-label": question },
     h("form.stack", { method: "dialog" },
       h("h2", question),
@@ -37,7 +37,7 @@ export function confirmed(question, explanation, verb) {
   }));
 }
 
-/** Shows whatever the host refuses, so that no button fails silently and none needs code of its own for that. */
+/** Shows each unhandled API error as a toast, so that buttons need no error handling of their own. */
 export function reportFailures() {
   addEventListener("unhandledrejection", (event) => {
     if (event.reason instanceof ApiError) toast(event.reason.message, "bad");

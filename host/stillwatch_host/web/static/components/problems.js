@@ -1,4 +1,4 @@
-// What must be seen whichever view is open: the host's troubles, and a dot on Health after a loss.
+// Alerts shown on every view: a banner of the host's problems, and a dot on the Health link after records are lost.
 
 import { get } from "../lib/api.js";
 import { fill } from "../lib/dom.js";
@@ -9,7 +9,7 @@ import { note } from "./messages.js";
 const RECENT_MS = 24 * 3_600_000;
 const CHECK_MS = 60_000;
 
-export function showTroubles(banner, healthLink) {
+export function showProblems(banner, healthLink) {
   let shown = "[]";
   on("troubles", (troubles) => {
     if (JSON.stringify(troubles) === shown) return; // a screen reader would announce them again

@@ -1,23 +1,23 @@
-// Controls whose state is the page's address.
+// Filter controls, which keep their state in the URL's query string.
 
-import { address } from "../lib/api.js";
+import { buildUrl } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { cameras } from "../lib/live.js";
-import { go } from "../lib/router.js";
+import { navigate } from "../lib/router.js";
 
 const FILTERS = ["camera", "zone", "kind", "mark", "starred", "since", "until"];
 
-/** The part of an address's query that picks events. */
-export const filterIn = (query) => Object.fromEntries(FILTERS.filter((name) => query[name]).map((name) => [name, query[name]]));
+/** The query parameters that filter events. */
+export const filterFromQuery = (query) => Object.fromEntries(FILTERS.filter((name) => query[name]).map((name) => [name, query[name]]));
 
-/** This page's address with some parameters changed, from its first page. */
-export const changed = (query, changes) => address(location.pathname, { ...query, before: null, after: null, ...changes });
+/** The current URL with some parameters changed, and pagination reset. */
+export const changed = (query, changes) => buildUrl(location.pathname, { ...query, before: null, after: null, ...changes });
 
 /** A menu for one parameter. `options` are pairs of value and label, the default first. */
 export function choice(query, name, label, options) {
   const value = query[name] ?? options[0][0];
   const all = options.some(([each]) => each === value) ? options : [...options, [value, value]];
-  const onchange = ({ target }) => go(changed(query, { [name]: target.value }));
+  const onchange = ({ target }) => navigate(changed(query, { [name]: target.value }));
   return h(`select${value === options[0][0] ? "" : ".chosen"}`, { id: `choose-${name}`, "aria-label": label, onchange },
     all.map(([each, text]) => h("option", { value: each, selected: each === value }, text)));
 }

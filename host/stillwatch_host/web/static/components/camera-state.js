@@ -3,13 +3,13 @@
 import { fill, h } from "../lib/dom.js";
 import { ago, bytes, count, duration, percent, sentence } from "../lib/format.js";
 import { cameras, on } from "../lib/live.js";
-import { facts, note } from "./messages.js";
+import { definitionList, note } from "./messages.js";
 
-const UNWELL = { starting: "Starting", stalled: "Stalled", missing: "No camera", ended: "Video ended" };
-const TAMPERED = { covered: "Covered", blinded: "Blinded", turned: "Turned" };
+const HEALTH_LABELS = { starting: "Starting", stalled: "Stalled", missing: "No camera", ended: "Video ended" };
+const TAMPER_LABELS = { covered: "Covered", blinded: "Blinded", turned: "Turned" };
 
-/** Keeps an element filled with what `draw` makes of a camera. A redraw that changes no word leaves it alone. */
-export function following(name, element, draw, signal) {
+/** Renders `draw(camera)` into the element on each update of the camera. The DOM changes only if the text does. */
+export function bindToCamera(name, element, draw, signal) {
   const redraw = () => {
     if (!cameras.has(name)) return;
     const fresh = h("div", draw(cameras.get(name)));
@@ -23,16 +23,16 @@ export function following(name, element, draw, signal) {
 export function statePill({ online, motion, status }) {
   const pill = (tone, word) => h(`span.pill.dotted.${tone}`, word);
   if (!online) return pill("bad", "Offline");
-  if (UNWELL[status?.health]) return pill(status.health === "starting" ? "" : "bad", UNWELL[status.health]);
-  if (status?.tamper) return pill("bad", TAMPERED[status.tamper]);
+  if (HEALTH_LABELS[status?.health]) return pill(status.health === "starting" ? "" : "bad", HEALTH_LABELS[status.health]);
+  if (status?.tamper) return pill("bad", TAMPER_LABELS[status.tamper]);
   if (status?.armed === false) return pill("", "Disarmed");
   return motion ? pill("warn", "Motion") : pill("good", "Watching");
 }
 
-export function vitals({ online, status, last_seen }, { all = false } = {}) {
-  if (!online || !status) return facts({ "Last heard": last_seen ? ago(last_seen) : "never" });
-  const known = (value, write) => value != null && write(value);
-  return facts({
+export function systemStats({ online, status, last_seen }, { all = false } = {}) {
+  if (!online || !status) return definitionList({ "Last heard": last_seen ? ago(last_seen) : "never" });
+  const known = (value, format) => value != null && format(value);
+  return definitionList({
     "Frame rate": `${+status.rate.toFixed(1)} fps`,
     Processor: known(status.processor, (share) => `${Math.round(share)}%`),
     Temperature: known(status.temperature, (degrees) => `${Math.round(degrees)} °C`),
@@ -47,4 +47,4 @@ export function vitals({ online, status, last_seen }, { all = false } = {}) {
   });
 }
 
-export const troubles = ({ online, status }) => (online && status ? status.troubles.map((text) => note("bad", sentence(text))) : []);
+export const problemNotes = ({ online, status }) => (online && status ? status.troubles.map((text) => note("bad", sentence(text))) : []);

@@ -1,9 +1,9 @@
-// The tuning card: the effect of a draft of the settings as it changes, and the search for better ones.
+// The tuning card: previews draft settings on the logged events, and asks the host to suggest rules.
 
 import { coalesced, get, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { effectInBrief, effectInFull } from "./effect.js";
+import { previewSummary, previewDetails } from "./rule-preview.js";
 import { note } from "./messages.js";
 
 const REPLAYABLE = ["least_size", "least_duration", "zones"];
@@ -21,7 +21,9 @@ export class Tuner {
 
   /** `adopt` is given the rules that the search finds. */
   constructor(camera, adopt, signal) {
-    Object.assign(this, { camera, adopt, signal });
+    this.camera = camera;
+    this.adopt = adopt;
+    this.signal = signal;
     const button = h("button.push", { onclick: () => this.#search(button) }, icon("spark"), "Suggest rules");
     this.element = h("section.tuner.card.padded.stack", h(".row", h("h2", "Tuning"), button), this.#suggestion, this.#effect);
   }
@@ -45,8 +47,8 @@ export class Tuner {
     const rules = Object.fromEntries(Object.entries(changes).filter(([key]) => REPLAYABLE.includes(key)));
     const effect = Object.keys(rules).length ? await post(`/cameras/${this.camera}/tuning/preview`, rules, this.signal) : null;
     const unreplayable = Object.keys(changes).flatMap((key) => UNREPLAYABLE[key] ?? []);
-    fill(this.brief, effect ? effectInBrief(effect) : "The log cannot show the effect of this.");
-    fill(this.#effect, effectInFull(effect, unreplayable) || h("p.muted",
+    fill(this.brief, effect ? previewSummary(effect) : "The log cannot show the effect of this.");
+    fill(this.#effect, previewDetails(effect, unreplayable) || h("p.muted",
       "Change a zone, the least size or the least duration to see which logged events it would have dropped. Or mark a few ",
       h("a", { href: `/events?camera=${this.camera}&kind=motion&mark=unmarked` }, "events"),
       " as real and false, and ask for a suggestion."));

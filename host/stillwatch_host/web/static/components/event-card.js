@@ -1,6 +1,6 @@
 // An event as a picture in a grid.
 
-import { address } from "../lib/api.js";
+import { buildUrl } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { clock, duration, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -20,25 +20,25 @@ export class EventCard {
   #dated;
   #updates = 0;
 
-  /** `filter` goes along in the link, so that next and previous stay within it. */
+  /** The link carries `filter`, so that the event page's Newer and Older buttons respect it. */
   constructor(event, { filter = {}, dated = false } = {}) {
-    this.element = h("a.event-card", { href: address(`/events/${event.id}`, filter) });
+    this.element = h("a.event-card", { href: buildUrl(`/events/${event.id}`, filter) });
     this.#dated = dated;
     this.update(event);
   }
 
   update(event) {
-    const pictured = event.has_snapshot || event.has_masks;
+    const hasPicture = event.has_snapshot || event.has_masks;
     const earlier = this.event;
     this.event = event;
-    if (pictured && (!this.#image.src || event.ending || event.has_snapshot !== earlier.has_snapshot)) {
-      this.#image.src = address(`/api/events/${event.id}/thumbnail.jpg`, { update: this.#updates++ || null });
+    if (hasPicture && (!this.#image.src || event.ending || event.has_snapshot !== earlier.has_snapshot)) {
+      this.#image.src = buildUrl(`/api/events/${event.id}/thumbnail.jpg`, { update: this.#updates++ || null });
     }
     const mark = event.mark && h(`span.badge.${event.mark}`, icon(event.mark === "real" ? "check" : "cross"), event.mark);
     fill(this.element,
       h(".thumbnail",
         icon({ motion: "camera", light: "light" }[event.kind] ?? "alert"),
-        pictured && this.#image,
+        hasPicture && this.#image,
         h(".badges", mark, event.starred && h("span.badge.starred", { role: "img", "aria-label": "Starred" }, icon("star"))),
         isOpen(event) && h("span.caption.live", "Now"),
         event.kind === "motion" && event.ending && h("span.caption", duration(event.duration))),

@@ -1,4 +1,4 @@
-// The two things that can keep an event's time: its clip, or without one a stopwatch. Times count from its start.
+// Playback clocks for an event: its video clip, or a timer if it has none. Times are seconds from the event's start.
 
 import { h } from "../lib/dom.js";
 
@@ -19,6 +19,8 @@ export class ClipPlayback {
 }
 
 export class TimedPlayback {
+  /** @type {undefined} */
+  video;
   #speed = 1;
   #from;
   #since = null;
@@ -42,7 +44,7 @@ export class TimedPlayback {
   }
 
   set speed(factor) {
-    this.time = this.time;
+    this.time = this.time; // restart the timer from here, so that the new speed applies only from now on
     this.#speed = factor;
   }
 
