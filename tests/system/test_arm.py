@@ -14,9 +14,9 @@ from tests.system import trees
 
 RATE = 10
 SUITES = {
-    "models/test_equations": "follows_the_equations and (zivkovic-colour or zivkovic-grey or best-match-colour)",
-    "models/test_theory": "",
-    "pictures/test_parts": "first_and_its_best or every_frame or changing_sizes",
+    "shared/models/test_equations": "follows_the_equations and (zivkovic-colour or zivkovic-grey or best-match-colour)",
+    "shared/models/test_theory": "",
+    "edge/features/test_snapshots_and_clips": "first_and_its_best or every_frame or changing_sizes",
 }
 FOUR_FLOATS_AT_ONCE = re.compile(r"\bf(?:add|sub|mul|mla|mls|div)\s+v\d+\.4s")
 ONE_FLOAT_AT_ONCE = re.compile(r"\bf(?:add|sub|mul|madd|msub|div)\s+s\d+")
