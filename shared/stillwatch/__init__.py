@@ -1,6 +1,6 @@
 """Motion detection for Raspberry Pi cameras that you can trust.
 
-Names are imported on first use, so that a program which detects nothing never pays for Numba.
+Names are imported on first use, so that a program which detects nothing never loads Numba.
 """
 
 from importlib import import_module
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from stillwatch.settings.detector import DetectorSettings as DetectorSettings
     from stillwatch.settings.rules import Zone as Zone
 
-_HOMES = {
+_MODULES = {
     "Detector": "detection.detector",
     "DetectorSettings": "settings.detector",
     "Event": "events.types",
@@ -33,12 +33,12 @@ _HOMES = {
     "scan": "scanning",
 }
 __all__ = ["StillwatchError"]
-__all__ += _HOMES
+__all__ += _MODULES
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in _MODULES:
             raise AttributeError(f"module 'stillwatch' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"stillwatch.{_HOMES[name]}"), name)
+        globals()[name] = getattr(import_module(f"stillwatch.{_MODULES[name]}"), name)
         return globals()[name]

@@ -1,8 +1,8 @@
-"""The errors that Stillwatch raises on purpose. Each message is one line that names the cause and the cure."""
+"""The errors that Stillwatch raises on purpose. Each message is one line that names the cause and the fix."""
 
 
 class StillwatchError(Exception):
-    """The root of them all. The commands print it without a traceback."""
+    """The base class. The commands print it without a traceback."""
 
     exit_status = 1
 
@@ -14,7 +14,7 @@ class SettingsError(StillwatchError, ValueError):
 class NameConflictError(SettingsError):
     """Another camera has this one's name."""
 
-    exit_status = 78  # EX_CONFIG. The service is not restarted, for each try would upset the other camera's topics
+    exit_status = 78  # EX_CONFIG. systemd does not restart it: each try would overwrite the other camera's topics
 
 
 class ImageError(StillwatchError, ValueError):

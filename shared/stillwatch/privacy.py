@@ -1,4 +1,4 @@
-"""Blacking out the parts of the view that must never be watched or shown."""
+"""Privacy masks: polygons that are blacked out before a frame is analysed or shown."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,7 +17,7 @@ class Blackout:
 
     def __init__(self, polygons: Sequence[Corners]) -> None:
         self._polygons = polygons
-        self._stencils = lru_cache(maxsize=4)(self._draw_stencils)  # a camera alternates between its streams' sizes
+        self._masks = lru_cache(maxsize=4)(self._rasterise)  # a camera alternates between its streams' sizes
 
     def apply(self, frame: Frame) -> Frame:
         """A copy with the polygons black; with no polygons, the frame itself."""
@@ -29,13 +29,13 @@ class Blackout:
     def paint(self, frame: Frame) -> None:
         """Black the polygons out in place."""
         if self._polygons:
-            full, half = self._stencils(frame.width, frame.height)
+            full, half = self._masks(frame.width, frame.height)
             np.copyto(frame.luma, np.uint8(0 if frame.full_range else 16), where=full)
             for plane in frame.chroma or ():
                 np.copyto(plane, np.uint8(128), where=half)
 
-    def _draw_stencils(self, width: int, height: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For luma and for chroma. Both hide the same 2x2 blocks, every one that a polygon touches."""
+    def _rasterise(self, width: int, height: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """The luma and chroma masks. Both cover every 2x2 block that a polygon touches."""
         canvas = Image.new("L", (width, height))
         for polygon in self._polygons:
             ImageDraw.Draw(canvas).polygon([(x * width, y * height) for x, y in polygon], fill=255)

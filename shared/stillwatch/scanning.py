@@ -38,11 +38,11 @@ def scan_frames(frames: Iterable[Frame], settings: DetectorSettings | None = Non
     """As `scan`, pairing each result with its frame, in which the privacy polygons are already black."""
     settings = settings or DetectorSettings()
     detector, blackout = Detector(settings), Blackout(settings.privacy)
-    held: tuple[Frame, Result] | None = None  # only the next frame, or the lack of one, tells whether this is the last
+    previous: tuple[Frame, Result] | None = None  # one frame of look-ahead, to recognise the last
     for frame in map(blackout.apply, frames):
-        if held:
-            yield held
-        held = frame, detector.process(frame)
-    if held:
-        held[1].events += detector.finish()
-        yield held
+        if previous:
+            yield previous
+        previous = frame, detector.process(frame)
+    if previous:
+        previous[1].events += detector.finish()
+        yield previous

@@ -1,4 +1,4 @@
-"""Reading the manual, so that tests can hold it to the code."""
+"""Reading the manual, so that tests can check it against the code."""
 
 import re
 from pathlib import Path

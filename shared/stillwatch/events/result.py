@@ -1,17 +1,19 @@
-"""What the detector makes of one frame."""
+"""The detector's output for one frame."""
 
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stillwatch.events.types import Box, Event, Notice, Tamper
-from stillwatch.imaging.frame import Pixels
 
 
 @dataclass(slots=True, eq=False)
 class Result:
     time: float
     """The frame's time, in seconds."""
-    mask: Pixels = field(repr=False)
-    """At the analysis size: 255 foreground, else 0. It is yours to keep."""
+    mask: NDArray[np.uint8] = field(repr=False)
+    """At the analysis size: 255 foreground, else 0. Later frames do not overwrite it."""
     motion: bool
     """An event is open, as known at this frame."""
     events: tuple[Event, ...]
@@ -26,4 +28,4 @@ class Result:
     tamper: Tamper | None
     """What is wrong with the view, for as long as it lasts."""
     best: bool = False
-    """More moves in this frame than in any before it in the open event: a good one for a snapshot."""
+    """This frame has the largest moving area of the open event so far, so it suits a snapshot."""

@@ -1,4 +1,4 @@
-"""From tracks to events.
+"""The rule filter and the event state machine, which turn tracks into events.
 
 This is a pure function of the sightings and the rules, in plain Python. The camera runs it frame by frame, and
 the host runs it again on logged sightings to see what other rules would have done.
@@ -17,15 +17,15 @@ from stillwatch.settings.rules import Rules
 
 Number = TypeVar("Number", bound=Any)  # a float, or an array of them
 
-LOOKBACK_MS = 5_000  # how far, beyond the least duration, a start can be dated back
-MAX_BREAK_MS = 1_000  # an object that fails the rules for longer has to earn the least duration again
+LOOKBACK_MS = 5_000  # how far an event's start can be backdated, beyond `least_duration`
+MAX_BREAK_MS = 1_000  # a track that fails the rules for longer than this restarts its `least_duration`
 UPDATE_MS = 1_000
-PART_MS = 300_000  # a longer event, or one with more sightings, goes on in a new part
-PART_SIGHTINGS = 20_000
+PART_MS = 300_000  # a longer event continues in a new part
+PART_SIGHTINGS = 20_000  # an event with more sightings continues in a new part
 
 
 def inside(polygon: Sequence[Point], x: float, y: float) -> bool:
-    """Whether a ray from the point crosses the polygon's outline an odd number of times."""
+    """Point-in-polygon test by ray casting (the even-odd rule)."""
     odd = False
     x0, y0 = polygon[-1]
     for x1, y1 in polygon:
@@ -36,7 +36,7 @@ def inside(polygon: Sequence[Point], x: float, y: float) -> bool:
 
 
 def anchor_points(left: Number, top: Number, right: Number, bottom: Number) -> tuple[Number, list[Number]]:
-    """Where a box is tested against zones: one x, and two heights of which either will do.
+    """The points of a box that are tested against zones: one x and two y values. Either may match.
 
     People draw zones both around things and on the ground, so these are the middle and the feet.
     """
@@ -55,11 +55,11 @@ class RuleFilter:
             for zone in rules.zones
             if zone.kind == "watch"
         ]
-        self._runs: dict[int, tuple[int, int]] = {}  # track: since when and until when it has passed the rules
+        self._runs: dict[int, tuple[int, int]] = {}  # track: first and last ms of its run of passing the rules
 
     def motion_in(self, sighting: Sighting) -> list[str] | None:
         """The watch zones in which this sighting is motion (empty if there are none to name), or else None."""
-        zones = self._place(sighting)
+        zones = self._matching_zones(sighting)
         if zones is None:
             return None
         now = sighting.ms
@@ -72,7 +72,7 @@ class RuleFilter:
     def forget_before(self, ms: int) -> None:
         self._runs = {track: run for track, run in self._runs.items() if run[1] >= ms}
 
-    def _place(self, sighting: Sighting) -> list[str] | None:
+    def _matching_zones(self, sighting: Sighting) -> list[str] | None:
         _, _, left, top, right, bottom, size, _ = sighting
         if not self._watched and size < self._least_size:
             return None
@@ -114,7 +114,7 @@ class EventBuilder:
         self._number = 0
         self._continues_at = continues_at
         self._zone_motion: dict[str, int] = {}
-        self._adopt(rules)
+        self._reset(rules)
 
     @property
     def motion(self) -> bool:
@@ -138,10 +138,10 @@ class EventBuilder:
         return reports
 
     def finish(self, ending: Ending = "stopped") -> tuple[Event, ...]:
-        """End the open event, if there is one, and start afresh."""
+        """End the open event, if there is one, and reset the state."""
         reports = (self._report(self._event, "end", ending),) if self._event else ()
         self._event, self.boxes = None, ()
-        self._adopt(self._rules)
+        self._reset(self._rules)
         return reports
 
     def change(self, rules: Rules) -> tuple[Event, ...]:
@@ -149,67 +149,67 @@ class EventBuilder:
         if rules == self._rules:
             return ()
         reports = self.finish()
-        self._adopt(rules)
+        self._reset(rules)
         return reports
 
-    def _adopt(self, rules: Rules) -> None:
+    def _reset(self, rules: Rules) -> None:
         self._rules = rules
         self._quiet_ms = round(rules.quiet_time * 1000)
         self._recent_ms = round(rules.least_duration * 1000) + LOOKBACK_MS
         self._rule_filter = RuleFilter(rules)
         self._recent: deque[Sighting] = deque()
         self._zone_motion = {}
-        self._tidied_ms: int | None = None
+        self._pruned_ms: int | None = None
         self.zones = ()
 
     def _observe(self, ms: int, sightings: Sequence[Sighting]) -> tuple[Event, ...]:
-        self._remember(ms, sightings)
-        movers, zones = [], []
+        self._buffer(ms, sightings)
+        matches, zones = [], []
         for sighting in sightings:
             if (places := self._rule_filter.motion_in(sighting)) is not None:
-                movers.append(sighting)
+                matches.append(sighting)
                 zones += places
         event = self._event
         if self._continues_at is not None and ms < self._continues_at:
             return ()
-        if not movers:
+        if not matches:
             if event:
                 event.log += sightings
             return ()
         if event is None:
-            tracks = {mover.track for mover in movers}
+            tracks = {match.track for match in matches}
             appeared = next(sighting.ms for sighting in self._recent if sighting.track in tracks)
             started, part = (appeared, 1) if self._continues_at is None else (ms, 2)
-            return (self._open(started, part, movers, zones),)
+            return (self._open(started, part, matches, zones),)
         event.log += sightings
-        self._absorb(event, movers, zones)
+        self._extend(event, matches, zones)
         if ms - event.started_ms >= PART_MS or len(event.log) >= PART_SIGHTINGS:
-            return self._report(event, "end", "continued"), self._open(ms, event.part + 1, movers, zones)
+            return self._report(event, "end", "continued"), self._open(ms, event.part + 1, matches, zones)
         return (self._report(event, "update"),) if ms - event.reported_ms >= UPDATE_MS else ()
 
-    def _remember(self, ms: int, sightings: Sequence[Sighting]) -> None:
+    def _buffer(self, ms: int, sightings: Sequence[Sighting]) -> None:
         self._recent += sightings
         oldest = ms - self._recent_ms
         while self._recent[0].ms < oldest:
             self._recent.popleft()
-        if self._tidied_ms is None or self._tidied_ms < oldest:
+        if self._pruned_ms is None or self._pruned_ms < oldest:
             self._rule_filter.forget_before(oldest)
-            self._tidied_ms = ms
+            self._pruned_ms = ms
 
-    def _open(self, started_ms: int, part: int, movers: list[Sighting], zones: list[str]) -> Event:
+    def _open(self, started_ms: int, part: int, matches: list[Sighting], zones: list[str]) -> Event:
         self._number += 1
         self._continues_at = None
         self._event = event = _OpenEvent(started_ms, part, list(self._recent))
-        self._absorb(event, movers, zones)
+        self._extend(event, matches, zones)
         return self._report(event, "start")
 
-    def _absorb(self, event: _OpenEvent, movers: list[Sighting], zones: list[str]) -> None:
-        event.moved_ms = now = movers[0].ms
-        event.boxes = self.boxes = tuple([mover[2:6] for mover in movers])
+    def _extend(self, event: _OpenEvent, matches: list[Sighting], zones: list[str]) -> None:
+        event.moved_ms = now = matches[0].ms
+        event.boxes = self.boxes = tuple([match[2:6] for match in matches])
         for zone in zones:
             event.zones.add(zone)
             self._zone_motion[zone] = now
-        if (size := sum([mover.size for mover in movers])) > event.size:
+        if (size := sum([match.size for match in matches])) > event.size:
             event.size, event.peak_ms, event.peak_boxes = size, now, event.boxes
 
     def _report(self, event: _OpenEvent, phase: Phase, ending: Ending | None = None) -> Event:
@@ -236,9 +236,9 @@ def find_events(sightings: Iterable[Sighting], rules: Rules, *, continues_at: in
     Given an event's own sightings and rules, this gives that event again. For a part after the first, pass its
     start in milliseconds as `continues_at`.
     """
-    maker = EventBuilder(rules, continues_at=continues_at)
-    reports = [report for ms, frame in groupby(sightings, attrgetter("ms")) for report in maker.step(ms, list(frame))]
-    return [report for report in (*reports, *maker.finish("quiet")) if report.phase == "end"]
+    builder = EventBuilder(rules, continues_at=continues_at)
+    reports = [report for ms, frame in groupby(sightings, attrgetter("ms")) for report in builder.step(ms, list(frame))]
+    return [report for report in (*reports, *builder.finish("quiet")) if report.phase == "end"]
 
 
 def makes_event(sightings: Iterable[Sighting], rules: Rules, *, continues_at: int | None = None) -> bool:

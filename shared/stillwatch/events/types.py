@@ -27,7 +27,7 @@ class Sighting(NamedTuple):
     size: float
     """The share of the frame that the object covers."""
     confirmed: bool
-    """By now it has behaved like a visitor, not like light, foliage or an insect. A pause does not clear this."""
+    """The track is classified as a real object, not light, foliage or an insect. It stays so if the object stops."""
 
     @property
     def box(self) -> Box:

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import types
 
-from stillwatch.imaging.frame import Pixels
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.simd.jit import inlined, kernel
 
 Weights = tuple[float, float, float]
@@ -15,7 +15,7 @@ _WEIGHTS = types.UniTuple(types.float32, 3)
 
 def rgb_to_yuv420(rgb: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     height, width = rgb.shape[:2]
-    order = -1 if rgb.strides[-1] < 0 else 1  # OpenCV's bgr[..., ::-1] is read where it lies, with the weights reversed
+    order = -1 if rgb.strides[-1] < 0 else 1  # read OpenCV's bgr[..., ::-1] in place, with the weights reversed
     rgb = rgb[..., ::order]
     if height % 2 or width % 2:
         rgb = np.pad(rgb, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
@@ -32,7 +32,7 @@ def _pixel(row: Pixels, x: int) -> Weights:
 
 
 @inlined
-def _weighed(pixel: Weights, weights: Weights) -> float:
+def _dot(pixel: Weights, weights: Weights) -> float:
     return pixel[0] * weights[0] + pixel[1] * weights[1] + pixel[2] * weights[2]
 
 
@@ -48,10 +48,10 @@ def _convert(rows: Pixels, to_luma: Weights, to_u: Weights, to_v: Weights, luma:
         for line in range(2 * y, 2 * y + 2):
             row, lumas = rows[line], luma[line]
             for x in range(len(lumas)):
-                lumas[x] = _byte(_weighed(_pixel(row, x), to_luma))
+                lumas[x] = _byte(_dot(_pixel(row, x), to_luma))
         upper, lower, us, vs = rows[2 * y], rows[2 * y + 1], u[y], v[y]
         for x in range(len(us)):
             a, b, c, d = _pixel(upper, 2 * x), _pixel(upper, 2 * x + 1), _pixel(lower, 2 * x), _pixel(lower, 2 * x + 1)
             total = a[0] + b[0] + c[0] + d[0], a[1] + b[1] + c[1] + d[1], a[2] + b[2] + c[2] + d[2]
-            us[x] = _byte(_weighed(total, to_u) * quarter + grey)
-            vs[x] = _byte(_weighed(total, to_v) * quarter + grey)
+            us[x] = _byte(_dot(total, to_u) * quarter + grey)
+            vs[x] = _byte(_dot(total, to_v) * quarter + grey)

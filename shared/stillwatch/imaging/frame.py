@@ -1,22 +1,20 @@
-"""One picture from a camera, and when it was taken."""
+"""A video frame: YUV planes and a timestamp."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stillwatch.errors import ImageError
+from stillwatch.imaging.pixels import Pixels as Pixels
 
-Pixels = NDArray[np.uint8]
 
-
-def _levels(before: tuple[int, int], after: tuple[int, int]) -> bytes:
+def _level_table(before: tuple[int, int], after: tuple[int, int]) -> bytes:
     return np.interp(np.arange(256), before, after).round().astype(np.uint8).tobytes()
 
 
-_STRETCH_LUMA, _SQUEEZE_LUMA = _levels((16, 235), (0, 255)), _levels((0, 255), (16, 235))
-_STRETCH_CHROMA, _SQUEEZE_CHROMA = _levels((16, 240), (0, 255)), _levels((0, 255), (16, 240))
+_STRETCH_LUMA, _SQUEEZE_LUMA = _level_table((16, 235), (0, 255)), _level_table((0, 255), (16, 235))
+_STRETCH_CHROMA, _SQUEEZE_CHROMA = _level_table((16, 240), (0, 255)), _level_table((0, 255), (16, 240))
 
 
 @dataclass(slots=True, eq=False)
@@ -24,7 +22,7 @@ class Frame:
     """Planar YUV 4:2:0, as cameras and decoders deliver it. The planes are views where they can be, not copies."""
 
     time: float
-    """Seconds on any clock that never jumps."""
+    """Seconds on any monotonic clock."""
     luma: Pixels
     chroma: tuple[Pixels, Pixels] | None = None
     """U and V at half the size, rounded up; None for a grey picture."""
@@ -47,7 +45,7 @@ class Frame:
     @classmethod
     def from_rgb(cls, array: Pixels, seconds: float) -> Self:
         """Convert an array of shape (height, width, 3)."""
-        from stillwatch.imaging.colour import rgb_to_yuv420
+        from stillwatch.imaging.colour import rgb_to_yuv420  # here, because it loads Numba
 
         _check_bytes(array, "(height, width, 3)", dimensions=3)
         if array.shape[2] != 3:
@@ -70,15 +68,16 @@ class Frame:
         return int(self.luma.shape[0])
 
     def copy(self) -> "Frame":
-        """With planes of its own, which may be written to."""
+        """A deep copy, with writable planes."""
         chroma = self.chroma and (self.chroma[0].copy(), self.chroma[1].copy())
         return Frame(self.time, self.luma.copy(), chroma, self.full_range)
 
     def to_rgb(self) -> Pixels:
         """A new array of shape (height, width, 3)."""
-        from stillwatch.imaging.encoding import to_image
+        from stillwatch.imaging.pillow import yuv420_to_image  # here, because it loads Pillow
 
-        return np.array(to_image(self).convert("RGB"))
+        frame = self.in_full_range()
+        return np.array(yuv420_to_image(frame.luma, frame.chroma).convert("RGB"))
 
     def in_full_range(self) -> "Frame":
         """With black at 0 and white at 255."""
@@ -94,7 +93,7 @@ class Frame:
 
 
 def _look_up(plane: Pixels, levels: bytes) -> Pixels:
-    """Several times quicker than indexing, which first widens every pixel to 64 bits."""
+    """Apply a look-up table. `translate` is several times quicker than indexing, which widens pixels to 64 bits."""
     return np.frombuffer(plane.tobytes().translate(levels), np.uint8).reshape(plane.shape)
 
 

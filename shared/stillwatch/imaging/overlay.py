@@ -1,4 +1,4 @@
-"""Showing what the detector saw on top of the picture."""
+"""Draws the foreground mask and bounding boxes over a frame."""
 
 from collections.abc import Iterable
 

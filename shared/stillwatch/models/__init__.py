@@ -1,4 +1,4 @@
-"""Background models: a mixture of Gaussians for every pixel, and the batch fit that gives one a start."""
+"""Background models: a mixture of Gaussians for every pixel, and batch fitting by EM."""
 
 from stillwatch.models.em import GaussianFit, Gaussians, fit_gaussians
 from stillwatch.models.mixture import Mixture, PixelGaussians

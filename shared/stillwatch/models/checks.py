@@ -1,4 +1,4 @@
-"""What the models accept, and what they say to the rest. The kernels trust whatever has passed here."""
+"""Validation of the models' parameters and images. The kernels do no checks of their own."""
 
 import math
 from numbers import Integral, Real
@@ -13,9 +13,9 @@ MAX_PIXELS = 8192 * 8192
 
 Shape = tuple[int, ...]  # Channels, height, width.
 
-_SHARE, _POSITIVE = (0, 1), (1e-9, 1e9)
+_FRACTION, _POSITIVE = (0, 1), (1e-9, 1e9)
 _RANGES: dict[str, tuple[float, float]] = {
-    "learning_rate": _SHARE,
+    "learning_rate": _FRACTION,
     "history": (1, math.inf),
     "initial_variance": _POSITIVE,
     "least_variance": _POSITIVE,
@@ -24,11 +24,11 @@ _RANGES: dict[str, tuple[float, float]] = {
     "ownership_threshold": _POSITIVE,
     "background_threshold": _POSITIVE,
     "deviations": _POSITIVE,
-    "foreground_share": _SHARE,
-    "background_share": _SHARE,
-    "least_density": _SHARE,
-    "strict": _SHARE,
-    "hasty": _SHARE,
+    "foreground_share": _FRACTION,
+    "background_share": _FRACTION,
+    "least_density": _FRACTION,
+    "strict": _FRACTION,
+    "hasty": _FRACTION,
     "first_weight": (0.01, 0.99),
     "prune": (0, 0.5),
     "least_weight": (0, 0.5),
@@ -36,9 +36,9 @@ _RANGES: dict[str, tuple[float, float]] = {
 
 
 def checked_number(name: str, value: object) -> float:
-    least, most = _RANGES[name]
-    if not isinstance(value, Real) or not least <= float(value) <= most:
-        raise SettingsError(f"{name} is {value!r}: give a number from {least:g} to {most:g}.")
+    low, high = _RANGES[name]
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise SettingsError(f"{name} is {value!r}: give a number from {low:g} to {high:g}.")
     return float(value)
 
 

@@ -17,9 +17,9 @@ from stillwatch.errors import ImageError, SettingsError
 
 Array = NDArray[np.float64]
 
-MAX_VALUE = 1e100  # Its square, summed over the samples, is still a float.
+MAX_VALUE = 1e100  # Small enough that sums of squares do not overflow.
 _K_MEANS_ROUNDS = 30
-_JITTER = 1e-10  # Of a covariance's own diagonal: keeps it invertible for samples on a line, at any scale.
+_JITTER = 1e-10  # Relative to a covariance's diagonal. Keeps it invertible for collinear samples, at any scale.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,44 +62,44 @@ def fit_gaussians(
         gaussians = _maximise(columns, _k_means(columns, components, seed), added_variance)
     else:
         gaussians = _checked_start(start, components, len(columns))
-    shares, likelihood = _expect(columns, gaussians)
+    responsibilities, likelihood = _expect(columns, gaussians)
     likelihoods, converged = [likelihood], False
     while not converged and len(likelihoods) <= iterations:
-        gaussians = _maximise(columns, shares, added_variance)
-        shares, likelihood = _expect(columns, gaussians)
+        gaussians = _maximise(columns, responsibilities, added_variance)
+        responsibilities, likelihood = _expect(columns, gaussians)
         converged = abs(likelihood - likelihoods[-1]) < tolerance
         likelihoods.append(likelihood)
     return GaussianFit(
-        gaussians.weights, gaussians.means, gaussians.covariances, shares.T, np.array(likelihoods), converged
+        gaussians.weights, gaussians.means, gaussians.covariances, responsibilities.T, np.array(likelihoods), converged
     )
 
 
 def _expect(columns: Array, gaussians: Gaussians) -> tuple[Array, float]:
-    """The E step: each component's share of each sample, `(components, samples)`, and the mean log-likelihood."""
-    roots = np.linalg.cholesky(gaussians.covariances)
+    """The E step: the responsibilities, `(components, samples)`, and the mean log-likelihood."""
+    cholesky = np.linalg.cholesky(gaussians.covariances)
     with np.errstate(divide="ignore"):
-        log_peaks = np.log(gaussians.weights) - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
-    logs = np.empty((len(roots), columns.shape[1]))
-    for log, mean, whitening in zip(logs, gaussians.means, np.linalg.inv(roots), strict=True):
+        log_peaks = np.log(gaussians.weights) - np.log(np.diagonal(cholesky, axis1=1, axis2=2)).sum(axis=1)
+    logs = np.empty((len(cholesky), columns.shape[1]))
+    for log, mean, whitening in zip(logs, gaussians.means, np.linalg.inv(cholesky), strict=True):
         whitened = np.dot(whitening, columns - mean[:, None])
         np.einsum("ds,ds->s", whitened, whitened, out=log)
     logs *= -0.5
     logs += log_peaks[:, None]
     greatest = logs.max(axis=0)
     logs -= greatest
-    shares = np.exp(logs, out=logs)
-    totals = shares.sum(axis=0)
-    shares /= totals
-    return shares, float(np.mean(np.log(totals) + greatest)) - len(columns) * math.log(2 * math.pi) / 2
+    responsibilities = np.exp(logs, out=logs)
+    totals = responsibilities.sum(axis=0)
+    responsibilities /= totals
+    return responsibilities, float(np.mean(np.log(totals) + greatest)) - len(columns) * math.log(2 * math.pi) / 2
 
 
-def _maximise(columns: Array, shares: Array, added_variance: float) -> Gaussians:
+def _maximise(columns: Array, responsibilities: Array, added_variance: float) -> Gaussians:
     """The M step: the weighted mean and covariance of the samples, for each component."""
-    support = shares.sum(axis=1)
+    support = responsibilities.sum(axis=1)
     divisors = np.where(support > 0, support, 1.0)
-    means = shares @ columns.T / divisors[:, None]
-    covariances = np.empty((len(shares), len(columns), len(columns)))
-    for covariance, share, mean in zip(covariances, shares, means, strict=True):
+    means = responsibilities @ columns.T / divisors[:, None]
+    covariances = np.empty((len(responsibilities), len(columns), len(columns)))
+    for covariance, share, mean in zip(covariances, responsibilities, means, strict=True):
         offsets = columns - mean[:, None]
         np.dot(offsets * share, offsets.T, out=covariance)
     covariances /= divisors[:, None, None]
@@ -108,26 +108,26 @@ def _maximise(columns: Array, shares: Array, added_variance: float) -> Gaussians
 
 
 def _k_means(columns: Array, components: int, seed: int) -> Array:
-    """Lloyd's clusters, as shares of 0 or 1."""
-    centres = _spread_centres(columns, components, np.random.default_rng(seed))
-    shares = np.zeros((components, columns.shape[1]))
+    """Lloyd's algorithm. Returns responsibilities of 0 or 1."""
+    centres = _k_means_plus_plus(columns, components, np.random.default_rng(seed))
+    responsibilities = np.zeros((components, columns.shape[1]))
     settled = 1e-4 * columns.var(axis=1).mean()
     for _ in range(_K_MEANS_ROUNDS):
         distances = np.array([_squared_distances(columns, centre) for centre in centres])
         least, taken = distances.min(axis=0), np.zeros(columns.shape[1], bool)
-        for share, distance in zip(shares, distances, strict=False):
+        for share, distance in zip(responsibilities, distances, strict=False):
             nearest = distance == least
             share[:] = nearest & ~taken
             taken |= nearest
-        members = shares[: len(centres)]
+        members = responsibilities[: len(centres)]
         counts = members.sum(axis=1, keepdims=True)
         before, centres = centres, np.divide(members @ columns.T, counts, out=centres.copy(), where=counts > 0)
         if np.sum((centres - before) ** 2) <= settled:
             break
-    return shares
+    return responsibilities
 
 
-def _spread_centres(columns: Array, components: int, random: np.random.Generator) -> Array:
+def _k_means_plus_plus(columns: Array, components: int, random: np.random.Generator) -> Array:
     """Greedy k-means++: each centre is the best of a few samples drawn far from those before it."""
     centres = [columns[:, random.integers(columns.shape[1])]]
     distances = _squared_distances(columns, centres[0])

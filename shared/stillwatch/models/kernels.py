@@ -1,4 +1,4 @@
-"""The loops that take a model's steps over a whole frame.
+"""The compiled loops that run a model over a whole frame.
 
 The kind of model and the numbers of slots and channels are constants in each; a variant is compiled on first use.
 """
@@ -29,14 +29,14 @@ _STATE = types.float32[:, :, :, ::1]
 @cache
 def apply_kernel(kind: str, slots: int, channels: int, shadows: bool) -> Callable[..., None]:
     as_rule, update = KINDS[kind].rule, KINDS[kind].update
-    paint = _paint_with_shadows if shadows else _paint
+    label = _label_with_shadows if shadows else _label
 
     def apply(state: State, image: NDArray[np.uint8], rate: float, numbers: Any, mask: NDArray[np.uint8]) -> None:
         rule: Any = as_rule(*numbers)
         for pixel in range(0, mask.size, WIDTH):
             group, sample = group_at(state, pixel, slots, channels), read_image(image, pixel, channels)
             background = update(group, sample, filled(rate), rule)
-            write_bytes(mask, pixel, paint(group, sample, background, rule))
+            write_bytes(mask, pixel, label(group, sample, background, rule))
 
     arguments = _STATE, _input(types.uint8, 1), types.float64, _rule_type(kind), types.uint8[:, ::1]
     return _compile(apply, (kind, slots, channels, shadows), arguments)
@@ -62,13 +62,18 @@ def fit_kernel(kind: str, slots: int, channels: int) -> Callable[..., None]:
 
     def fit(state: State, stack: NDArray[np.float32], scratch: State, least: float, most: float) -> None:
         frames, _, pixels = stack.shape
-        shares, sums = group_at(scratch, 0, slots, channels), group_at(scratch, LANES, slots, channels)
+        likelihoods, sums = group_at(scratch, 0, slots, channels), group_at(scratch, LANES, slots, channels)
         for pixel in range(0, pixels, WIDTH):
             group = group_at(state, pixel, slots, channels)
             for _ in range(ROUNDS):
                 clear(sums, channels)
                 for frame in range(frames):
-                    expect(group, read_planes(stack, frame * channels * pixels + pixel, pixels, channels), shares, sums)
+                    expect(
+                        group,
+                        read_planes(stack, frame * channels * pixels + pixel, pixels, channels),
+                        likelihoods,
+                        sums,
+                    )
                 maximise(group, sums, channels, least, most)
             sort(group, rank, channels)
 
@@ -77,12 +82,12 @@ def fit_kernel(kind: str, slots: int, channels: int) -> Callable[..., None]:
 
 
 @inlined
-def _paint(group: Group, sample: Sample, background: Flags, rule: Rule) -> Vector:
+def _label(group: Group, sample: Sample, background: Flags, rule: Rule) -> Vector:
     return where(background, BACKGROUND, FOREGROUND)
 
 
 @inlined
-def _paint_with_shadows(group: Group, sample: Sample, background: Flags, rule: Zivkovic) -> Vector:
+def _label_with_shadows(group: Group, sample: Sample, background: Flags, rule: Zivkovic) -> Vector:
     return where(background, BACKGROUND, where(find_shadows(group, sample, ~background, rule), SHADOW, FOREGROUND))
 
 
@@ -91,7 +96,7 @@ def _input(dtype: Any, dimensions: int) -> Any:
 
 
 def _rule_type(kind: str) -> Any:
-    # A rule travels as a plain tuple, which Numba recognises in a fraction of the time that a named one takes.
+    # Pass the rule as a plain tuple: Numba dispatches on one much faster than on a named tuple.
     return types.UniTuple(types.float64, len(KINDS[kind].rule._fields))
 
 

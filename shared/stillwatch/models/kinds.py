@@ -1,4 +1,4 @@
-"""The kinds of model. Each is a rule, which holds its parameters, and the steps that follow that rule."""
+"""The kinds of model. Each has an update rule's parameters, an update function and a ranking of components."""
 
 from collections.abc import Callable
 from typing import NamedTuple

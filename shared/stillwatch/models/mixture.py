@@ -31,7 +31,7 @@ class PixelGaussians(NamedTuple):
 
 
 class Mixture:
-    """Tells foreground from background in a stream of images, and learns as it goes.
+    """Online background subtraction with a per-pixel Gaussian mixture model.
 
     Make one with `mog2`, `zivkovic`, `stauffer_grimson`, `single_gaussian` or `load`. The first image fixes the
     size. One model serves one thread at a time; separate models run in parallel.
@@ -172,7 +172,7 @@ class Mixture:
             raise ImageError(f"{given}: both must be float32 and C-contiguous.") from None
 
     def warm_start(self, stack: Iterable[Image]) -> None:
-        """Start afresh from a fit to some images, so that what moves through them leaves no ghost."""
+        """Reinitialise by EM over some images, so that objects moving through them leave no ghost."""
         images = list(stack)
         if not images:
             raise ImageError("The stack is empty: give at least one image.")

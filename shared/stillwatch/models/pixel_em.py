@@ -1,4 +1,4 @@
-"""Expectation-maximisation for each pixel, over a stack of frames, with the round Gaussians of the online models.
+"""Expectation-maximisation for each pixel, over a stack of frames, with the isotropic Gaussians of the online models.
 
 A round gathers every sample into `sums`, a spare group whose fields hold the sums that the M step divides:
 responsibilities under WEIGHT, squared distances under VARIANCE and offsets from the old mean under MEAN.
@@ -11,10 +11,10 @@ from stillwatch.simd.memory import Group, Sample
 from stillwatch.simd.vectors import filled, maximum, minimum, nowhere, where
 
 ROUNDS = 4
-# A component takes no part of a sample that is more variances away than this. Otherwise whatever passed by, and
-# found no slot of its own, would be averaged into the background.
-REACH = 16.0
-MIN_SUPPORT = 0.5  # In samples. A component with less dies.
+# The outlier gate, as a squared distance in variances. Without it, a passing object that has no component of its own
+# would be averaged into the background.
+GATE = 16.0
+MIN_SUPPORT = 0.5  # In samples. A component with less is pruned.
 
 
 @inlined
@@ -25,26 +25,26 @@ def clear(sums: Group, channels: int) -> None:
 
 
 @inlined
-def expect(group: Group, sample: Sample, shares: Group, sums: Group) -> None:
-    """The E step for one sample: share it out among the components, and add each share to that component's sums."""
+def expect(group: Group, sample: Sample, likelihoods: Group, sums: Group) -> None:
+    """The E step for one sample: add it to each component's sums, weighted by that component's responsibility."""
     channels, total = len(sample), filled(1e-30)
     for slot in range(len(group)):
         distance, variance = squared_distance(group, slot, sample), group[slot, VARIANCE]
         likelihood = group[slot, WEIGHT] * density(distance, variance / channels, channels)
-        likelihood = where(distance < REACH * variance, likelihood, 0.0)
-        shares[slot, WEIGHT], shares[slot, VARIANCE] = likelihood, distance
+        likelihood = where(distance < GATE * variance, likelihood, 0.0)
+        likelihoods[slot, WEIGHT], likelihoods[slot, VARIANCE] = likelihood, distance
         total += likelihood
     for slot in range(len(group)):
-        share = shares[slot, WEIGHT] / total
+        share = likelihoods[slot, WEIGHT] / total
         sums[slot, WEIGHT] += share
-        sums[slot, VARIANCE] += share * shares[slot, VARIANCE]
+        sums[slot, VARIANCE] += share * likelihoods[slot, VARIANCE]
         for channel in range(channels):
             sums[slot, MEAN + channel] += share * (sample[channel] - group[slot, MEAN + channel])
 
 
 @inlined
 def maximise(group: Group, sums: Group, channels: int, least_variance: float, most_variance: float) -> None:
-    """The M step. A pixel keeps its components as they are if the round would kill them all."""
+    """The M step. A pixel keeps its components as they are if the round would prune them all."""
     supported = nowhere()
     for slot in range(len(group)):
         supported |= sums[slot, WEIGHT] >= MIN_SUPPORT

@@ -40,7 +40,7 @@ def read_model(path: Path) -> tuple[dict[str, Any], NDArray[np.float32]]:
         raise StorageError(f"Cannot read the model {path} ({error.strerror}): check the path.") from error
     except (zipfile.BadZipFile, EOFError, KeyError, MemoryError, NotImplementedError, TypeError, ValueError) as error:
         raise damaged(path) from error
-    if not _is_sound(values):
+    if not _is_valid(values):
         raise damaged(path)
     return header, values
 
@@ -49,7 +49,7 @@ def damaged(path: Path) -> StorageError:
     return StorageError(f"{path} is damaged, or is not a saved model: give a file that Mixture.save wrote.")
 
 
-def _is_sound(values: NDArray[Any]) -> bool:
+def _is_valid(values: NDArray[Any]) -> bool:
     return bool(
         values.dtype == np.float32
         and values.ndim == 4

@@ -1,4 +1,4 @@
-"""Shadows as OpenCV's MOG2 finds them: a background colour, only darker.
+"""Shadow detection as in OpenCV's MOG2: a shadow is a background colour scaled down in brightness.
 
 A. Prati, I. Mikic, M. Trivedi and R. Cucchiara, "Detecting moving shadows: algorithms and evaluation", 2003.
 """
@@ -9,18 +9,18 @@ from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
 from stillwatch.simd.memory import Group, Sample
 from stillwatch.simd.vectors import Flags, any_of, filled, maximum, nowhere
 
-DARKEST = 0.5  # A shadow leaves at least this share of the light.
+MIN_BRIGHTNESS = 0.5  # A shadow leaves at least this share of the light.
 
 
 @inlined
 def find_shadows(group: Group, sample: Sample, foreground: Flags, rule: Zivkovic) -> Flags:
-    shadow, heavier = nowhere(), filled(0.0)
+    shadow, weight_before = nowhere(), filled(0.0)
     for slot in range(len(group)):
-        candidate = foreground & ~shadow & (group[slot, WEIGHT] > 0.0) & (heavier <= 1.0 - rule.foreground_share)
+        candidate = foreground & ~shadow & (group[slot, WEIGHT] > 0.0) & (weight_before <= 1.0 - rule.foreground_share)
         if not any_of(candidate):
             break
         shadow |= candidate & _is_dimmed(group, slot, sample, rule.background_threshold)
-        heavier += group[slot, WEIGHT]
+        weight_before += group[slot, WEIGHT]
     return shadow
 
 
@@ -36,4 +36,4 @@ def _is_dimmed(group: Group, slot: int, sample: Sample, threshold: float) -> Fla
     for channel in range(len(sample)):
         difference = sample[channel] - light * group[slot, MEAN + channel]
         distance += difference * difference
-    return (light >= DARKEST) & (light <= 1.0) & (distance < threshold * group[slot, VARIANCE] * light * light)
+    return (light >= MIN_BRIGHTNESS) & (light <= 1.0) & (distance < threshold * group[slot, VARIANCE] * light * light)

@@ -1,4 +1,4 @@
-"""The mixture with a fixed number of components, in the two forms that are in use.
+"""The Stauffer-Grimson mixture, with a fixed number of components, in the two forms that are in use.
 
 C. Stauffer and W. Grimson, "Adaptive background mixture models for real-time tracking", CVPR 1999.
 """
@@ -15,8 +15,8 @@ from stillwatch.simd.vectors import Flags, Vector, any_of, filled, maximum, mini
 # Weights shrink by a factor and are never pruned. Without a floor they would round to zero, and never grow again.
 MIN_WEIGHT = 1e-4
 
-_NONE = -1.0  # In place of a slot's number.
-_WIDE = 1e6  # In place of its variance: no density is worth working out.
+_NONE = -1.0  # The slot number that means no match.
+_WIDE = 1e6  # The variance of no match: large enough that the density calculation is skipped.
 
 
 class BestMatch(NamedTuple):
@@ -26,7 +26,7 @@ class BestMatch(NamedTuple):
     deviations: float
     background_share: float
     least_density: float
-    strict: float  # 1 judges a sample by its best match alone, 0 by any match.
+    strict: float  # 1 classifies a sample by its best match alone, 0 by any match.
 
 
 class PerChannel(NamedTuple):
@@ -42,8 +42,8 @@ class PerChannel(NamedTuple):
 @inlined
 def update_best_match(group: Group, sample: Sample, rate: Vector, rule: BestMatch) -> Flags:
     match, first_match, distance, variance = _nearest(group, sample, rule.deviations)
-    # The components start alike and share a still background out between them, and all but the busiest then sink in
-    # rank. Judged strictly, the samples that those win would flicker as foreground for good.
+    # The components start identical, so several split a still background, and all but one then drop in rank.
+    # With `strict`, samples that best match those low-ranked ones would keep flickering as foreground.
     background = _is_background(group, match if rule.strict else first_match, rule.background_share)
     step = rate * _bounded_density(distance, variance, len(sample), rule.least_density)
     from_new_mean = distance * (1.0 - step) * (1.0 - step)
@@ -53,7 +53,7 @@ def update_best_match(group: Group, sample: Sample, rate: Vector, rule: BestMatc
     if any_of(unmatched):
         _replace_lightest(group, unmatched, sample, rule.most_variance)
     share = 1.0 / len(group)
-    _settle(group, sample, rate, share, share, rule.initial_variance)
+    _normalise_or_reset(group, sample, rate, share, share, rule.initial_variance)
     sort(group, by_weight_over_deviation, len(sample))
     return background
 
@@ -71,7 +71,7 @@ def update_per_channel(group: Group, sample: Sample, rate: Vector, rule: PerChan
     unmatched = (match < 0.0) & (rate > 0.0) & (group[0, WEIGHT] > 0.0)
     if any_of(unmatched):
         replace(group, len(group) - 1, unmatched, filled(spare_weight), filled(rule.initial_variance), sample)
-    _settle(group, sample, rate, rule.first_weight, spare_weight, rule.initial_variance)
+    _normalise_or_reset(group, sample, rate, rule.first_weight, spare_weight, rule.initial_variance)
     sort(group, by_weight_over_variance, len(sample))
     return background
 
@@ -141,7 +141,7 @@ def _bounded_density(distance: Vector, variance: Vector, channels: int, least: f
 def _adapt_match(
     group: Group, match: Vector, sample: Sample, distance: Vector, step: Vector, least: float, most: float
 ) -> None:
-    for slot in range(len(group)):  # Skipping a slot that nothing matched is a branch too hard to predict.
+    for slot in range(len(group)):  # No branch to skip unmatched slots: it would be mispredicted too often.
         adapt(group, slot, sample, distance, where(match == slot, step, 0.0), least, most)
 
 
@@ -169,7 +169,9 @@ def _replace_lightest(group: Group, chosen: Flags, sample: Sample, most_variance
 
 
 @inlined
-def _settle(group: Group, sample: Sample, rate: Vector, first: float, others: float, variance: float) -> None:
+def _normalise_or_reset(
+    group: Group, sample: Sample, rate: Vector, first: float, others: float, variance: float
+) -> None:
     """Normalise the weights; where there are none yet, or the rate is 1, start every component at the sample."""
     fresh = (group[0, WEIGHT] <= 0.0) | (rate >= 1.0)
     normalise(group, ~fresh & (rate > 0.0))

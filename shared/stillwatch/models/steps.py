@@ -1,4 +1,4 @@
-"""What the models have in common: the things done to a component, for a group of pixels at a time."""
+"""Operations on components that all the models share, vectorised over a group of pixels."""
 
 import math
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def squared_distance(group: Group, slot: int, sample: Sample) -> Vector:
 
 @inlined
 def density(distance: Vector, variance: Vector, channels: int) -> Vector:
-    """The density of a round Gaussian with this variance in each channel, at a squared distance from its mean."""
+    """The density of an isotropic Gaussian with this variance in each channel, at a squared distance from its mean."""
     peak = 1.0 / square_root(2 * math.pi * variance)
     # exp(x) = exp(x / 64) ** 64, and six terms of the series are enough for so small a power.
     x = maximum(-0.5 / 64 * distance / variance, -0.5)

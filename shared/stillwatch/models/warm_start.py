@@ -1,4 +1,4 @@
-"""A start for any model that has no ghosts of whatever moved in the first frame: a fit to a whole stack of them."""
+"""Initialises a model from a stack of frames, by k-means and then EM, so that moving objects leave no ghost."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from stillwatch.models.kinds import Rule, kind_of
 from stillwatch.models.zivkovic import Zivkovic
 from stillwatch.simd.layout import LANES, WEIGHT, State, empty_state
 
-_MIN_SLOTS = 3  # A smaller model keeps the best of three, so that passers-by have somewhere else to go.
+_MIN_SLOTS = 3  # A smaller model keeps the best of three, so that passing objects get components of their own.
 _BAND = 64 * LANES  # The pixels fitted at a time: the stack is never held whole as floats.
 
 

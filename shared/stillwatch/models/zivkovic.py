@@ -22,7 +22,7 @@ class Zivkovic(NamedTuple):
     background_threshold: float
     foreground_share: float
     prune: float
-    # In learning rates. The paper prunes at zero; stopping just short of it keeps slow subnormal numbers away.
+    # As a multiple of the learning rate. The paper prunes at zero; a small floor avoids slow subnormal numbers.
     least_weight: float = 1e-6
     # 1 picks the background by the updated weights, as OpenCV does, which absorbs a change one frame sooner.
     hasty: float = 0.0
@@ -30,10 +30,10 @@ class Zivkovic(NamedTuple):
 
 @inlined
 def update(group: Group, sample: Sample, rate: Vector, rule: Zivkovic) -> Flags:
-    """Learn from a sample, and say where it was background beforehand."""
+    """Update the model with a sample. Returns the lanes in which it was background before the update."""
     distance = squared_distance(group, 0, sample)
-    reach = min(rule.ownership_threshold, rule.background_threshold) * group[0, VARIANCE]
-    if any_of((distance >= reach) | (group[0, WEIGHT] <= 0.0) | (rate >= 1.0)):
+    threshold = min(rule.ownership_threshold, rule.background_threshold) * group[0, VARIANCE]
+    if any_of((distance >= threshold) | (group[0, WEIGHT] <= 0.0) | (rate >= 1.0)):
         return _update_any(group, sample, rate, rule)
     _update_dominant(group, sample, distance, rate, rule)
     return ~nowhere()
@@ -57,7 +57,7 @@ def _update_dominant(group: Group, sample: Sample, distance: Vector, rate: Vecto
 @inlined
 def _update_any(group: Group, sample: Sample, rate: Vector, rule: Zivkovic) -> Flags:
     background, owned = nowhere(), nowhere()
-    heavier, total = filled(0.0), filled(0.0)
+    weight_before, total = filled(0.0), filled(0.0)
     ownership = where(rate < 1.0, rule.ownership_threshold, 0.0)  # At rate 1 nothing old survives.
     used = 0
     for slot in range(len(group)):
@@ -69,14 +69,16 @@ def _update_any(group: Group, sample: Sample, rate: Vector, rule: Zivkovic) -> F
         updated = _decayed(weight, rate, rule)
         if slot == 0 or any_of(live & ~(owned & background)):
             distance, variance = squared_distance(group, slot, sample), where(live, group[slot, VARIANCE], 0.0)
-            background |= (distance < rule.background_threshold * variance) & (heavier <= 1.0 - rule.foreground_share)
+            background |= (distance < rule.background_threshold * variance) & (
+                weight_before <= 1.0 - rule.foreground_share
+            )
             owner = ~owned & (distance < ownership * variance)
             owned |= owner
             gain = where(owner, rate, 0.0)
             updated += gain
             adapt(group, slot, sample, distance, _step(gain, updated), rule.least_variance, rule.most_variance)
         updated = group[slot, WEIGHT] = _pruned(updated, rate, rule)
-        heavier += updated if rule.hasty else weight
+        weight_before += updated if rule.hasty else weight
         total += updated
     if any_of(~owned):
         used = min(used + 1, len(group))
@@ -90,7 +92,7 @@ def _update_any(group: Group, sample: Sample, rate: Vector, rule: Zivkovic) -> F
 def _add_component(
     group: Group, slot: int, unowned: Flags, total: Vector, sample: Sample, rate: Vector, rule: Zivkovic
 ) -> Vector:
-    """Fill a slot, dead or the lightest, with what becomes a weight of `rate` on rescaling. Returns the new total."""
+    """Replace a dead or the lightest component by one of weight `rate` once normalised. Returns the new total."""
     chosen = unowned & ((rate > 0.0) | (total <= 0.0))  # Even a frozen pixel needs a first component.
     others = total - where(chosen, group[slot, WEIGHT], 0.0)
     weight = where(others > 0.0, others * (rate / (1.0 - rate)), 1.0)
@@ -110,7 +112,7 @@ def _pruned(weight: Vector, rate: Vector, rule: Zivkovic) -> Vector:
 
 @inlined
 def _step(gain: Vector, weight: Vector) -> Vector:
-    """The share of a component's weight that it has just gained, which is how far it moves: 1 at most."""
+    """The step size of the mean and variance: the paper's alpha / weight, capped at 1."""
     return gain / maximum(weight, maximum(gain, _TINY))
 
 

@@ -1,7 +1,7 @@
-"""Staying connected, and saying why not.
+"""MQTT client that reconnects, and reports why a connection failed.
 
-It keeps nothing for later: what is published while the broker is away is refused at once, so nothing stale can
-follow a reconnection. Whoever has state to publish does so in `on_connect`.
+There is no offline queue: `publish` fails at once while disconnected, so no stale message follows a reconnection.
+Publish current state from an `on_connect` callback.
 """
 
 import logging
@@ -17,13 +17,13 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from stillwatch.errors import BrokerError
-from stillwatch.mqtt.connection import Session
+from stillwatch.mqtt.connection import Connection
 from stillwatch.mqtt.tls import tls_context
-from stillwatch.protocol.wire import printable
 from stillwatch.settings.broker import BrokerSettings
+from stillwatch.system.text import printable
 
-KEEPALIVE = 10
-FIRST_RETRY, MAX_RETRY_DELAY = 0.1, 5.0
+KEEPALIVE = 10  # seconds
+MIN_RETRY_DELAY, MAX_RETRY_DELAY = 0.1, 5.0  # seconds; the exponential backoff runs between them
 _LOGIN_REFUSED = ("Bad user name or password", "Not authorized")
 _CERTIFICATE_DATES = (9, 10)  # OpenSSL's "not yet valid" and "expired": what a clock at 1970 causes
 
@@ -34,14 +34,15 @@ class IncomingMessage(NamedTuple):
     topic: str
     payload: bytes
     retained: bool
-    """The broker had kept it from before we subscribed."""
+    """It is a retained message, published before we subscribed."""
 
 
 class MqttClient:
     """Connects in the background, and again whenever the connection is lost.
 
-    Handlers run on the network's thread, one at a time; an exception in one is logged and harms nothing else.
-    A refused login or certificate is final (see `check`) unless the link is patient or was accepted before.
+    Handlers run on the network thread, one at a time; an exception in one is logged and harms nothing else.
+    A refused login or certificate is fatal (see `check`), unless `retry_forever` is set or an earlier
+    connection was accepted.
     """
 
     def __init__(
@@ -51,19 +52,22 @@ class MqttClient:
         client_id: str | None = None,
         will: tuple[str, bytes] | None = None,
         retry_forever: bool = False,
+        keepalive: int = KEEPALIVE,
+        max_retry_delay: float = MAX_RETRY_DELAY,
     ) -> None:
-        """`will` is a topic and the payload that the broker retains there if we vanish."""
+        """`will` is a topic and the payload that the broker retains there if the connection is lost."""
         self.broker = broker
         self.trouble: str | None = None
         """Why there is no connection, as a sentence."""
         self._client_id = client_id or f"stillwatch-{token_hex(6)}"
         self._will = will
+        self._keepalive, self._max_retry_delay = keepalive, max_retry_delay
         self._password = broker.read_password()
         self._tls = tls_context(broker) if broker.tls else None
         self._subscriptions: list[tuple[str, int, Callable[[IncomingMessage], object]]] = []
-        self._greeters: list[Callable[[], object]] = []
+        self._connect_callbacks: list[Callable[[], object]] = []
         self._changed = threading.Condition()
-        self._session: Session | None = None
+        self._connection: Connection | None = None
         self._failure: BrokerError | None = None
         self._retry_forever, self._stopping = retry_forever, False
 
@@ -71,24 +75,24 @@ class MqttClient:
         """Subscribe after every connection. Call this before `start`, once for each filter."""
         self._subscriptions.append((topic_filter, qos, handler))
 
-    def on_connect(self, greeter: Callable[[], object]) -> None:
+    def on_connect(self, callback: Callable[[], object]) -> None:
         """Call this function after every connection, once the subscriptions are in force."""
-        self._greeters.append(greeter)
+        self._connect_callbacks.append(callback)
 
     def start(self) -> None:
-        threading.Thread(target=self._keep_connected, name="link", daemon=True).start()
+        threading.Thread(target=self._keep_connected, name="mqtt", daemon=True).start()
 
     def stop(self, timeout: float = 1.0) -> None:
         """Send what is waiting and disconnect. If that takes too long, leave it to the broker to send the will."""
         flushed = self.flush(timeout)
         with self._changed:
-            self._stopping, session = True, self._session
+            self._stopping, connection = True, self._connection
             self._changed.notify_all()
-        if session and flushed:
-            session.say_goodbye()
-            session.over.wait(0.2)
-        if session:
-            session.hang_up()
+        if connection and flushed:
+            connection.disconnect()
+            connection.ended.wait(0.2)
+        if connection:
+            connection.abort()
 
     def __enter__(self) -> Self:
         self.start()
@@ -99,99 +103,100 @@ class MqttClient:
 
     @property
     def connected(self) -> bool:
-        return (session := self._session) is not None and session.ready
+        return (connection := self._connection) is not None and connection.ready
 
     @property
     def lag(self) -> float:
         """Seconds for which the oldest unsent or unacknowledged message has waited."""
         with self._changed:
-            waiting = self._session.unsent.values() if self._session else ()
+            waiting = self._connection.unsent.values() if self._connection else ()
             return next((time.monotonic() - since for since, _ in waiting), 0.0)
 
     def check(self) -> None:
-        """Raise BrokerError if the link has given up."""
+        """Raise BrokerError if the client has given up."""
         if self._failure:
             raise self._failure
 
     def wait_until_connected(self, timeout: float | None = None) -> bool:
-        """False if time ran out. Raises BrokerError if the link has given up."""
+        """False if time ran out. Raises BrokerError if the client has given up."""
         with self._changed:
             self._changed.wait_for(lambda: self.connected or self._failure or self._stopping, timeout)
         self.check()
         return self.connected
 
     def publish(self, topic: str, payload: bytes, *, qos: int = 1, retain: bool = False) -> bool:
-        """Never waits. False if the message was dropped, as there is no connection or too much is unsent."""
-        session = self._session
-        return session is not None and session.ready and session.publish(topic, payload, qos, retain)
+        """Never blocks. False if the message was dropped, as there is no connection or too much is unsent."""
+        connection = self._connection
+        return connection is not None and connection.ready and connection.publish(topic, payload, qos, retain)
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait until the broker has all that was published so far. False if time ran out or the connection ended."""
         with self._changed:
-            session = self._session
-            if session is None or not session.ready:
+            connection = self._connection
+            if connection is None or not connection.ready:
                 return False
-            awaited = list(session.unsent)
+            awaited = list(connection.unsent)
 
             def is_sent() -> bool:
-                while awaited and awaited[-1] not in session.unsent:
+                while awaited and awaited[-1] not in connection.unsent:
                     awaited.pop()
                 return not awaited
 
-            self._changed.wait_for(lambda: session.over.is_set() or is_sent(), timeout)
+            self._changed.wait_for(lambda: connection.ended.is_set() or is_sent(), timeout)
             return is_sent()
 
     def _keep_connected(self) -> None:
-        delay = FIRST_RETRY
+        delay = MIN_RETRY_DELAY
         while not self._stopping:
             began = time.monotonic()
-            with closing(self._new_session()) as session:
-                trouble, final = self._converse(session)
+            with closing(self._new_connection()) as connection:
+                trouble, fatal = self._run_connection(connection)
             with self._changed:
                 if self._stopping:
                     return
-                if final and not self._retry_forever:
+                if fatal and not self._retry_forever:
                     self.trouble, self._failure = trouble, BrokerError(trouble)
                     self._changed.notify_all()
                     return
                 if trouble != self.trouble:
                     log.warning("%s. Trying again.", trouble)
                 self.trouble = trouble
-                delay = FIRST_RETRY if time.monotonic() - began > MAX_RETRY_DELAY else min(delay * 1.5, MAX_RETRY_DELAY)
+                was_stable = time.monotonic() - began > self._max_retry_delay
+                delay = MIN_RETRY_DELAY if was_stable else min(delay * 1.5, self._max_retry_delay)
                 self._changed.wait_for(lambda: self._stopping, delay)
 
-    def _converse(self, session: Session) -> tuple[str, bool]:
-        """Hold one connection to its end. Returns what ended it, and whether to try again would be in vain."""
+    def _run_connection(self, connection: Connection) -> tuple[str, bool]:
+        """Connect, and block until the connection ends. Returns the reason, and whether it is fatal."""
         url = self.broker.url
         try:
-            session.client.connect(self.broker.host, self.broker.port, KEEPALIVE)
+            connection.client.connect(self.broker.host, self.broker.port, self._keepalive)
         except ssl.SSLCertVerificationError as error:
             dated = error.verify_code in _CERTIFICATE_DATES
-            cure = "check this machine's clock" if dated else "check the host name, and give its certificate as ca"
-            return f"cannot trust the broker at {url}: {error.verify_message.rstrip('.')}; {cure}", not dated
+            advice = "check this machine's clock" if dated else "check the host name, and give its certificate as ca"
+            return f"cannot trust the broker at {url}: {error.verify_message.rstrip('.')}; {advice}", not dated
         except OSError as error:
-            cure = "check the address and that it is running" + (" with TLS on that port" if self._tls else "")
-            return f"cannot reach the broker at {url}: {error.strerror or error}; {cure}", False
+            advice = "check the address and that it is running" + (" with TLS on that port" if self._tls else "")
+            return f"cannot reach the broker at {url}: {error.strerror or error}; {advice}", False
         with self._changed:
             if self._stopping:
                 return "stopped", True
-            self._session = session
-            session.client.loop_start()
-        session.over.wait()  # `stop` ends it too, by hanging up
-        self._session = None
-        if session.refusal in _LOGIN_REFUSED:
+            self._connection = connection
+            connection.client.loop_start()
+        connection.ended.wait()  # `stop` also ends it, by aborting
+        self._connection = None
+        if connection.refusal in _LOGIN_REFUSED:
             who = f"the login of {self.broker.username!r}" if self.broker.username else "a client without a login"
             return f"the broker at {url} refused {who}; check the username and password", True
-        if session.refusal:
-            return f"the broker at {url} refused the connection: {session.refusal}", False
-        if session.accepted:
+        if connection.refusal:
+            return f"the broker at {url} refused the connection: {connection.refusal}", False
+        if connection.accepted:
             return f"lost the broker at {url}", False
-        cure = "it may want a client certificate" if self._tls else "if that port uses TLS, write mqtts://"
-        return f"the broker at {url} hung up or gave no answer; {cure}", False
+        advice = "it may want a client certificate" if self._tls else "if that port uses TLS, write mqtts://"
+        return f"the broker at {url} hung up or gave no answer; {advice}", False
 
-    def _new_session(self) -> Session:
-        session = Session(self._client_id, self._changed)
-        client = session.client
+    def _new_connection(self) -> Connection:
+        connection = Connection(self._client_id, self._changed)
+        client = connection.client
         if self.broker.username:
             client.username_pw_set(self.broker.username, self._password)  # type: ignore[arg-type]
         if self._tls:
@@ -199,41 +204,41 @@ class MqttClient:
         if self._will:
             client.will_set(*self._will, qos=1, retain=True)
         for topic_filter, _, handler in self._subscriptions:
-            client.message_callback_add(topic_filter, _delivering_to(handler))
-        client.on_connect = lambda _client, _data, _flags, reason, _more: self._answered(session, reason)
-        client.on_subscribe = lambda _client, _data, _mid, reasons, _more: self._subscribed(session, reasons)
-        return session
+            client.message_callback_add(topic_filter, _message_callback(handler))
+        client.on_connect = lambda _client, _data, _flags, reason, _more: self._on_connack(connection, reason)
+        client.on_subscribe = lambda _client, _data, _mid, reasons, _more: self._on_suback(connection, reasons)
+        return connection
 
-    def _answered(self, session: Session, reason: ReasonCode) -> None:
+    def _on_connack(self, connection: Connection, reason: ReasonCode) -> None:
         if reason.is_failure:
-            session.refusal = str(reason)
+            connection.refusal = str(reason)
             return
-        session.accepted = self._retry_forever = True
+        connection.accepted = self._retry_forever = True
         if self._subscriptions:
-            session.client.subscribe([(topic_filter, qos) for topic_filter, qos, _ in self._subscriptions])
+            connection.client.subscribe([(topic_filter, qos) for topic_filter, qos, _ in self._subscriptions])
         else:
-            self._subscribed(session, [])
+            self._on_suback(connection, [])
 
-    def _subscribed(self, session: Session, reasons: list[ReasonCode]) -> None:
+    def _on_suback(self, connection: Connection, reasons: list[ReasonCode]) -> None:
         for (topic_filter, _, _), reason in zip(self._subscriptions, reasons, strict=False):
             if reason.is_failure:
                 log.warning("The broker does not let us subscribe to %s; check its access list.", topic_filter)
         log.info("Connected to %s.", self.broker.url)
         with self._changed:
-            session.ready, self.trouble = True, None
+            connection.ready, self.trouble = True, None
             self._changed.notify_all()
-        for greeter in self._greeters:
+        for callback in self._connect_callbacks:
             try:
-                greeter()
+                callback()
             except Exception:
                 log.exception("Failed after connecting.")
 
 
-def _delivering_to(handler: Callable[[IncomingMessage], object]) -> Callable[[Client, object, MQTTMessage], None]:
+def _message_callback(handler: Callable[[IncomingMessage], object]) -> Callable[[Client, object, MQTTMessage], None]:
     def deliver(_client: Client, _data: object, message: MQTTMessage) -> None:
         try:
             handler(IncomingMessage(message.topic, bytes(message.payload), bool(message.retain)))
-        except Exception:  # it would end the network's thread
+        except Exception:  # it would end the network thread
             log.exception("Failed on a message to %s.", printable(message.topic))
 
     return deliver

@@ -1,4 +1,4 @@
-"""Whom to trust, and which certificate to show."""
+"""The TLS context: trusted authorities and the client certificate."""
 
 import ssl
 
@@ -7,22 +7,22 @@ from stillwatch.settings.broker import PEM_START, BrokerSettings
 
 
 def tls_context(broker: BrokerSettings) -> ssl.SSLContext:
-    """It always checks the broker's certificate and name. Raises SettingsError."""
+    """Always verifies the broker's certificate and name. Raises SettingsError."""
     pasted = broker.ca is not None and PEM_START in broker.ca
     try:
         context = ssl.create_default_context(cafile=None if pasted else broker.ca, cadata=broker.ca if pasted else None)
     except (OSError, TypeError, ValueError) as error:
         where = "the pasted certificate" if pasted else broker.ca
         raise SettingsError(f"cannot read {where}: {_cause(error)}; check broker.ca") from None
-    # The same in every Python: 3.13 would refuse a home-made authority that lacks optional extensions, and earlier
-    # ones the broker's own certificate as `ca`.
+    # Fixed flags, because the defaults vary: Python 3.13 refuses a private authority that lacks optional extensions,
+    # and earlier versions refuse the broker's own certificate as `ca`.
     context.verify_flags = ssl.VERIFY_X509_TRUSTED_FIRST | ssl.VERIFY_X509_PARTIAL_CHAIN
     if broker.certificate:
         try:
             context.load_cert_chain(broker.certificate, broker.key, password="")
         except OSError as error:
-            cure = "check broker.certificate and broker.key, which must have no passphrase"
-            raise SettingsError(f"cannot use {broker.certificate}: {_cause(error)}; {cure}") from None
+            advice = "check broker.certificate and broker.key, which must have no passphrase"
+            raise SettingsError(f"cannot use {broker.certificate}: {_cause(error)}; {advice}") from None
     return context
 
 

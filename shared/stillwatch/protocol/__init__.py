@@ -1,5 +1,5 @@
-"""What cameras and hosts say to each other over MQTT. docs/mqtt.md describes it for users.
+"""The MQTT protocol between cameras and hosts. docs/mqtt.md describes it for users.
 
-`topics` names the places, `messages` holds what anyone may subscribe to, `records` what the journal keeps and the
-recorder stores, and `commands` what a camera can be asked.
+`topics` has the topic names, `messages` the public JSON payloads, `records` the format of the journal and the
+recorder, and `commands` the requests and replies.
 """

@@ -1,4 +1,4 @@
-"""What a camera can be asked on `command`, and how it answers on `reply`."""
+"""Requests on the `command` topic, and their responses on `reply`."""
 
 from functools import cache
 from secrets import token_hex
@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue, TypeAdapter
 
 from stillwatch.protocol.messages import MAX_SPANS, Span
-from stillwatch.protocol.wire import KIB, Count, Lane, Message, Number, Sentence, Token, parse
+from stillwatch.protocol.wire import Count, Lane, Message, Number, ShortText, Token, parse
+from stillwatch.system.units import KIB
 
 CHANGEABLE = ("sensitivity", "least_size", "least_duration", "quiet_time", "settle_time", "zones")
 MAX_PREVIEW = 300
@@ -34,7 +35,7 @@ class Preview(Request):
 
 
 class Set(Request):
-    """Change some of the `CHANGEABLE` settings. Null gives a setting back to the file."""
+    """Change some of the `CHANGEABLE` settings. Null restores the file's value."""
 
     command: Literal["set"] = "set"
     settings: dict[str, JsonValue] = Field(max_length=32)
@@ -51,10 +52,10 @@ class Resend(Request):
 
 
 class Recorded(Request):
-    """A recorder lacks nothing of these spans. It is not answered.
+    """Acknowledges that a recorder has stored all of these spans. It gets no reply.
 
     A recorder sends it after a status whose epoch or spans are new to it, once it has caught up. It deletes
-    nothing; it tells a camera that plays a file when it may leave.
+    nothing; it tells a camera that plays a file when it may exit.
     """
 
     command: Literal["recorded"] = "recorded"
@@ -69,8 +70,8 @@ class Reply(Message):
     id: str | None = Field(None, max_length=64)
     """None if the command's id could not be read."""
     ok: bool
-    error: Sentence | None = None
-    warning: Sentence | None = None
+    error: ShortText | None = None
+    warning: ShortText | None = None
     """The change is in force, but could not be saved."""
     settings: dict[str, JsonValue] | None = None
     """To `get`, `set` and `reset`, with `overridden`: as on the `settings` topic."""

@@ -1,10 +1,9 @@
-"""The topics of Home Assistant's MQTT discovery, which a camera uses and a broker has to allow it."""
+"""Home Assistant's MQTT discovery topics, for the camera and for the broker's access list."""
 
 import re
 
 from stillwatch.protocol.topics import Topics
-
-DISCOVERY_PREFIX = "homeassistant"
+from stillwatch.settings.broker import DISCOVERY_PREFIX as DISCOVERY_PREFIX
 
 
 def device_id(topics: Topics) -> str:
@@ -17,5 +16,5 @@ def config_topic(topics: Topics, discovery_prefix: str = DISCOVERY_PREFIX) -> st
 
 
 def birth_topic(discovery_prefix: str = DISCOVERY_PREFIX) -> str:
-    """Where Home Assistant says `online` when it starts."""
+    """Where Home Assistant publishes `online` when it starts."""
     return f"{discovery_prefix}/status"

@@ -7,28 +7,28 @@ from pydantic import Field, JsonValue
 
 from stillwatch.events.types import Box, Ending, NoticeKind, Phase, Tamper
 from stillwatch.protocol.wire import (
-    KIB,
     Count,
     Fields,
+    Fraction,
     Lane,
     Message,
-    Moment,
     Name,
     Number,
     Seconds,
-    Sentence,
-    Share,
+    ShortText,
+    Timestamp,
     Token,
 )
+from stillwatch.system.units import KIB
 
 MAX_BOXES = 64
 MAX_SPANS = 48
 CameraHealth = Literal["starting", "ok", "stalled", "missing", "ended"]
-Boxes = Annotated[tuple[tuple[Share, Share, Share, Share], ...], Field(max_length=MAX_BOXES)]
+Boxes = Annotated[tuple[tuple[Fraction, Fraction, Fraction, Fraction], ...], Field(max_length=MAX_BOXES)]
 
 
 def round_boxes(boxes: Sequence[Box]) -> list[list[float]]:
-    """Within the limits of a message, and short enough to read."""
+    """Clamp to the frame, round to four decimals, and keep at most `MAX_BOXES`."""
     return [[round(min(max(side, 0.0), 1.0), 4) for side in box] for box in boxes[:MAX_BOXES]]
 
 
@@ -39,11 +39,11 @@ class EventMessage(Message):
     """Unique for ever: `<epoch>-<count>`, with the epoch in which the event started."""
     camera: Name
     phase: Phase
-    started: Moment
+    started: Timestamp
     duration: Seconds
     zones: tuple[Name, ...] = Field((), max_length=32)
     boxes: Boxes = ()
-    size: Share = 0.0
+    size: Fraction = 0.0
     peak: Seconds = 0.0
     """Seconds from the start to the best frame."""
     part: Number = 1
@@ -56,7 +56,7 @@ class NoticeMessage(Message):
 
     camera: Name
     kind: NoticeKind
-    time: Moment
+    time: Timestamp
     replay: Literal[True] | None = None
 
 
@@ -85,9 +85,9 @@ class Status(Message):
     boot: Token
     """Shared by the epochs whose `uptime` is on one clock."""
     uptime: Seconds
-    """Now, on a clock that never jumps."""
-    time: Moment
-    """Now, on the camera's calendar clock, which may be wrong."""
+    """Now, on the monotonic clock."""
+    time: Timestamp
+    """Now, on the camera's wall clock, which may be wrong."""
     running: Seconds = 0.0
     """The age of this epoch."""
     version: str = Field("", max_length=64)
@@ -105,7 +105,7 @@ class Status(Message):
     """Resident bytes."""
     temperature: float | None = Field(None, ge=-273, le=1000)
     """Degrees Celsius."""
-    level: Share = 0.0
+    level: Fraction = 0.0
     """The greatest share of the frame that was foreground since the previous status."""
     armed: bool = True
     tamper: Tamper | None = None
@@ -113,11 +113,11 @@ class Status(Message):
     """The id of the open event."""
     refused: Count = 0
     """Commands that were malformed, retained or too frequent."""
-    troubles: tuple[Sentence, ...] = Field((), max_length=16)
+    troubles: tuple[ShortText, ...] = Field((), max_length=16)
     can: tuple[Name, ...] = Field((), max_length=32)
     """The commands that it takes, and `pictures`, `clips` and `tracks` if it sends those."""
     held: tuple[Span, ...] = Field((), max_length=MAX_SPANS)
-    """Always this epoch's spans. Older ones take turns if there are many, so that absence means nothing."""
+    """Always this epoch's spans. Older ones rotate if there are many, so an absent span may still be held."""
 
 
 class SettingsMessage(Message):

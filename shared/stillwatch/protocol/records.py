@@ -13,8 +13,9 @@ from pydantic import Field, GetPydanticSchema, TypeAdapter
 from stillwatch.errors import MessageError
 from stillwatch.events.types import NoticeKind, Sighting
 from stillwatch.protocol.messages import EventMessage
-from stillwatch.protocol.wire import KIB, MIB, Count, Lane, Message, Moment, Number, Offset, Token, parse
+from stillwatch.protocol.wire import Count, Lane, Message, Number, Offset, Timestamp, Token, parse
 from stillwatch.settings.rules import Rules
+from stillwatch.system.units import KIB, MIB
 
 RECORD_LIMIT = 4 * MIB
 MASK_LIMIT = 256 * KIB
@@ -44,7 +45,7 @@ class Header(Message):
     """Counts from 1 in each epoch and lane."""
     boot: Token
     uptime: Offset
-    time: Moment
+    time: Timestamp
 
 
 class EventHeader(Header):
@@ -115,7 +116,7 @@ class Record(NamedTuple):
 
     @classmethod
     def decode(cls, payload: bytes) -> Self:
-        """Raises MessageError. A picture is known by its signature only; it is not decoded."""
+        """Raises MessageError. An image is checked by its signature only, and is not decoded."""
         if len(payload) > RECORD_LIMIT:
             raise MessageError(f"the record has {len(payload)} bytes; the limit is {RECORD_LIMIT}")
         line, _, body = payload.partition(b"\n")

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-PREFIX = "stillwatch"
+from stillwatch.settings.broker import PREFIX as PREFIX
+
 REPLAY_PREFIX = "stillwatch-replay"
 ON, OFF = b"ON", b"OFF"
 ONLINE, OFFLINE = b"online", b"offline"
 
 
 class Leaf(StrEnum):
-    """What follows `<prefix>/<camera>/`."""
+    """The topic suffix after `<prefix>/<camera>/`."""
 
     AVAILABILITY = "availability"
     MOTION = "motion"

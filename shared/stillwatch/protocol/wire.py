@@ -1,4 +1,4 @@
-"""What all messages share: the version, the kinds of field, and parsing under limits."""
+"""What all messages share: the version, field types, and size-limited parsing."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,27 +9,29 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from stillwatch.errors import MessageError, NewerMessageError
 from stillwatch.settings.fields import NAME_PATTERN
+from stillwatch.system.text import printable as printable
+from stillwatch.system.units import KIB as KIB
+from stillwatch.system.units import MIB as MIB
 
 VERSION = 1
-KIB, MIB = 1 << 10, 1 << 20
 _CENTURY = 100 * 366 * 86400
 _Parsed = TypeVar("_Parsed")
 
 
-def _to_utc(moment: datetime) -> datetime:
-    if not 1900 <= moment.year <= 2300:
+def _to_utc(timestamp: datetime) -> datetime:
+    if not 1900 <= timestamp.year <= 2300:
         raise ValueError("the year is out of range")
-    return moment.astimezone(UTC)
+    return timestamp.astimezone(UTC)
 
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 """An id that is safe in a URL and a file name."""
-Sentence = Annotated[str, Field(max_length=500)]
-Moment = Annotated[AwareDatetime, AfterValidator(_to_utc)]
+ShortText = Annotated[str, Field(max_length=500)]
+Timestamp = Annotated[AwareDatetime, AfterValidator(_to_utc)]
 Seconds = Annotated[float, Field(ge=0, le=_CENTURY)]
 Offset = Annotated[float, Field(ge=-_CENTURY, le=_CENTURY)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, lt=1 << 53)]
 Number = Annotated[int, Field(ge=1, lt=1 << 53)]
 Lane = Literal["events", "snapshots", "clips"]
@@ -74,8 +76,3 @@ def parse(validate: Callable[[bytes], _Parsed], payload: bytes, limit: int) -> _
         first = error.errors(include_url=False, include_input=False)[0]
         place = ".".join(map(str, first["loc"])) or "the message"
         raise MessageError(printable(f"{place}: {first['msg']}")) from None
-
-
-def printable(text: str, limit: int = 300) -> str:
-    """Text from outside, made fit for one line of a log."""
-    return "".join(character if character.isprintable() else "?" for character in text[:limit])

@@ -9,8 +9,10 @@ from pydantic import AfterValidator, Field, SecretStr, ValidationError, Validati
 
 from stillwatch.errors import SettingsError
 from stillwatch.settings.fields import Section
-from stillwatch.settings.paths import SettingsPath, beside_the_file
+from stillwatch.settings.paths import SettingsPath, resolve_path
 
+PREFIX = "stillwatch"
+DISCOVERY_PREFIX = "homeassistant"
 PASSWORD_VARIABLE = "STILLWATCH_BROKER_PASSWORD"
 PEM_START = "-----BEGIN "
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -41,7 +43,7 @@ class BrokerSettings(Section):
 
     @classmethod
     def from_url(cls, url: str, **others: object) -> Self:
-        """For flags. Raises SettingsError, which never repeats a password."""
+        """For command-line flags. Raises SettingsError, which never repeats a password."""
         try:
             return cls.model_validate({"url": url, **others})
         except ValidationError as error:
@@ -103,7 +105,7 @@ class BrokerSettings(Section):
     @field_validator("ca")
     @classmethod
     def _locate_ca(cls, ca: str | None, info: ValidationInfo) -> str | None:
-        return ca if ca is None or PEM_START in ca else str(beside_the_file(Path(ca), info))
+        return ca if ca is None or PEM_START in ca else str(resolve_path(Path(ca), info))
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

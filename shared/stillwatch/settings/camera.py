@@ -1,4 +1,4 @@
-"""Where the pictures come from."""
+"""Settings of the camera or other frame source."""
 
 from typing import Annotated, Literal
 

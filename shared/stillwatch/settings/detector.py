@@ -15,5 +15,5 @@ class DetectorSettings(Rules):
 
     @property
     def rules(self) -> Rules:
-        """The part that a host can run again on logged tracks."""
+        """The settings that a host can replay on logged tracks."""
         return Rules(**{name: getattr(self, name) for name in Rules.model_fields})

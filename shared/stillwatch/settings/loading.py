@@ -1,4 +1,4 @@
-"""Reading the settings file, with flags on top."""
+"""Loads the settings file, and applies command-line flags over it."""
 
 from functools import partial
 from pathlib import Path
@@ -49,7 +49,7 @@ def _read(path: Path) -> Settings:
 
 
 def _takes_default(problem: ErrorDetails) -> bool:
-    """A setting with no value counts as left out, unless it is a switch: `pictures:` might mean either."""
+    """A setting with no value counts as left out, unless it is a boolean: `pictures:` might mean either."""
     *section, name = problem["loc"]
     named = isinstance(name, str) and "controls" not in section
     return named and problem["input"] is None and problem["type"] not in ("extra_forbidden", "bool_type")

@@ -1,4 +1,4 @@
-"""The choice of background model, for those who want one."""
+"""Settings of the background model."""
 
 from typing import Annotated, Literal, Self
 
@@ -19,7 +19,7 @@ class ModelSettings(Section):
     most_variance: float = Field(300.0, ge=0.1, le=65025, description="The ceiling of a component's variance")
 
     @model_validator(mode="after")
-    def _fits_together(self) -> Self:
+    def _check_consistency(self) -> Self:
         if not self.least_variance <= self.initial_variance <= self.most_variance:
             raise ValueError("initial_variance must lie between least_variance and most_variance")
         if self.kind.startswith("stauffer-grimson") and self.components < 2:

@@ -1,4 +1,4 @@
-"""Paths in a settings file, which mean the same wherever the program is started."""
+"""Paths in a settings file, resolved against the file's folder, not the working directory."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, ValidationInfo
 
 
-def beside_the_file(path: Path, info: ValidationInfo) -> Path:
+def resolve_path(path: Path, info: ValidationInfo) -> Path:
     """Expand `~`, and take a relative path from the folder of the file that is being read, if there is one."""
     if "\0" in str(path):
         raise ValueError("a path cannot hold a null character")
@@ -15,4 +15,4 @@ def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return folder / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
-SettingsPath = Annotated[Path, AfterValidator(beside_the_file)]
+SettingsPath = Annotated[Path, AfterValidator(resolve_path)]

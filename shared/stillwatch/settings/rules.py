@@ -17,7 +17,7 @@ class Zone(Section):
 
 
 class Rules(Section):
-    """Which moving objects are worth an event, and when that event is over."""
+    """Which tracked objects start an event, and when it ends."""
 
     least_size: Fraction = Field(0.0005, description="The share of the frame that an object must cover")
     least_duration: float = Field(0.4, ge=0, le=30, description="Seconds for which an object must be seen")

@@ -7,14 +7,12 @@ from pathlib import Path
 
 from pydantic import ByteSize, Field, ValidationInfo, field_validator
 
-from stillwatch.protocol.discovery import DISCOVERY_PREFIX
-from stillwatch.protocol.topics import PREFIX
-from stillwatch.protocol.wire import MIB
-from stillwatch.settings.broker import BrokerSettings, Prefix
+from stillwatch.settings.broker import DISCOVERY_PREFIX, PREFIX, BrokerSettings, Prefix
 from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.settings.detector import DetectorSettings
 from stillwatch.settings.fields import Name, Section
-from stillwatch.settings.paths import SettingsPath, beside_the_file
+from stillwatch.settings.paths import SettingsPath, resolve_path
+from stillwatch.system.units import MIB
 
 FORMAT_VERSION = 1
 
@@ -32,7 +30,7 @@ class JournalSettings(Section):
 
     @field_validator("*")
     @classmethod
-    def _has_room(cls, size: ByteSize) -> ByteSize:
+    def _check_minimum(cls, size: ByteSize) -> ByteSize:
         if size < 64_000:
             raise ValueError("that is less than 64 kB; write a size with its unit, such as 200 MB")
         return size
@@ -62,4 +60,4 @@ class Settings(CameraSettings, DetectorSettings):
     @field_validator("source")
     @classmethod
     def _locate_source(cls, source: str, info: ValidationInfo) -> str:
-        return source if source_kind(source) != "file" else str(beside_the_file(Path(source), info))
+        return source if source_kind(source) != "file" else str(resolve_path(Path(source), info))

@@ -1,16 +1,14 @@
-"""The two ways in which Stillwatch compiles: a `kernel` is called from Python, and is made of `inlined` steps."""
+"""JIT decorators: `kernel` for functions called from Python, and `inlined` for the helpers that kernels call."""
 
-import gc
 import logging
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, TypeVar, cast, overload
 
-import numba
-from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
-from stillwatch.simd.cache import KernelCache, fingerprint
+from stillwatch.simd.cache import fingerprint
+from stillwatch.simd.numba_internals import enable_cache, make_dispatcher
 
 log = logging.getLogger(__name__)
 
@@ -25,17 +23,17 @@ def kernel(function: Function, /) -> Function: ...
 @overload
 def kernel(*, signature: object = None, allocates: bool = True) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, *, signature: object = None, allocates: bool = True) -> Any:
-    """Compile a function, keep the result on disk, and let other threads run meanwhile.
+    """Compile a function, cache the result on disk, and release the GIL while it runs.
 
     Plain `@kernel` compiles on the first call with each set of argument types. With a `signature` it compiles at
-    once, and raises TypeError for arguments that do not fit. One that neither makes nor returns an array can say
-    `allocates=False`: it then counts no references, and is quicker to compile and to call.
+    once, and raises TypeError for arguments that do not fit. `allocates=False` turns off reference counting, which
+    is quicker to compile and to call, for a kernel that neither creates nor returns an array.
     """
     if function is None:
         return partial(kernel, signature=signature, allocates=allocates)
-    dispatcher = numba.njit(nogil=True, _nrt=allocates, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
+    dispatcher = make_dispatcher(function, allocates=allocates, nogil=True, **_OPTIONS)
     try:
-        dispatcher._cache = KernelCache(function)
+        enable_cache(dispatcher)
     except RuntimeError:
         _warn_of_no_cache()
     if signature is not None:
@@ -45,26 +43,9 @@ def kernel(function: Any = None, /, *, signature: object = None, allocates: bool
 
 
 def inlined(function: Function) -> Function:
-    """Mark a small step that costs nothing to call from a kernel. Called from Python, it runs as plain Python."""
-    fingerprint(function.__module__)  # Now, while the files on disk are still the ones that were imported.
+    """Mark a helper that is always inlined into kernels. Called from Python, it runs as plain Python."""
+    fingerprint(function.__module__)  # Hash the source now, before an upgrade can replace the imported files.
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
-
-
-class _KernelCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> object:
-        _announce_compiling()
-        collecting = gc.isenabled()
-        gc.disable()  # The compiler makes millions of objects, and the collector would visit them over and over.
-        try:
-            return super().compile_extra(function)
-        finally:
-            if collecting:
-                gc.enable()
-
-
-@cache
-def _announce_compiling() -> None:
-    log.info("Compiling the detector for this processor. This happens once; later runs start quickly.")
 
 
 @cache

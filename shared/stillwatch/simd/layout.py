@@ -1,4 +1,4 @@
-"""How every model keeps its state: float32, shaped `(blocks, slots, 2 + channels, LANES)`.
+"""The memory layout of a model's state: float32, shaped `(blocks, slots, 2 + channels, LANES)`.
 
 Pixel `i = y * width + x` lives in block `i // LANES`, lane `i % LANES`. One field of one slot is thus a run of
 neighbouring pixels, which loads straight into vector registers, and a slot that is not needed is never fetched
@@ -43,7 +43,7 @@ def by_block(values: NDArray[np.float32]) -> State:
     """The inverse of `by_pixel`, for a whole state."""
     height, width, slots, fields = values.shape
     state = empty_state(height * width, slots, fields - MEAN, variance=1.0)
-    state[:, 0, WEIGHT] = 1  # The lanes past the last pixel see black, and have learnt it.
+    state[:, 0, WEIGHT] = 1  # Padding lanes read as black, so make black their background.
     blocks, lanes = np.divmod(np.arange(height * width), LANES)
     state[blocks, :, :, lanes] = values.reshape(-1, slots, fields)
     return state

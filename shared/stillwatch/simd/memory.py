@@ -1,19 +1,19 @@
-"""Moving vectors to and from memory: a model's state, images, planes and masks. All arrays are C-contiguous."""
+"""Vector loads and stores for a model's state, images, planes and masks. All arrays are C-contiguous."""
 
 import operator
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from stillwatch.simd.layout import LANES, MEAN
+from stillwatch.simd.numba_internals import cgutils
 from stillwatch.simd.vectors import FLOATS, WIDTH, Vector, as_vector, lane_numbers, primitive, vector
 
 # The state of WIDTH neighbouring pixels. `group[slot, field]` is a vector, and `len(group)` the number of slots.
 Group: TypeAlias = Any
-# What those pixels show: a vector for each channel.
+# The values of those pixels: a vector for each channel.
 Sample: TypeAlias = tuple[Vector, ...]
 
 _INDEX = ir.IntType(64)

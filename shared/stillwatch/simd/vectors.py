@@ -1,6 +1,6 @@
-"""Vectors for Numba: one value for each of `WIDTH` neighbouring pixels, held in registers.
+"""A SIMD vector type for Numba: one value for each of `WIDTH` neighbouring pixels, held in registers.
 
-A step written with these reads like NumPy code on a short array, and LLVM turns each operation into the machine's
+Code written with these reads like NumPy code on a short array, and LLVM turns each operation into the machine's
 own instructions (NEON, SSE, AVX). Unlike a loop left to the auto-vectoriser, it cannot silently fall back to scalar
 code, and it can branch: `if any_of(flags)` skips work that none of the pixels needs.
 """
@@ -11,8 +11,9 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from stillwatch.simd.numba_internals import cgutils
 
 WIDTH = 16
 
@@ -46,7 +47,7 @@ def lane_numbers(numbers: Any) -> Any:
 
 
 def as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    """Pass a vector or flags through; repeat a plain number in every lane, as float32."""
+    """Pass a vector or flags through; broadcast a plain number to every lane, as float32."""
     if isinstance(kind, VectorType):
         return value
     number = context.cast(builder, value, kind, types.float32)
@@ -78,7 +79,7 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 
 
 def _divide(builder: Any, left: Any, right: Any) -> Any:
-    # Short of full fast-math, under which x86 refines an estimate: more instructions for a worse result.
+    # Not full fast-math: x86 would then refine a reciprocal estimate, with more instructions and less accuracy.
     return builder.fdiv(left, right, flags=["nnan"])
 
 
@@ -98,20 +99,20 @@ lower_builtin(operator.invert, VectorType)(_lowering(lambda builder, bits: build
 
 
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """A function for kernels that emits its own instructions: Numba's `intrinsic`, with literal numbers kept."""
+    """Define a kernel function that emits LLVM IR: Numba's `intrinsic`, with constant arguments typed as literals."""
     defined: Callable[..., Any] = intrinsic(prefer_literal=True)(definition)
     return defined
 
 
 @primitive
 def filled(typing: Any, number: Any) -> Any:
-    """A vector with the same number in every lane."""
+    """Broadcast a number to every lane."""
     return vector(number), _lowering(lambda builder, value: value)
 
 
 @primitive
 def nowhere(typing: Any) -> Any:
-    """Flags of which none is set."""
+    """Flags that are false in every lane."""
     return flags(), _lowering(lambda builder: BITS(None))
 
 

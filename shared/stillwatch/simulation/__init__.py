@@ -1,4 +1,4 @@
-"""A simulated camera's view of a drive, with scripted visitors, light and weather, and the true mask.
+"""A simulated camera's view of a drive, with scripted actors, light and weather, and the true mask.
 
 scene = Scene([Walker(crossing(4, 6)), Lamp(5), Rain(0)], width=640, height=360)
 for frame in scene.frames(seconds=20, rate=15): ...

@@ -1,4 +1,4 @@
-"""What happens to the camera itself."""
+"""Camera shake and tampering."""
 
 import math
 from dataclasses import dataclass
@@ -20,9 +20,9 @@ class Shake(Condition):
         turns, reach = math.tau * shot.time, self.reach * strength * shot.unit
         right = reach * (0.6 * math.sin(2.3 * turns) + 0.4 * math.sin(6.1 * turns + 1))
         down = reach * (0.6 * math.sin(3.1 * turns + 2) + 0.4 * math.sin(7.3 * turns))
-        shot.luma = _slid(_slid(shot.luma, right, -1), down, -2)
-        shot.chroma = _slid(_slid(shot.chroma, right / 2, -1), down / 2, -2)
-        truth = _slid(_slid(shot.truth.astype(np.float32), right, -1), down, -2)
+        shot.luma = _shifted(_shifted(shot.luma, right, -1), down, -2)
+        shot.chroma = _shifted(_shifted(shot.chroma, right / 2, -1), down / 2, -2)
+        truth = _shifted(_shifted(shot.truth.astype(np.float32), right, -1), down, -2)
         shot.truth = (truth > 127) * np.uint8(255)
 
 
@@ -67,10 +67,10 @@ class Turned(Condition):
         return self.by * self.strength(time)
 
     def affect(self, shot: Shot, strength: float) -> None:
-        """The scene has already taken its backdrop from `pan`."""
+        """The scene has already taken its background from `pan`."""
 
 
-def _slid(planes: Floats, distance: float, axis: int) -> Floats:
+def _shifted(planes: Floats, distance: float, axis: int) -> Floats:
     """Moved along one axis by any fraction of a pixel, with the edge repeated."""
     whole = math.floor(distance)
     places = np.arange(planes.shape[axis]) - whole

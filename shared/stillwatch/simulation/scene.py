@@ -1,4 +1,4 @@
-"""A script, filmed."""
+"""Renders a script of actors and conditions into frames and ground-truth masks."""
 
 import itertools
 import math
@@ -8,7 +8,7 @@ import numpy as np
 
 from stillwatch.errors import SettingsError
 from stillwatch.imaging.frame import Frame, Pixels
-from stillwatch.simulation.backdrop import Backdrop
+from stillwatch.simulation.background import Background
 from stillwatch.simulation.car import Car
 from stillwatch.simulation.routes import crossing
 from stillwatch.simulation.script import Element
@@ -18,7 +18,7 @@ from stillwatch.simulation.walker import Walker
 _NOISE_STARTS = 1 << 18  # each frame reads one long run of noise from a different place
 
 
-def _usual_day() -> tuple[list[Element], float]:
+def _default_script() -> tuple[list[Element], float]:
     """A passer-by, a car and a caller at the door, about ten quiet seconds apart, and the seconds that they take."""
     to_the_door = [(34, 1.1, 0.95), (38, 0.35, 0.8, 0.9), (39.5, 0.18, 0.7, 0.8), (42, 0.18, 0.7, 0.8)]
     script: list[Element] = [
@@ -50,9 +50,9 @@ class Scene:
     ) -> None:
         if not (16 <= width <= 4096 and 16 <= height <= 4096):
             raise SettingsError(f"a scene's sides must be from 16 to 4096 pixels, not {width}x{height}")
-        self.script, self.period = _usual_day() if script is None else (list(script), period)
+        self.script, self.period = _default_script() if script is None else (list(script), period)
         self.width, self.height, self.seed, self.colour, self.noise = width, height, seed, colour, noise
-        self._backdrop = Backdrop(width + width % 2, height + height % 2, seed, wind)
+        self._background = Background(width + width % 2, height + height % 2, seed, wind)
         self._grain = np.random.default_rng(seed).standard_normal(
             (width + 1) * (height + 1) + _NOISE_STARTS, np.float32
         )
@@ -66,7 +66,7 @@ class Scene:
         return Frame(time, luma, (u, v), full_range=True)
 
     def mask(self, time: float) -> Pixels:
-        """The truth: 255 on walkers and cars, moving or not, and 0 elsewhere, shadows included."""
+        """The ground truth: 255 on walkers and cars, moving or not, and 0 elsewhere, shadows included."""
         return self._shoot(time).truth[: self.height, : self.width]
 
     def frames(self, seconds: float = math.inf, rate: float = 15.0) -> Iterator[Frame]:
@@ -75,7 +75,7 @@ class Scene:
 
     def _shoot(self, time: float) -> Shot:
         moment = time % self.period if self.period else time
-        luma, chroma = self._backdrop.view(time, sum(element.pan(moment) for element in self.script))
+        luma, chroma = self._background.view(time, sum(element.pan(moment) for element in self.script))
         random = np.random.default_rng([self.seed, abs(round(time * 1e6))])
         shot = Shot(moment, luma, chroma, np.zeros(luma.shape, np.uint8), self.noise, self.seed, random)
         for element in sorted(self.script, key=lambda element: (element.stage, element.depth(moment))):

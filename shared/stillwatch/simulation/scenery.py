@@ -1,4 +1,4 @@
-"""The painting behind everything: a house, a fence, a lawn, a paved drive and a tree. It is two frames wide."""
+"""The static background image: a house, a fence, a lawn, a paved drive and a tree. It is two frames wide."""
 
 import math
 

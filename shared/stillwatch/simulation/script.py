@@ -1,4 +1,4 @@
-"""What a scene's script is made of."""
+"""The base classes of a script's elements."""
 
 import math
 from abc import ABC, abstractmethod
@@ -36,7 +36,7 @@ class Element(ABC):
 
 @dataclass(frozen=True)
 class Condition(Element):
-    """Something that is not a visitor. It sets in over `fade` seconds from `start`, and lifts likewise from `end`."""
+    """Light, weather or a camera fault. It fades in over `fade` seconds from `start`, and out from `end`."""
 
     start: float = 0.0
     end: float = math.inf

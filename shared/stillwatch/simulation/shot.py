@@ -1,4 +1,4 @@
-"""One picture on its way from the scene to the sensor."""
+"""The frame being rendered, before sensor noise and quantisation."""
 
 import math
 from dataclasses import dataclass

@@ -26,15 +26,15 @@ def run(app: typer.Typer) -> None:
 
 
 def _trim_overheads() -> None:
-    """Together these would cost a command that detects as much again as all the rest of its start and exit."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy starts a spinning thread a core, for sums we never do
+    """Avoid three costs that together would double the start-up and exit time of a command that detects."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # OpenBLAS would start an unused, spinning thread per core
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]  # Numba imports it if it can; no kernel needs it
-    atexit.register(gc.freeze)  # spares a last search for cycles among objects that are all about to go
+    atexit.register(gc.freeze)  # skips the garbage collection at exit
 
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Around large imports, which make many objects and little garbage: searching them for cycles is wasted."""
+    """Pause garbage collection around large imports, which make many objects and little garbage."""
     gc.disable()
     try:
         yield

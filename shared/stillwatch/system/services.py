@@ -20,7 +20,7 @@ _HIDDEN_FROM_SERVICES = "/home", "/root", "/tmp", "/var/tmp"
 @dataclass(frozen=True, slots=True)
 class Service:
     name: str
-    """Of its unit, its user and its folders."""
+    """The name of its unit, its user and its folders."""
     program: str
     settings: Path
 
@@ -42,13 +42,13 @@ class Service:
 
     @property
     def command(self) -> Path:
-        """Its place on everybody's PATH."""
+        """The command's path, in a folder on every user's PATH."""
         return Path("/usr/local/bin", self.program)
 
     def check_installable(self) -> None:
         if is_hidden(self.executable):
             raise ServiceError(f"a sandboxed service cannot reach {self.executable}; run `sudo ./install.sh` instead")
-        _check_authority()
+        _check_permission()
 
     def add_user(self) -> None:
         try:
@@ -100,8 +100,8 @@ class Service:
             raise self.failure() from None
 
     def remove(self, *, purge: bool) -> None:
-        """Undo `start`. To purge is to delete the settings, the state and the user as well."""
-        _check_authority()
+        """Undo `start`. Purging deletes the settings, the state and the user as well."""
+        _check_permission()
         if not (self.unit.exists() or self.settings.exists() or self.state.exists()):
             raise ServiceError(f"{self.name} is not installed here, so there is nothing to remove")
         if self.unit.exists():
@@ -158,7 +158,7 @@ def is_hidden(path: Path) -> bool:
     return any(map(path.is_relative_to, _HIDDEN_FROM_SERVICES))
 
 
-def _check_authority() -> None:
+def _check_permission() -> None:
     if os.geteuid():
         raise ServiceError("only root can change services; run it again with sudo")
     if not has_systemd():

@@ -1,6 +1,6 @@
 """Reading frames from files, folders and streams, and writing them as video."""
 
-from stillwatch.video.opening import open_video
+from stillwatch.video.factory import open_video
 from stillwatch.video.source import Video
 from stillwatch.video.writer import VideoWriter
 

@@ -1,7 +1,7 @@
-"""Frame times that start at 0 and always rise, from timestamps that may do neither."""
+"""Turns a container's timestamps into frame times that start at 0 and strictly increase."""
 
-_RESTART = 1.0
-"""Seconds. Stamps that fall back further have started again, as in joined recordings; the rest are out of order."""
+_RESTART_JUMP = 1.0
+"""Seconds. A larger backward jump is a clock restart, as in joined recordings; a smaller one is reordering."""
 
 
 class FrameClock:
@@ -10,13 +10,13 @@ class FrameClock:
         self._origin: float | None = None
         self.latest: float | None = None
 
-    def time_of(self, stamp: float | None) -> float:
-        """The next frame's time. Without a usable stamp, it comes one nominal interval after the last."""
+    def time_of(self, timestamp: float | None) -> float:
+        """The next frame's time. Without a usable timestamp, it comes one nominal interval after the last."""
         latest = self.latest
         self.latest = 0.0 if latest is None else latest + self._interval
-        if stamp is not None:
-            if self._origin is None or latest is None or stamp - self._origin < latest - _RESTART:
-                self._origin = stamp - self.latest
-            elif stamp - self._origin > latest:
-                self.latest = stamp - self._origin
+        if timestamp is not None:
+            if self._origin is None or latest is None or timestamp - self._origin < latest - _RESTART_JUMP:
+                self._origin = timestamp - self.latest
+            elif timestamp - self._origin > latest:
+                self.latest = timestamp - self._origin
         return self.latest

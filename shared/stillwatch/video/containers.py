@@ -1,4 +1,4 @@
-"""Opening a file or stream with FFmpeg, and what its header says, in every PyAV from 10 up."""
+"""Opens a file or stream with FFmpeg and reads its header. Works with PyAV 10 and later."""
 
 import math
 import time
@@ -12,19 +12,19 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from stillwatch.errors import SourceError
-from stillwatch.video.source import USUAL_RATE
+from stillwatch.video.source import DEFAULT_RATE
 
-_BARE_FORMATS = {"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe"}  # FFmpeg makes up their timestamps
+_RAW_FORMATS = {"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe"}  # FFmpeg makes up their timestamps
 _TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}  # FFmpeg would draw a text file as a terminal shows it
-_SILENCE = "no answer in time"
+_TIMED_OUT = "no answer in time"
 _COVER_ART = 0x400  # FFmpeg's AV_DISPOSITION_ATTACHED_PIC
 _OPTIONS = {
-    "framerate": str(USUAL_RATE),  # for a bare stream that states none
+    "framerate": str(DEFAULT_RATE),  # for a raw stream that states none
     "rtsp_transport": "tcp",  # over UDP, each lost packet smears the picture, which looks like motion
     "allowed_media_types": "video",
 }
 # Older PyAV refuses a file whose title is not UTF-8, unless told otherwise.
-_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(InputContainer, "metadata_errors") else {}
+_LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(InputContainer, "metadata_errors") else {}
 
 warnings.filterwarnings("ignore", "The demuxer did not use these options")  # each format takes only some of them
 
@@ -36,12 +36,12 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
     deadline = time.monotonic() + (timeout or math.inf)
     try:
         # As plain `options`, these crash older PyAV on formats that declare their streams late, such as FLV.
-        container = av.open(address, "r", container_options=dict(_OPTIONS), timeout=timeout, **_ANY_TITLE)
+        container = av.open(address, "r", container_options=dict(_OPTIONS), timeout=timeout, **_LENIENT_METADATA)
     except av.FFmpegError as error:
-        late = time.monotonic() >= deadline  # RTSP reports silence as invalid data
-        problem = _stream_problem(name, error, late) if isinstance(source, str) else _file_problem(source, error)
+        timed_out = time.monotonic() >= deadline  # RTSP reports a timeout as invalid data
+        problem = _stream_problem(name, error, timed_out) if isinstance(source, str) else _file_problem(source, error)
     else:
-        streams = [stream for stream in container.streams.video if _is_footage(stream)]
+        streams = [stream for stream in container.streams.video if _is_video(stream)]
         if streams and container.format.name not in _TEXT_FORMATS:
             return container, streams[0]
         container.close()
@@ -49,21 +49,23 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
     raise SourceError(problem)
 
 
-def _is_footage(stream: VideoStream) -> bool:
-    disposition = getattr(stream, "disposition", 0)  # absent, then a plain Flag, then a number, as PyAV grew
+def _is_video(stream: VideoStream) -> bool:
+    disposition = getattr(stream, "disposition", 0)  # absent, a Flag or a number, by PyAV version
     return stream.codec_context is not None and not getattr(disposition, "value", disposition) & _COVER_ART
 
 
 def reason(error: av.FFmpegError) -> str:
-    return _SILENCE if isinstance(error, av.error.ExitError) else str(error.strerror)
+    return _TIMED_OUT if isinstance(error, av.error.ExitError) else str(error.strerror)
 
 
-def _stream_problem(name: str, error: av.FFmpegError, late: bool) -> str:
+def _stream_problem(name: str, error: av.FFmpegError, timed_out: bool) -> str:
     if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
         return f"{name} refused the login; check the user name and password, and percent-encode any symbols in them"
-    if isinstance(error, av.error.InvalidDataError) and not late:
+    if isinstance(error, av.error.InvalidDataError) and not timed_out:
         return f"{name} did not send video; use the address of the stream itself, not of the camera's web page"
-    return f"cannot open {name}: {_SILENCE if late else reason(error)}; check the address and that the camera is on"
+    return (
+        f"cannot open {name}: {_TIMED_OUT if timed_out else reason(error)}; check the address and that the camera is on"
+    )
 
 
 def _file_problem(path: Path, error: av.FFmpegError) -> str:
@@ -80,7 +82,7 @@ def _file_problem(path: Path, error: av.FFmpegError) -> str:
 
 
 def has_timestamps(container: InputContainer) -> bool:
-    return container.format.name not in _BARE_FORMATS
+    return container.format.name not in _RAW_FORMATS
 
 
 def is_endless(container: InputContainer) -> bool:

@@ -1,4 +1,4 @@
-"""Between FFmpeg's pictures and Frames."""
+"""Conversion between PyAV's `VideoFrame` and `Frame`."""
 
 import numpy as np
 from av.video.frame import VideoFrame

@@ -1,4 +1,4 @@
-"""Which way up a phone was held."""
+"""Reads a video's rotation from its display matrix."""
 
 import math
 import struct
@@ -10,7 +10,7 @@ from av.video.frame import VideoFrame
 
 
 def quarter_turns(picture: VideoFrame, mp4: Path | None) -> int:
-    """How many, anticlockwise, stand a freshly decoded picture upright.
+    """The number of anticlockwise quarter turns that make a decoded picture upright.
 
     `mp4` is its file, if that is an MP4 or MOV: PyAV before 14.1 does not tell the rotation, so it is read from there.
     """

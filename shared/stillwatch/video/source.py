@@ -1,4 +1,4 @@
-"""What every source of frames offers."""
+"""The interface of every video reader."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Self
 
 from stillwatch.imaging.frame import Frame
 
-USUAL_RATE = 30.0
+DEFAULT_RATE = 30.0
 """Frames a second for a source that does not say. It is what rpicam-vid records at."""
 
 
@@ -26,7 +26,7 @@ class Video(ABC):
     duration: float | None = None
     """Seconds."""
     pixel_shape: Fraction = Fraction(1)
-    """A pixel's width over its height, known once a frame has been read. Many recorders store narrow pictures."""
+    """The sample aspect ratio: a pixel's width over its height. Known once a frame has been read."""
     damage: str | None = None
     """Once the frames have run out: a sentence on what could not be read, or None if all was well."""
 

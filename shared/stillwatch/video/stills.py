@@ -9,15 +9,15 @@ from PIL import Image, ImageOps
 
 from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
-from stillwatch.video.source import USUAL_RATE, Video
+from stillwatch.video.source import DEFAULT_RATE, Video
 
 _SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
-class Stills(Video):
+class ImageSequence(Video):
     def __init__(self, name: str, paths: list[Path], rate: float | None) -> None:
         self.name = name
-        self.rate = rate or USUAL_RATE
+        self.rate = rate or DEFAULT_RATE
         self.frame_count = len(paths)
         self.duration = len(paths) / self.rate
         self._paths = paths
@@ -44,7 +44,7 @@ def is_picture(path: Path) -> bool:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """The folder's pictures in counting order, without hidden files or links such as motion's lastsnap.jpg."""
+    """The folder's pictures in natural order, without hidden files or links such as motion's lastsnap.jpg."""
     paths = [path for path in folder.iterdir() if is_picture(path) and not path.name.startswith(".")]
     paths = [path for path in paths if path.is_file() and not _links_to_sibling(path)]
     if not paths:
@@ -59,7 +59,7 @@ def _links_to_sibling(path: Path) -> bool:
 
 
 def counting_order(path: Path) -> tuple[list[str | int], str]:
-    """A sort key that puts 2 before 10."""
+    """A natural sort key, which puts 2 before 10."""
     pieces = re.split(r"(\d+)", path.stem.casefold())
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name
 

@@ -13,7 +13,7 @@ from stillwatch.errors import StorageError
 from stillwatch.imaging.frame import Frame
 from stillwatch.video.clock import FrameClock
 from stillwatch.video.planes import to_picture
-from stillwatch.video.source import USUAL_RATE
+from stillwatch.video.source import DEFAULT_RATE
 
 _TICK = Fraction(1, 90_000)
 
@@ -21,14 +21,14 @@ _TICK = Fraction(1, 90_000)
 class VideoWriter:
     """H.264 in MP4, with each frame at its own time, counted from the first.
 
-    The first frame sets the size, less an odd row or column; later ones are scaled to it.
+    The first frame sets the size, rounded down to even; later ones are scaled to it.
     `rate` is only a hint for players. With no frames, no file is made.
     """
 
     def __init__(
         self,
         path: str | Path,
-        rate: float = USUAL_RATE,
+        rate: float = DEFAULT_RATE,
         *,
         preset: str = "veryfast",
         pixel_shape: Fraction = Fraction(1),
@@ -37,7 +37,7 @@ class VideoWriter:
         self._clock = FrameClock(rate)
         self._reformatter = VideoReformatter()
         self._tick = -1
-        with self._explained():
+        with self._storage_errors():
             self._container = av.open(str(self.path.absolute()), "w", "mp4", options={"movflags": "+faststart"})
             self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001))
         self._codec = codec = self._stream.codec_context
@@ -53,11 +53,11 @@ class VideoWriter:
         picture = self._reformatter.reformat(to_picture(frame), codec.width, codec.height)
         self._tick = max(self._tick + 1, round(self._clock.time_of(frame.time) / _TICK))
         picture.pts, picture.time_base = self._tick, _TICK
-        with self._explained():
+        with self._storage_errors():
             self._container.mux(self._stream.encode(picture))
 
     def close(self) -> None:
-        with self._explained():
+        with self._storage_errors():
             try:
                 if self._tick >= 0:
                     self._tick = -1
@@ -72,7 +72,7 @@ class VideoWriter:
         self.close()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _storage_errors(self) -> Iterator[None]:
         try:
             yield
         except av.FFmpegError as error:

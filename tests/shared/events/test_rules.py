@@ -27,7 +27,7 @@ def spans(sightings, **settings):
     return [(event.started, event.duration) for event in find_events(sorted(sightings), Rules(**settings))]
 
 
-def test_an_event_starts_when_its_object_appeared_and_not_when_it_was_believed():
+def test_an_event_starts_when_its_object_appeared_and_not_when_it_was_confirmed():
     assert spans(walk(3, 4, moving_after=2)) == [(3, 4)]
 
 
@@ -41,7 +41,7 @@ def test_some_things_make_no_event(sightings):
 
 
 @pytest.mark.parametrize(("quiet_time", "expected"), [(5, [(0, 7)]), (2, [(0, 2), (5, 2)])])
-def test_the_quiet_time_joins_or_parts_two_visits(quiet_time, expected):
+def test_the_quiet_time_joins_or_splits_two_visits(quiet_time, expected):
     assert spans([*walk(0, 2), *walk(5, 2, track=2)], quiet_time=quiet_time) == expected
 
 
@@ -97,7 +97,7 @@ def test_a_crowd_cannot_make_a_part_grow_without_bound():
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_an_events_own_sightings_make_it_again(seed):
+def test_an_events_own_sightings_reproduce_it(seed):
     dice = random.Random(seed)
     settings = Rules(zones=dice.choice([(), (LEFT,)]), least_duration=dice.uniform(0, 1), quiet_time=dice.uniform(1, 6))
     sightings = sorted(

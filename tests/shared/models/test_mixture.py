@@ -45,7 +45,7 @@ def test_any_strides_give_the_same_masks(view):
 
 
 @every_model
-def test_rate_zero_judges_without_learning(make):
+def test_rate_zero_classifies_without_learning(make):
     frames = busy_frames(90)
     mixture = trained(make, frames[:50])
     before, learning = mixture.gaussians(), copy.deepcopy(mixture)
@@ -94,7 +94,7 @@ def test_the_state_can_be_written_in_place(make):
     assert not mixture.apply(flat(200, (10, 10, 3))).any()
 
 
-def test_models_on_separate_threads_keep_to_themselves():
+def test_models_on_separate_threads_are_independent():
     videos = [busy_frames(100, 40, 40, seed=seed) for seed in range(4)]
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_equal(list(pool.map(masks, [mog2] * 4, videos)), [masks(mog2, video) for video in videos])

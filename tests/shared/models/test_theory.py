@@ -49,7 +49,7 @@ def test_the_weights_are_how_often_each_colour_shows():
 
 
 @every_model
-def test_noise_stays_background_and_a_visitor_stands_out(make):
+def test_noise_stays_background_and_an_object_is_foreground(make):
     frames = np.random.default_rng(0).normal(100, 2, (3000, 8, 8, 3)).astype(np.uint8)
     mixture = trained(make, frames[:-100])
     assert np.mean([mixture.apply(frame) > 0 for frame in frames[-100:]]) < 0.001
@@ -64,7 +64,7 @@ def test_a_lasting_change_becomes_the_dominant_component(make):
 
 
 @pytest.mark.parametrize("form", ["best-match", "per-channel"])
-def test_endless_novelty_leaves_stauffer_grimson_bounded(form):
+def test_samples_that_never_match_leave_stauffer_grimson_bounded(form):
     mixture = MODELS[form](learning_rate=0.1, most_variance=300)
     for frame in np.random.default_rng(0).integers(0, 256, (2000, 4, 4, 3), np.uint8):
         mixture.apply(frame)

@@ -93,7 +93,7 @@ def test_one_frame_is_a_stack_and_replaces_all_that_was_learnt():
     np.testing.assert_array_equal(mixture.background_image(), flat(70))
 
 
-def test_pure_noise_leaves_every_pixel_a_sound_mixture():
+def test_pure_noise_leaves_every_pixel_a_valid_mixture():
     mixture = zivkovic()
     mixture.warm_start(np.random.default_rng(0).integers(0, 256, (40, 30, 30, 3), np.uint8))
     assert np.isfinite(mixture.state).all()

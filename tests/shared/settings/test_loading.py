@@ -143,7 +143,7 @@ def test_a_mistake_near_a_password_is_refused_without_repeating_it(load, line):
 @given(
     place=st.integers(0, len(TEXT)), cut=st.integers(0, 30), typed=st.text("\n\t :-[]{},&*!|>'\"#%?0a\0é", max_size=6)
 )
-def test_any_slip_gives_settings_or_one_line(tmp_path_factory, place, cut, typed):
+def test_any_typo_gives_settings_or_one_line(tmp_path_factory, place, cut, typed):
     path = tmp_path_factory.getbasetemp() / "slip.yaml"
     path.write_text(TEXT[:place] + typed + TEXT[place + cut :])
 

@@ -23,7 +23,7 @@ def test_a_picture_depends_only_on_the_seed_and_the_time():
     assert not np.array_equal(first.frame(6).luma, Scene(seed=2).frame(6).luma)
 
 
-def test_the_usual_script_repeats_three_visits_with_long_gaps():
+def test_the_default_script_repeats_three_visits_with_long_gaps():
     scene, times = Scene(width=80, height=60), np.arange(0, 108, 0.5)
     visited = np.array([scene.mask(time).any() for time in times])
     edges = times[1:][np.diff(visited)]
@@ -34,7 +34,7 @@ def test_the_usual_script_repeats_three_visits_with_long_gaps():
 
 
 @pytest.mark.parametrize("size", [(320, 180), (180, 320), (161, 121)])
-def test_a_visitor_covers_the_same_share_of_any_frame(size):
+def test_an_actor_covers_the_same_share_of_any_frame(size):
     scene = Scene(width=size[0], height=size[1])
     frame = scene.frame(7)
     assert frame.luma.shape == scene.mask(7).shape == size[::-1]

@@ -19,7 +19,7 @@ class NetworkCamera(ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, jpeg, h264, mp4):
-        super().__init__(("127.0.0.1", 0), _Conversation)
+        super().__init__(("127.0.0.1", 0), _Handler)
         self.jpeg, self.h264, self.mp4 = jpeg, h264, mp4
         self.stalls = False
         self.closing = threading.Event()
@@ -34,7 +34,7 @@ class NetworkCamera(ThreadingTCPServer):
         super().server_close()
 
 
-class _Conversation(StreamRequestHandler):
+class _Handler(StreamRequestHandler):
     def handle(self):
         with suppress(ConnectionError):
             while self._answer():

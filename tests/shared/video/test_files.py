@@ -98,7 +98,7 @@ def test_joined_recordings_may_change_size_and_restart_their_clock(tmp_path):
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(None, 30), (5, 5)])
-def test_a_bare_stream_plays_at_the_given_rate_or_thirty(tmp_path, rate, expected):
+def test_a_raw_stream_plays_at_the_given_rate_or_thirty(tmp_path, rate, expected):
     frames, _ = read(record(tmp_path / "a.mjpeg", "mjpeg", "yuvj420p", count=3), rate=rate)
     assert times(frames) == pytest.approx(np.arange(3) / expected)
 
@@ -158,7 +158,7 @@ def test_reading_goes_on_past_a_damaged_stretch(tmp_path, name):
     assert "damaged" in video.damage
 
 
-def test_frames_that_matroska_passes_over_in_silence_are_reported(tmp_path):
+def test_frames_that_matroska_skips_silently_are_reported(tmp_path):
     path = record(tmp_path / "a.mkv", "mjpeg", "yuvj420p", count=50, sound=5, cluster_time_limit="500")
     data = path.read_bytes()
     cluster = data.index(bytes.fromhex("1f43b675"), len(data) // 2)

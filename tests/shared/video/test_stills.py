@@ -15,7 +15,7 @@ def levels(video):
     return [int(frame.luma[0, 0]) for frame in video]
 
 
-def test_pictures_play_in_counting_order_without_strays(tmp_path):
+def test_pictures_play_in_natural_order_without_other_files(tmp_path):
     for number in range(1, 12):
         save_grey(tmp_path / f"shot {number}.{'PNG' if number % 2 else 'bmp'}", number)
     save_grey(tmp_path / "cover.png", 99)

@@ -15,7 +15,7 @@ _BOUGH_SWINGS = np.array([1.0, 0.6, 0.25])
 _REACH = 1.35  # of the crown's radius: how far out the picture still moves
 
 
-class Backdrop:
+class Background:
     def __init__(self, width: int, height: int, seed: int, wind: float) -> None:
         random = np.random.default_rng(seed)
         self._width, self._wind = width, wind

@@ -1,4 +1,4 @@
-"""Turning whatever a decoder gives into an upright, 8-bit, planar picture."""
+"""Pixel format conversion and rotation of decoded frames, to upright 8-bit planar YUV or grey."""
 
 from functools import lru_cache
 from typing import cast
@@ -9,32 +9,32 @@ from av.video.frame import VideoFrame
 from stillwatch.video.planes import is_full_range
 
 _USABLE_FORMATS = {"yuv420p", "yuvj420p", "gray"}
-# `copy` puts right the negative stride that `vflip` leaves.
-_TURNING = [[], ["transpose=cclock"], ["hflip", "vflip", "copy"], ["transpose=clock"]]
+# `copy` removes the negative stride that `vflip` leaves.
+_ROTATION_FILTERS = [[], ["transpose=cclock"], ["hflip", "vflip", "copy"], ["transpose=clock"]]
 
 
-class Conformer:
-    """FFmpeg's filters do the work: they turn a picture several times quicker than NumPy."""
+class Converter:
+    """Uses an FFmpeg filter graph, which rotates a picture several times quicker than NumPy."""
 
     def __init__(self) -> None:
         self._graph_for = lru_cache(maxsize=1)(_graph)
 
-    def conform(self, picture: VideoFrame, quarter_turns: int) -> VideoFrame:
+    def convert(self, picture: VideoFrame, quarter_turns: int) -> VideoFrame:
         """The turns are anticlockwise. Most pictures need nothing, and come back as they are."""
         pixels = picture.format.name
         usable = pixels in _USABLE_FORMATS and picture.planes[0].line_size > 0
         if usable and not quarter_turns:
             return picture
-        steps = [] if usable else _converting(pixels, "pc" if is_full_range(picture) else "tv")
-        graph = self._graph_for(f"{picture.width}x{picture.height}", pixels, *steps, *_TURNING[quarter_turns])
+        steps = [] if usable else _format_filters(pixels, "pc" if is_full_range(picture) else "tv")
+        graph = self._graph_for(f"{picture.width}x{picture.height}", pixels, *steps, *_ROTATION_FILTERS[quarter_turns])
         graph.push(picture)
         return cast(VideoFrame, graph.pull())
 
 
-def _converting(pixels: str, levels: str) -> list[str]:
+def _format_filters(pixels: str, levels: str) -> list[str]:
     if pixels.startswith("gray"):
         return ["format=gray", "copy"]
-    # Left to choose, each version of FFmpeg has its own idea of the levels, and some label them wrongly.
+    # Set the range explicitly: the default varies between FFmpeg versions, and some label it wrongly.
     return [
         f"scale=out_range={levels}:flags=bilinear",
         "format=yuvj420p" if levels == "pc" else "format=yuv420p",

@@ -1,4 +1,4 @@
-"""Choosing the reader for what the user named."""
+"""Opens a path or URL with the matching reader."""
 
 import math
 from pathlib import Path
@@ -7,7 +7,7 @@ from stillwatch.errors import SettingsError, SourceError
 from stillwatch.system.urls import is_url, redact
 from stillwatch.video.decoded import DecodedVideo
 from stillwatch.video.source import Video
-from stillwatch.video.stills import Stills, is_picture, pictures_in
+from stillwatch.video.stills import ImageSequence, is_picture, pictures_in
 
 
 def open_video(source: str | Path, *, rate: float | None = None, timeout: float = 10.0) -> Video:
@@ -25,7 +25,7 @@ def open_video(source: str | Path, *, rate: float | None = None, timeout: float 
         if source == "" or not path.exists():
             raise SourceError(f"there is no file or folder {redact(str(source))!r}; check the path")
         if path.is_dir():
-            return Stills(str(path), pictures_in(path), rate)
+            return ImageSequence(str(path), pictures_in(path), rate)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from None
-    return Stills(str(path), [path], rate) if is_picture(path) else DecodedVideo(path, rate, timeout=None)
+    return ImageSequence(str(path), [path], rate) if is_picture(path) else DecodedVideo(path, rate, timeout=None)
