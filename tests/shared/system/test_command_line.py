@@ -5,7 +5,8 @@ import pytest
 
 FAILING = """
 import typer
-from stillwatch import StillwatchError, command_line
+from stillwatch import StillwatchError
+from stillwatch.system import command_line
 app = typer.Typer()
 @app.command()
 def fail():
