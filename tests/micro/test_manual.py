@@ -40,7 +40,7 @@ def test_main_runs_with_what_pair_prints(board, store, footage, launch, cleanup,
     data = tmp_path / "data"
     private = cleanup.enter_context(PrivateBroker(data, Address("127.0.0.1", 0), "stillwatch"))
     pair("shed", host="127.0.0.1", data=data)
-    private.tend()
+    private.poll()
     recorder = cleanup.enter_context(Recorder(store, private.settings))
     login = yaml.safe_load(capsys.readouterr().out)["broker"]
 

@@ -4,7 +4,7 @@ import signal
 import time
 
 from stillwatch.protocol.messages import EventMessage
-from stillwatch_host.replay import cues
+from stillwatch_host.replay import timed_messages
 from stillwatch_host.store.filters import EventFilter
 from tests.rigs.waiting import wait_until
 
@@ -37,11 +37,11 @@ def test_a_visit_is_recorded_at_the_right_time_and_replays(broker, subscriber, s
     assert store.cameras.losses() == []
     assert recorder.refusals.all() == []
 
-    replayed = list(cues(store, [event]))
-    reports = [EventMessage.decode(cue.payload) for cue in replayed if cue.leaf == "event"]
+    replayed = list(timed_messages(store, [event]))
+    reports = [EventMessage.decode(message.payload) for message in replayed if message.leaf == "event"]
     assert reports[0].boxes[0][0] < reports[-2].boxes[0][0]  # the box follows the visitor to the right
     subscriber.wait_for(SHED + "event", lambda report: "ending" in report.json)
-    assert [cue.payload for cue in replayed if cue.leaf == "mask"] == subscriber.payloads(SHED + "mask")
+    assert [message.payload for message in replayed if message.leaf == "mask"] == subscriber.payloads(SHED + "mask")
 
 
 def test_the_last_twelve_events_outlast_the_broker(broker, subscriber, store, start_recorder, start_node):
