@@ -86,7 +86,7 @@ def play(step: Callable[[Image], object], frames: list[Image]) -> None:
         step(frame)
 
 
-def race(makers: list[Maker], frames: list[Image], cameras: int = 0) -> list[float]:
+def time_each(makers: list[Maker], frames: list[Image], cameras: int = 0) -> list[float]:
     """Milliseconds a frame for each. With `cameras`, it is time by the clock for that many, on a thread each."""
     clock, runs = time.perf_counter if cameras else time.process_time, []
     with ThreadPoolExecutor(cameras or 1) as pool:
@@ -108,7 +108,7 @@ def report(what: str, ratios: dict[str, float], aim: float | None = None) -> Non
 def compare(what: str, ours: Maker, theirs: Maker, clips: Clips, aim: float | None = None, cameras: int = 0) -> None:
     ratios = {}
     for kind, frames in clips.items():
-        our_ms, their_ms = race([ours, theirs], frames, cameras)
+        our_ms, their_ms = time_each([ours, theirs], frames, cameras)
         print(f"  {kind:7}{our_ms:8.3f} ms, OpenCV {their_ms:7.3f} ms")
         ratios[kind] = their_ms / our_ms
     report(what, ratios, aim)
@@ -168,7 +168,7 @@ def family(video: str | None) -> None:
         compare(f"Speed over bgsegm's MOG: {name}", ours, theirs, footage(video, USUAL), None if IS_NARROW else 3)
 
 
-def streamer(first: Image, slots: int) -> Callable[[Image], Image]:
+def bandwidth_baseline(first: Image, slots: int) -> Callable[[Image], Image]:
     """Moves the bytes that MOG2 at K = 3 moves when it has `slots` in use, and computes next to nothing."""
     mixture, channels = Mixture.mog2(components=3), np.atleast_3d(first).shape[2]
     mixture.apply(first)
@@ -198,7 +198,7 @@ def streaming(video: str | None) -> None:
         for label, levels, slots in ("still scene", (100, 104), 1), ("pure noise", (0, 256), 3):
             ratios = {}
             for kind, frames in random_frames(size, *levels).items():
-                our_ms, bound_ms = race([our_mog2, partial(streamer, frames[0], slots)], frames)
+                our_ms, bound_ms = time_each([our_mog2, partial(bandwidth_baseline, frames[0], slots)], frames)
                 print(f"  {kind:7}{our_ms:8.3f} ms, streaming {bound_ms:7.3f} ms")
                 ratios[kind] = our_ms / bound_ms
             report(f"Time over merely streaming its bytes: {label}, {size[0]}x{size[1]}", ratios)
@@ -207,7 +207,7 @@ def streaming(video: str | None) -> None:
 def fitting(video: str | None) -> None:
     """The warm start"""
     frames = footage(video, (160, 120))["colour"][:20]
-    (start_ms,) = race([lambda: lambda _: Mixture.zivkovic(components=3).warm_start(frames)], frames[:5])
+    (start_ms,) = time_each([lambda: lambda _: Mixture.zivkovic(components=3).warm_start(frames)], frames[:5])
     row("Warm start from 20 colour frames of 160x120", start_ms, "ms")
 
 

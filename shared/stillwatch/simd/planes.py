@@ -4,9 +4,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 
+from stillwatch.simd.numba_internals import cgutils
+from stillwatch.simd.numba_internals import trailing_zeros as trailing_zeros
 from stillwatch.simd.vectors import FLOATS, WIDTH, as_vector, flags, lane_numbers, primitive, vector
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stillwatch.errors import ImageError
-from stillwatch.models.pixel_em import MIN_SUPPORT, REACH, ROUNDS
+from stillwatch.models.pixel_em import GATE, MIN_SUPPORT, ROUNDS
 from tests.shared.models.equations import Component, normalise
 from tests.shared.models.samples import MODELS, busy_frames, every_model, flat, trained
 
@@ -46,7 +46,7 @@ def test_a_model_goes_on_learning_in_the_slots_that_the_fit_left_dead(name):
 def em_round(mixture, samples, least, most):
     shares = np.array(
         [
-            [c.weight * c.density(x, c.variance / len(x)) * (c.distance(x) < REACH * c.variance) for x in samples]
+            [c.weight * c.density(x, c.variance / len(x)) * (c.distance(x) < GATE * c.variance) for x in samples]
             for c in mixture
         ]
     )
