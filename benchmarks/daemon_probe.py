@@ -11,7 +11,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 
 from stillwatch.detection.detector import Detector
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.loading import load_settings
 from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.cameras.source import Source
@@ -69,12 +69,12 @@ def note_arrivals(settings):
     daemon = Daemon(
         settings, Camera(PrerenderedSource(empty + (visit + empty[: 2 * RATE]) * VISITS), speed=settings.speed)
     )
-    context, publish, taken = daemon.context, daemon.context.publish, {Leaf.EVENT: [], Leaf.MASK: []}
+    context, publish, taken = daemon.context, daemon.context.publish, {Subtopic.EVENT: [], Subtopic.MASK: []}
 
-    def noting_publish(leaf, payload, **options):
-        if leaf in taken:
-            taken[leaf].append(context.capture.taken)
-        return publish(leaf, payload, **options)
+    def noting_publish(subtopic, payload, **options):
+        if subtopic in taken:
+            taken[subtopic].append(context.capture.taken)
+        return publish(subtopic, payload, **options)
 
     context.publish = noting_publish
     daemon.run()

@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.rows import row
 from stillwatch.protocol.records import SnapshotHeader
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch_host.store import Store
 from tests.host.cameras import SNAPSHOT, Camera
 from tests.rigs.mosquitto import Mosquitto
@@ -52,7 +52,7 @@ class BusyCamera(Camera):
         id, header = self._script.popleft()
         stream, ends = (header.epoch, header.lane), header.kind == "event" and header.event.phase == "end"
         self.last[stream], self.open_event = header.number, None if ends else id
-        self.publish(Leaf.RECORD, self.held[stream][header.number])
+        self.publish(Subtopic.RECORD, self.held[stream][header.number])
         return id if ends else None
 
     @property

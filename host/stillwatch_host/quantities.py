@@ -35,11 +35,12 @@ def parse_duration(text: str) -> float:
 
 def parse_size(text: str) -> int:
     """Bytes in `500MB`, `10 GB` or `2GiB`."""
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([kmgt])(i?)b?", text.strip().lower())
-    if not match:
+    from pydantic import ByteSize, TypeAdapter  # slow to import, and only `serve` takes a size
+
+    # ByteSize would read "10" as bytes, and "1,5GB" as 1.
+    if not (match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?\s*[kmgt]i?)b?", text.strip().lower())):
         raise SettingsError(f"{text!r} is not a size; write one such as 500MB or 10GB")
-    base = 1024 if match[3] else 1000
-    return int(float(match[1]) * base ** ("kmgt".index(match[2]) + 1))
+    return TypeAdapter(ByteSize).validate_python(f"{match[1]}b")
 
 
 def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:

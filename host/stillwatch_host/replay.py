@@ -11,7 +11,7 @@ from typing import NamedTuple
 from stillwatch.errors import BrokerError
 from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.messages import EventMessage, NoticeMessage, round_boxes
-from stillwatch.protocol.topics import OFF, ON, Leaf, Topics
+from stillwatch.protocol.topics import OFF, ON, Subtopic, Topics
 from stillwatch_host.playback import Playback
 from stillwatch_host.store import Store, StoredEvent
 
@@ -27,7 +27,7 @@ class TimedMessage(NamedTuple):
     """When it first happened."""
     order: int
     camera: str
-    leaf: Leaf
+    subtopic: Subtopic
     payload: bytes
 
 
@@ -38,8 +38,8 @@ def timed_messages(store: Store, events: Iterable[StoredEvent]) -> Iterator[Time
     for event in events:
         while waiting and waiting[0].time <= event.started:
             yield heapq.heappop(waiting)
-        for offset, leaf, payload in _messages(store, event):
-            heapq.heappush(waiting, TimedMessage(event.started + offset, next(order), event.camera, leaf, payload))
+        for offset, subtopic, payload in _messages(store, event):
+            heapq.heappush(waiting, TimedMessage(event.started + offset, next(order), event.camera, subtopic, payload))
     yield from sorted(waiting)
 
 
@@ -64,16 +64,16 @@ def publish(
             due, previous = due + wait, message.time
             if (remaining := due - clock()) > 0:
                 sleep(remaining)
-            if message.leaf == Leaf.MOTION:
+            if message.subtopic == Subtopic.MOTION:
                 (in_motion.add if message.payload == ON else in_motion.discard)(message.camera)
-            _check(mqtt, mqtt.publish(Topics(prefix, message.camera)[message.leaf], message.payload))
+            _check(mqtt, mqtt.publish(Topics(prefix, message.camera)[message.subtopic], message.payload))
             if (unsent := unsent + max(len(message.payload), _UNSENT_BYTES // 200)) > _UNSENT_BYTES:
                 _check(mqtt, mqtt.flush(FLUSH_TIMEOUT))
                 unsent = 0
         _check(mqtt, mqtt.flush(FLUSH_TIMEOUT))
     finally:
         for camera in in_motion:  # Ctrl-C must not leave someone's lights on
-            mqtt.publish(Topics(prefix, camera)[Leaf.MOTION], OFF)
+            mqtt.publish(Topics(prefix, camera)[Subtopic.MOTION], OFF)
 
 
 def _check(mqtt: MqttClient, sent: bool) -> None:
@@ -81,10 +81,10 @@ def _check(mqtt: MqttClient, sent: bool) -> None:
         raise BrokerError(f"the broker at {mqtt.broker.url} stopped taking messages; check it and replay again")
 
 
-def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Leaf, bytes]]:
+def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Subtopic, bytes]]:
     if event.kind != "motion":
         notice = {"camera": event.camera, "kind": event.kind, "time": event.start_time, "replay": True}
-        yield 0, Leaf.NOTICE, NoticeMessage.model_validate(notice).encode()
+        yield 0, Subtopic.NOTICE, NoticeMessage.model_validate(notice).encode()
         return
     playback = Playback(store, event)
     end = event.as_json() | {"phase": "end", "ending": event.ending or "interrupted", "replay": True}
@@ -100,17 +100,17 @@ def _messages(store: Store, event: StoredEvent) -> Iterator[tuple[float, Leaf, b
         return EventMessage.model_validate(end | so_far | {"boxes": boxes or event.boxes}).encode()
 
     start = min(playback.first_motion, event.duration)
-    yield start, Leaf.MOTION, ON
-    yield start, Leaf.EVENT, report("start", start)
+    yield start, Subtopic.MOTION, ON
+    yield start, Subtopic.EVENT, report("start", start)
     if snapshot := event.has_snapshot and store.pictures.snapshot(event, "start"):
-        yield start, Leaf.SNAPSHOT, snapshot.data
+        yield start, Subtopic.SNAPSHOT, snapshot.data
     for mask in playback.masks:
-        yield max(mask.offset, start), Leaf.MASK, mask.data
+        yield max(mask.offset, start), Subtopic.MASK, mask.data
     for second in range(1, min(math.ceil(playback.length - start), 3600)):
         offset = round(start + second, 3)
-        yield offset, Leaf.EVENT, report("update", offset)
-    yield playback.length, Leaf.EVENT, EventMessage.model_validate(end).encode()
+        yield offset, Subtopic.EVENT, report("update", offset)
+    yield playback.length, Subtopic.EVENT, EventMessage.model_validate(end).encode()
     if snapshot := event.has_snapshot and store.pictures.snapshot(event, "best"):
-        yield playback.length, Leaf.SNAPSHOT, snapshot.data
+        yield playback.length, Subtopic.SNAPSHOT, snapshot.data
     if event.ending != "continued":
-        yield playback.length, Leaf.MOTION, OFF
+        yield playback.length, Subtopic.MOTION, OFF

@@ -21,8 +21,8 @@ from stillwatch.protocol.records import (
     Record,
     SnapshotHeader,
 )
-from stillwatch.protocol.topics import OFFLINE, ONLINE, PREFIX, Leaf, Topics
-from stillwatch.settings.broker import BrokerSettings
+from stillwatch.protocol.topics import OFFLINE, ONLINE, Subtopic, Topics
+from stillwatch.settings.broker import PREFIX, BrokerSettings
 from stillwatch.settings.rules import Rules
 from stillwatch_host.recorder import Feed
 from stillwatch_host.recorder.archive import Archive, Incoming
@@ -121,8 +121,10 @@ class Camera(Journal):
         super().__init__(name, **options)
         self.asked, self.confirmed, self.deaf = [], [], False
         self.topics = Topics(PREFIX, name)
-        self.mqtt = MqttClient(BrokerSettings.model_validate(broker), will=(self.topics[Leaf.AVAILABILITY], OFFLINE))
-        self.mqtt.subscribe(self.topics[Leaf.COMMAND], self._obey)
+        self.mqtt = MqttClient(
+            BrokerSettings.model_validate(broker), will=(self.topics[Subtopic.AVAILABILITY], OFFLINE)
+        )
+        self.mqtt.subscribe(self.topics[Subtopic.COMMAND], self._obey)
         self.mqtt.on_connect(self._greet)
 
     def __enter__(self):
@@ -136,16 +138,16 @@ class Camera(Journal):
     def send(self, records):
         for record in records:
             if record.header.lane != "clips":
-                self.publish(Leaf.RECORD, record.encode())
+                self.publish(Subtopic.RECORD, record.encode())
 
     def report(self, **options):
-        self.publish(Leaf.STATUS, self.status(**options).encode(), retain=True)
+        self.publish(Subtopic.STATUS, self.status(**options).encode(), retain=True)
 
-    def publish(self, leaf, payload, retain=False):
-        return self.mqtt.publish(self.topics[leaf], payload, retain=retain)
+    def publish(self, subtopic, payload, retain=False):
+        return self.mqtt.publish(self.topics[subtopic], payload, retain=retain)
 
     def _greet(self):
-        self.publish(Leaf.AVAILABILITY, ONLINE, retain=True)
+        self.publish(Subtopic.AVAILABILITY, ONLINE, retain=True)
 
     def _obey(self, message):
         command = decode_command(message.payload)
@@ -158,11 +160,11 @@ class Camera(Journal):
             held = self.held.get((command.epoch, command.lane), {})
             numbers = range(command.first, min(command.last + 1, command.first + RESEND_BATCH))
             for number in filter(held.__contains__, numbers):
-                self.publish(Leaf.BACKLOG, held[number])
+                self.publish(Subtopic.BACKLOG, held[number])
             missing = [(number, number) for number in numbers if number not in held]
-            self.publish(Leaf.REPLY, Reply(id=command.id, ok=True, through=numbers[-1], missing=missing).encode())
+            self.publish(Subtopic.REPLY, Reply(id=command.id, ok=True, through=numbers[-1], missing=missing).encode())
         else:
-            self.publish(Leaf.REPLY, Reply(id=command.id, ok=True).encode())
+            self.publish(Subtopic.REPLY, Reply(id=command.id, ok=True).encode())
 
 
 class Ingester:

@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from stillwatch.errors import SourceError
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 
 
 class Layout(NamedTuple):

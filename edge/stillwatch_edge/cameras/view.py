@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.privacy import Blackout
 from stillwatch.settings.camera import CameraSettings
 from stillwatch.settings.fields import Polygon

@@ -13,7 +13,7 @@ from stillwatch.protocol.records import (
     MaskHeader,
     Record,
 )
-from stillwatch.protocol.topics import OFFLINE, Leaf, Topics
+from stillwatch.protocol.topics import OFFLINE, Subtopic, Topics
 from stillwatch.protocol.wire import Lane
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.cameras import Camera, Capture
@@ -44,7 +44,7 @@ class Context:
         self.camera = camera
         self.epoch = token_hex(6)
         self.topics = Topics(settings.prefix, settings.name)
-        will = self.topics[Leaf.AVAILABILITY], OFFLINE
+        will = self.topics[Subtopic.AVAILABILITY], OFFLINE
         self.mqtt = MqttClient(
             settings.broker, client_id=f"stillwatch-{self.epoch}", will=will, retry_forever=retry_forever
         )
@@ -64,8 +64,8 @@ class Context:
         calendar = datetime.fromtimestamp(round(time.time() - (now - uptime), 3), UTC)
         return Stamp(self._boot, round(uptime, 3), calendar)
 
-    def publish(self, leaf: Leaf, payload: bytes, *, qos: int = 1, retain: bool = False) -> bool:
-        return self.mqtt.publish(self.topics[leaf], payload, qos=qos, retain=retain)
+    def publish(self, subtopic: Subtopic, payload: bytes, *, qos: int = 1, retain: bool = False) -> bool:
+        return self.mqtt.publish(self.topics[subtopic], payload, qos=qos, retain=retain)
 
     def record(self, lane: Lane, kind: type[AnyHeader], stamp: Stamp, body: bytes = b"", **fields: Any) -> None:
         """Give a record its number, journal it and, unless it is part of a clip, publish it."""
@@ -75,4 +75,6 @@ class Context:
 
         payload = self.journal.append(lane, encode)
         if lane != "clips":
-            self.publish(Leaf.RECORD, payload, qos=0 if kind is MaskHeader else 1)  # masks are many, and none is urgent
+            self.publish(
+                Subtopic.RECORD, payload, qos=0 if kind is MaskHeader else 1
+            )  # masks are many, and none is urgent

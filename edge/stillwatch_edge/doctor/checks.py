@@ -14,10 +14,10 @@ from pydantic import ByteSize
 
 from stillwatch.errors import BrokerError, ServiceError, SourceError, StillwatchError, StorageError
 from stillwatch.mqtt import MqttClient
-from stillwatch.protocol.wire import MIB
 from stillwatch.settings.schema import Settings
 from stillwatch.simulation import Scene
 from stillwatch.system.services import EDGE, has_systemd
+from stillwatch.system.units import MIB
 from stillwatch_edge.cameras import open_camera
 from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.daemon.warm_up import prepare_detector

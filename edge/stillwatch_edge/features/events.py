@@ -9,7 +9,7 @@ from stillwatch.events.types import Event, Notice
 from stillwatch.imaging.encoding import encode_mask
 from stillwatch.protocol.messages import EventMessage, NoticeMessage, round_boxes
 from stillwatch.protocol.records import MAX_SIGHTINGS, EventHeader, MaskHeader, NoticeHeader, Record
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context, Stamp
 from stillwatch_edge.features.feature import Feature
@@ -56,7 +56,7 @@ class EventReporter(Feature):
         context = self._context
         current = self._open or _OpenEvent(event_id, event.started, self._stamp(event.started))
         message = _describe(event, event_id, context.settings.name, current.stamp)
-        context.publish(Leaf.EVENT, message.encode())
+        context.publish(Subtopic.EVENT, message.encode())
 
         zero, earlier = round(event.started * 1000), current.sightings_sent
         rows = [seen._replace(ms=seen.ms - zero) for seen in event.sightings[earlier : earlier + MAX_SIGHTINGS]]
@@ -81,12 +81,14 @@ class EventReporter(Feature):
         if shown or event.mask_shown:  # one empty mask clears the last
             context, png, offset = self._context, encode_mask(result.mask), round(result.time - event.started, 3)
             context.record("events", MaskHeader, context.stamp(capture.taken), png, event=event.id, offset=offset)
-            context.publish(Leaf.MASK, png, qos=0)  # straight after the record, so that the network thread wakes once
+            context.publish(
+                Subtopic.MASK, png, qos=0
+            )  # straight after the record, so that the network thread wakes once
 
     def _report_notice(self, notice: Notice) -> None:
         context, stamp = self._context, self._stamp(notice.time)
         message = NoticeMessage(camera=context.settings.name, kind=notice.kind, time=stamp.time)
-        context.publish(Leaf.NOTICE, message.encode())
+        context.publish(Subtopic.NOTICE, message.encode())
         context.record("events", NoticeHeader, stamp, notice=notice.kind)
 
     def _stamp(self, frame_time: float) -> Stamp:

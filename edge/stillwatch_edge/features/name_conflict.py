@@ -8,7 +8,7 @@ from collections.abc import Callable
 from stillwatch.errors import MessageError, NameConflictError
 from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.messages import Status
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
 
@@ -27,7 +27,7 @@ class NameConflictCheck(Feature):
         self._first_seen = self._last_confirmed = 0.0
         self._must_exit = False
         self._unique_from = math.inf
-        context.mqtt.subscribe(context.topics[Leaf.STATUS], self._on_status, qos=0)
+        context.mqtt.subscribe(context.topics[Subtopic.STATUS], self._on_status, qos=0)
 
     @property
     def unique(self) -> bool:

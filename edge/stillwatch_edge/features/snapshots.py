@@ -9,7 +9,7 @@ from stillwatch.events.types import Event
 from stillwatch.imaging.encoding import encode_jpeg
 from stillwatch.imaging.frame import Frame
 from stillwatch.protocol.records import SNAPSHOT_LIMIT, SnapshotHeader
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
@@ -35,7 +35,7 @@ class SnapshotTopic:
         """Publish a JPEG without recording it, unless pictures are off."""
         if self._context.settings.pictures:
             self.latest = jpeg
-            self._context.publish(Leaf.SNAPSHOT, jpeg)
+            self._context.publish(Subtopic.SNAPSHOT, jpeg)
 
 
 class Snapshots(Feature):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from stillwatch.events.result import Result
 from stillwatch.events.types import Event, Tamper
 from stillwatch.mqtt import IncomingMessage
-from stillwatch.protocol.topics import OFFLINE, ONLINE, Leaf, on_off
+from stillwatch.protocol.topics import OFFLINE, ONLINE, Subtopic, on_off
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
@@ -17,7 +17,7 @@ class States(Feature):
         self._seen: tuple[bool, tuple[str, ...], Tamper | None] = False, (), None
         self._published: dict[str, bytes] = {}
         self._publish_failed = self._online = self._marked_offline = False
-        context.mqtt.subscribe(context.topics[Leaf.AVAILABILITY], self._on_availability)
+        context.mqtt.subscribe(context.topics[Subtopic.AVAILABILITY], self._on_availability)
         context.mqtt.subscribe(context.topics.zone_motion("+"), self._on_zone)
 
     def connected(self) -> None:
@@ -46,18 +46,18 @@ class States(Feature):
 
     def stop(self) -> None:
         if self._online:
-            self._context.publish(Leaf.AVAILABILITY, OFFLINE, retain=True)
+            self._context.publish(Subtopic.AVAILABILITY, OFFLINE, retain=True)
 
     def _publish(self) -> None:
         if not self._online:
             return
         topics, (motion, zones, tamper) = self._context.topics, self._seen
         wanted = {
-            topics[Leaf.MOTION]: on_off(motion),
+            topics[Subtopic.MOTION]: on_off(motion),
             **{topic: on_off(name in zones) for name, topic in self._zone_topics().items()},
-            topics[Leaf.TAMPER]: on_off(tamper is not None),
-            topics[Leaf.ARMED]: on_off(self._context.armed),
-            topics[Leaf.AVAILABILITY]: ONLINE,  # last, so that a stale ON from a run that died is never believed
+            topics[Subtopic.TAMPER]: on_off(tamper is not None),
+            topics[Subtopic.ARMED]: on_off(self._context.armed),
+            topics[Subtopic.AVAILABILITY]: ONLINE,  # last, so that a stale ON from a run that died is never believed
         }
         self._publish_failed = False
         for topic, payload in (dict.fromkeys(self._published, b"") | wanted).items():

@@ -7,9 +7,9 @@ from importlib.metadata import version
 from stillwatch.events.result import Result
 from stillwatch.events.types import Tamper
 from stillwatch.protocol.messages import MAX_SPANS, Span, Status
-from stillwatch.protocol.topics import Leaf
-from stillwatch.protocol.wire import printable
+from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.schema import Settings
+from stillwatch.system.text import printable
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.daemon.context import Context
@@ -87,7 +87,7 @@ class StatusReport(Feature):
             can=_capabilities(settings),
             held=self._next_spans(),
         )
-        context.publish(Leaf.STATUS, status.encode(), retain=True)
+        context.publish(Subtopic.STATUS, status.encode(), retain=True)
         self._level = 0.0
 
     def _summary(self) -> object:

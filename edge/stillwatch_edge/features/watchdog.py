@@ -4,7 +4,7 @@ import socket
 from contextlib import suppress
 
 from stillwatch.events.result import Result
-from stillwatch.protocol.wire import printable
+from stillwatch.system.text import printable
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature

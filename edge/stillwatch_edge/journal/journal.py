@@ -15,8 +15,9 @@ from pathlib import Path
 
 from stillwatch.protocol.commands import RESEND_BATCH
 from stillwatch.protocol.messages import Span
-from stillwatch.protocol.wire import LANES, MIB, Lane
+from stillwatch.protocol.wire import LANES, Lane
 from stillwatch.settings.schema import JournalSettings
+from stillwatch.system.units import MIB
 from stillwatch_edge.journal import folder
 from stillwatch_edge.journal.segment import Segment
 from stillwatch_edge.journal.segment_log import SegmentLog

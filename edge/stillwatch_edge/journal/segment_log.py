@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from stillwatch.protocol.wire import MIB
+from stillwatch.system.units import MIB
 from stillwatch_edge.journal.segment import Segment
 
 MAX_SEGMENT = 2 * MIB  # one is read whole to resend any of it

@@ -1,7 +1,8 @@
 """Mosquitto's password file and access list."""
 
-from stillwatch.protocol.discovery import DISCOVERY_PREFIX, birth_topic, config_topic
-from stillwatch.protocol.topics import REPLAY_PREFIX, Leaf, Topics
+from stillwatch.protocol.discovery import birth_topic, config_topic
+from stillwatch.protocol.topics import REPLAY_PREFIX, Subtopic, Topics
+from stillwatch.settings.broker import DISCOVERY_PREFIX
 from stillwatch_host.broker.setup import HOST_USER, Role, Setup, hash_password
 
 
@@ -29,4 +30,4 @@ def _rights(name: str, role: Role, prefix: str) -> list[str]:
     reading = [f"read {prefix}/#", f"read {REPLAY_PREFIX}/#", f"read {DISCOVERY_PREFIX}/#"]
     if role == "subscriber":
         return reading
-    return [*reading, f"write {Topics(prefix, '+')[Leaf.COMMAND]}", f"write {birth_topic()}"]
+    return [*reading, f"write {Topics(prefix, '+')[Subtopic.COMMAND]}", f"write {birth_topic()}"]

@@ -12,7 +12,8 @@ from typing import Self
 
 from stillwatch.errors import BrokerError, StorageError
 from stillwatch.protocol.records import RECORD_LIMIT
-from stillwatch.protocol.wire import KIB, MIB, printable
+from stillwatch.system.text import printable
+from stillwatch.system.units import KIB, MIB
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker import access
 from stillwatch_host.broker.certificates import make_server

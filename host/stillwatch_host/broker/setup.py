@@ -11,8 +11,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from stillwatch.errors import StorageError
-from stillwatch.protocol.topics import PREFIX
-from stillwatch.settings.broker import BrokerSettings
+from stillwatch.settings.broker import PREFIX, BrokerSettings
 from stillwatch.system.files import FolderLock, write_atomically
 from stillwatch_host.addresses import Address
 

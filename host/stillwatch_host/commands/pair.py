@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from stillwatch.errors import SettingsError
-from stillwatch.protocol.topics import PREFIX
+from stillwatch.settings.broker import PREFIX
 from stillwatch.settings.fields import NAME_PATTERN
 from stillwatch.system.services import EDGE
 from stillwatch_host.addresses import Address

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from stillwatch.errors import SettingsError
-from stillwatch.protocol.topics import PREFIX
+from stillwatch.settings.broker import PREFIX
 from stillwatch_host import serving
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker import setup

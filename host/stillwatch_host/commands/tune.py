@@ -8,10 +8,10 @@ import typer
 from pydantic import JsonValue
 
 from stillwatch.errors import TuningError
-from stillwatch.protocol.commands import Plain, Reply, Set
-from stillwatch.protocol.topics import PREFIX
-from stillwatch.protocol.wire import printable
+from stillwatch.protocol.commands import Reply, Set, SimpleCommand
+from stillwatch.settings.broker import PREFIX
 from stillwatch.settings.rules import Rules
+from stillwatch.system.text import printable
 from stillwatch_host.commands import broker_options as at
 from stillwatch_host.commands.options import DEFAULT_DATA, Data, Since
 from stillwatch_host.quantities import parse_time
@@ -47,7 +47,7 @@ def tune(
             settings = at.broker_settings(data, broker, password_file, ca, certificate, key)
             with Commands.connect(settings, prefix) as commands:
                 # The camera is asked, since saved rules may be stale, and applying them would undo a newer zone.
-                current = rules_in(name, _require_ok(name, commands.ask(name, Plain(command="get"))).settings)
+                current = rules_in(name, _require_ok(name, commands.ask(name, SimpleCommand(command="get"))).settings)
                 found = suggest(store, where, current)
                 if found.changes:
                     _require_ok(name, commands.ask(name, Set(settings=_differences(current, found.rules))))

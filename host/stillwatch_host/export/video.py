@@ -12,7 +12,8 @@ from PIL import Image
 
 from stillwatch.errors import SourceError
 from stillwatch.imaging import overlay
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.video import VideoWriter, open_video
 from stillwatch_host.playback import Playback
 from stillwatch_host.store import Store, StoredEvent

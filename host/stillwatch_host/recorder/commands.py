@@ -8,8 +8,8 @@ from typing import Self
 from stillwatch.errors import MessageError, NoReplyError
 from stillwatch.mqtt import IncomingMessage, MqttClient
 from stillwatch.protocol.commands import Reply, Request
-from stillwatch.protocol.topics import PREFIX, Leaf, Topics, split_topic
-from stillwatch.settings.broker import BrokerSettings
+from stillwatch.protocol.topics import Subtopic, Topics, split_topic
+from stillwatch.settings.broker import PREFIX, BrokerSettings
 
 REPLY_TIMEOUT = 5.0
 
@@ -28,14 +28,14 @@ class Commands:
         """On a connection of its own, for a program that runs no recorder."""
         mqtt = MqttClient(broker)
         commands = cls(mqtt, prefix)
-        mqtt.subscribe(Topics(prefix, "+")[Leaf.REPLY], commands._on_reply)
+        mqtt.subscribe(Topics(prefix, "+")[Subtopic.REPLY], commands._on_reply)
         with mqtt:
             mqtt.wait_until_connected(REPLY_TIMEOUT)
             yield commands
 
     def send(self, camera: str, command: Request) -> bool:
         """Without waiting. False if there is no connection."""
-        return self._mqtt.publish(Topics(self._prefix, camera)[Leaf.COMMAND], command.encode())
+        return self._mqtt.publish(Topics(self._prefix, camera)[Subtopic.COMMAND], command.encode())
 
     def ask(self, camera: str, command: Request, timeout: float = REPLY_TIMEOUT) -> Reply:
         """The camera's reply, which may be a refusal. Raises NoReplyError."""

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.records import RECORD_LIMIT
-from stillwatch.protocol.topics import Leaf, split_topic
-from stillwatch.protocol.wire import KIB
+from stillwatch.protocol.topics import Subtopic, split_topic
 from stillwatch.settings.fields import NAME_PATTERN
 from stillwatch.system.rate_limit import TokenBucket
+from stillwatch.system.units import KIB
 from stillwatch_host.recorder.refusals import UNKNOWN_CAMERA, Refusals
 
 MAX_CAMERAS = 1_000
@@ -26,7 +26,7 @@ MAX_WAITING = 8_000  # messages, weighted by MESSAGE_BYTES
 
 class Arrival(NamedTuple):
     camera: str
-    leaf: str
+    subtopic: str
     payload: bytes
     retained: bool
     time: float
@@ -50,7 +50,7 @@ class Inbox:
         self._changed = threading.Condition()
 
     def put(self, message: IncomingMessage) -> None:
-        camera, leaf = split_topic(self._prefix, message.topic)
+        camera, subtopic = split_topic(self._prefix, message.topic)
         size = len(message.payload)
         with self._changed:
             limit = self._limits.get(camera) or self._admit(camera)
@@ -60,7 +60,7 @@ class Inbox:
                 self._refusals.count(camera, "oversized", f"it has {size} bytes; the limit is {RECORD_LIMIT}")
                 return
             cost = 1 + size // MESSAGE_BYTES
-            if limit.expected and leaf in (Leaf.BACKLOG, Leaf.REPLY):
+            if limit.expected and subtopic in (Subtopic.BACKLOG, Subtopic.REPLY):
                 limit.expected -= 1
             elif not limit.bucket.take(cost):
                 self._refusals.count(camera, "flood", f"it sends more than {RATE} messages a second")
@@ -69,7 +69,7 @@ class Inbox:
                 self._refusals.count(camera, "flood", "messages come faster than this host can record them")
                 return
             self._load += cost
-            self._waiting.append(Arrival(camera, leaf, message.payload, message.retained, time.time()))
+            self._waiting.append(Arrival(camera, subtopic, message.payload, message.retained, time.time()))
             self._changed.notify()
 
     def expect(self, camera: str, messages: int) -> None:

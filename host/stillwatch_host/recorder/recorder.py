@@ -11,8 +11,8 @@ from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.commands import Reply, Request, Resend
 from stillwatch.protocol.messages import BoxesMessage, SettingsMessage, Status
 from stillwatch.protocol.records import Record
-from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, PREFIX, Leaf, Topics
-from stillwatch.settings.broker import BrokerSettings
+from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, Subtopic, Topics
+from stillwatch.settings.broker import PREFIX, BrokerSettings
 from stillwatch_host.recorder.archive import Archive, Incoming
 from stillwatch_host.recorder.commands import Commands
 from stillwatch_host.recorder.feed import CameraState, Feed, LivePicture, PictureKind
@@ -34,11 +34,11 @@ RETRY_SECONDS = 2.0
 SILENCE_SECONDS = 60.0  # without a status, after which a camera's open event counts as interrupted
 
 _PICTURES: dict[str, Callable[[bytes], object]] = {
-    Leaf.PREVIEW: check_snapshot,
-    Leaf.PREVIEW_MASK: check_mask,
-    Leaf.PREVIEW_BOXES: BoxesMessage.decode,
+    Subtopic.PREVIEW: check_snapshot,
+    Subtopic.PREVIEW_MASK: check_mask,
+    Subtopic.PREVIEW_BOXES: BoxesMessage.decode,
 }
-_RETAINED = (Leaf.AVAILABILITY, Leaf.MOTION, Leaf.SETTINGS, Leaf.STATUS)
+_RETAINED = (Subtopic.AVAILABILITY, Subtopic.MOTION, Subtopic.SETTINGS, Subtopic.STATUS)
 
 
 class Recorder:
@@ -71,8 +71,8 @@ class Recorder:
         self._connected_at = self._ticked_at = self._saved_at = self._retry_at = self._clock()
         self._reconnected, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
-        for leaf in (*_RETAINED, Leaf.RECORD, Leaf.BACKLOG, Leaf.REPLY, *map(Leaf, _PICTURES)):
-            self.mqtt.subscribe(Topics(prefix, "+")[leaf], self._inbox.put, qos=0 if leaf in _PICTURES else 1)
+        for subtopic in (*_RETAINED, Subtopic.RECORD, Subtopic.BACKLOG, Subtopic.REPLY, *map(Subtopic, _PICTURES)):
+            self.mqtt.subscribe(Topics(prefix, "+")[subtopic], self._inbox.put, qos=0 if subtopic in _PICTURES else 1)
         self.mqtt.on_connect(self._reconnected.set)
 
     def __enter__(self) -> Self:
@@ -105,8 +105,8 @@ class Recorder:
 
     def forget(self, camera: str) -> None:
         """Take a camera that is gone off the list, by clearing what the broker retains of it. Its events stay."""
-        for leaf in (Leaf.ARMED, Leaf.TAMPER, *_RETAINED):
-            if not self.mqtt.publish(Topics(self.prefix, camera)[leaf], b"", retain=True):
+        for subtopic in (Subtopic.ARMED, Subtopic.TAMPER, *_RETAINED):
+            if not self.mqtt.publish(Topics(self.prefix, camera)[subtopic], b"", retain=True):
                 raise NoReplyError(self.mqtt.trouble or "there is no connection to the broker; try again")
 
     def _run(self) -> None:
@@ -138,9 +138,9 @@ class Recorder:
             log.exception("The recorder failed on some messages.")
 
     def _read_record(self, arrival: Arrival) -> Incoming | None:
-        if arrival.leaf not in (Leaf.RECORD, Leaf.BACKLOG):
+        if arrival.subtopic not in (Subtopic.RECORD, Subtopic.BACKLOG):
             return None
-        late, incoming = arrival.leaf == Leaf.BACKLOG or arrival.retained, None
+        late, incoming = arrival.subtopic == Subtopic.BACKLOG or arrival.retained, None
         try:
             incoming = Incoming(arrival.camera, Record.decode(arrival.payload), late)
         except MessageError as error:
@@ -168,30 +168,30 @@ class Recorder:
         self.store.close()  # a connection that was opened read-only stays so
 
     def _read_state(self, arrival: Arrival) -> None:
-        camera, leaf, payload = arrival[:3]
+        camera, subtopic, payload = arrival[:3]
         try:
             if not payload:  # a retained message is being cleared
-                if leaf == Leaf.STATUS:
+                if subtopic == Subtopic.STATUS:
                     self._registry.remove(camera)
-            elif leaf == Leaf.STATUS:
+            elif subtopic == Subtopic.STATUS:
                 self._read_status(arrival, Status.decode(payload))
-            elif leaf == Leaf.REPLY:
+            elif subtopic == Subtopic.REPLY:
                 reply = Reply.decode(payload)
                 self._repair.read_reply(camera, reply, self._clock())
                 self._queue[camera] = None
                 self.commands.resolve(camera, reply)
-            elif leaf == Leaf.AVAILABILITY:
+            elif subtopic == Subtopic.AVAILABILITY:
                 self._repair.reset(camera)
                 online = _parse_switch(payload, ONLINE, OFFLINE)
                 self._registry.change(camera, online=online, **{} if online else {"motion": False})
-            elif leaf == Leaf.MOTION:
+            elif subtopic == Subtopic.MOTION:
                 stale = arrival.retained and not ((state := self._registry.get(camera)) and state.online)
                 self._registry.change(camera, motion=_parse_switch(payload, ON, OFF) and not stale)
-            elif leaf == Leaf.SETTINGS:
+            elif subtopic == Subtopic.SETTINGS:
                 self._registry.change(camera, settings=SettingsMessage.decode(payload))
-            elif leaf in _PICTURES:
-                _PICTURES[leaf](payload)
-                self.feed.announce(LivePicture(camera, cast(PictureKind, leaf), payload))
+            elif subtopic in _PICTURES:
+                _PICTURES[subtopic](payload)
+                self.feed.announce(LivePicture(camera, cast(PictureKind, subtopic), payload))
         except MessageError as error:
             self.refusals.count_error(camera, error)
 

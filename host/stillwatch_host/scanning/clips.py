@@ -32,7 +32,7 @@ def cut_clips(
             while waiting and frame.time >= waiting[0].started - MARGIN:
                 event = waiting.popleft()
                 paths[event.number] = folder / f"event-{event.number:03}.mp4"
-                writer = VideoWriter(paths[event.number], video.rate, pixel_shape=video.pixel_shape)
+                writer = VideoWriter(paths[event.number], video.rate, sample_aspect_ratio=video.sample_aspect_ratio)
                 writing[writer] = event.started + event.duration + MARGIN
             if not waiting and not writing:
                 break

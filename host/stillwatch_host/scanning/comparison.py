@@ -10,7 +10,8 @@ from PIL import Image, ImageDraw
 
 from stillwatch.detection.detector import Detector, prepare
 from stillwatch.imaging.encoding import to_image
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.models import Mixture
 from stillwatch.settings.detector import DetectorSettings
 

@@ -43,7 +43,9 @@ class Outputs:
             (self._masks / f"{number:06}.png").write_bytes(encode_mask(result.mask))
         if self._annotated:
             video = self._video
-            self._writer = self._writer or VideoWriter(self._annotated, video.rate, pixel_shape=video.pixel_shape)
+            self._writer = self._writer or VideoWriter(
+                self._annotated, video.rate, sample_aspect_ratio=video.sample_aspect_ratio
+            )
             self._writer.write(overlay.draw(frame, result.mask, result.boxes))
 
     def __enter__(self) -> Self:

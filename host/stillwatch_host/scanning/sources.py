@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stillwatch.errors import SourceError
 from stillwatch.system.urls import is_url
-from stillwatch.video.stills import counting_order, is_picture
+from stillwatch.video.stills import is_picture, natural_sort_key
 from stillwatch_host.scanning.progress import tell
 
 _VIDEO_SUFFIXES = {
@@ -25,7 +25,7 @@ def _videos_in(folder: str) -> list[str]:
         paths = [path for path in Path(folder).iterdir() if not path.name.startswith(".")] if folder else []
     except OSError:  # no folder, or one whose fault is reported when it is opened
         return []
-    videos = sorted((path for path in paths if path.suffix.lower() in _VIDEO_SUFFIXES), key=counting_order)
+    videos = sorted((path for path in paths if path.suffix.lower() in _VIDEO_SUFFIXES), key=natural_sort_key)
     if videos and any(map(is_picture, paths)):
         tell(f"warning: scanning only the pictures in {folder}; name its videos, such as {videos[0]}, to scan those")
         return []

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from stillwatch.errors import NoReplyError, StillwatchError, StorageError, TuningError
-from stillwatch.protocol.wire import printable
+from stillwatch.system.text import printable
 from stillwatch_host.recorder import Recorder
 from stillwatch_host.web import metrics, pages
 from stillwatch_host.web.access import Access

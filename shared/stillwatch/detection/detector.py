@@ -13,7 +13,8 @@ from stillwatch.errors import ImageError
 from stillwatch.events.result import Result
 from stillwatch.events.rules import EventBuilder
 from stillwatch.events.types import Event, Notice
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.settings.detector import DetectorSettings
 
 ONE_SWITCH_SECONDS = 2.0  # a lamp flickers as it starts, and the exposure follows it

@@ -8,7 +8,8 @@ import numpy as np
 from stillwatch.detection.blur import blur
 from stillwatch.detection.buffers import Floats, aligned_zeros
 from stillwatch.errors import ImageError
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.privacy import Blackout, Corners
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.memory import read_image

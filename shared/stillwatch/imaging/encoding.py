@@ -7,8 +7,9 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.pillow import yuv420_to_image
+from stillwatch.imaging.pixels import Pixels
 
 
 def encode_mask(mask: Pixels) -> bytes:

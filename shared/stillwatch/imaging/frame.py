@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from stillwatch.errors import ImageError
-from stillwatch.imaging.pixels import Pixels as Pixels
+from stillwatch.imaging.pixels import Pixels
 
 
 def _level_table(before: tuple[int, int], after: tuple[int, int]) -> bytes:

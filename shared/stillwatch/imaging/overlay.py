@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from stillwatch.events.types import Box
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 
 _MASK_YUV = (150, 70, 200)  # orange
 _MASK_OPACITY = 0.45

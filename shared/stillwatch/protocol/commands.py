@@ -21,7 +21,7 @@ class Request(Message):
     """Comes back in the reply."""
 
 
-class Plain(Request):
+class SimpleCommand(Request):
     """A command without arguments. `reset` drops what `set` has changed."""
 
     command: Literal["arm", "disarm", "snapshot", "relearn", "get", "reset"]
@@ -62,7 +62,7 @@ class Recorded(Request):
     held: tuple[Span, ...] = Field((), max_length=MAX_SPANS)
 
 
-Command = Plain | Preview | Set | Resend | Recorded
+Command = SimpleCommand | Preview | Set | Resend | Recorded
 
 
 class Reply(Message):

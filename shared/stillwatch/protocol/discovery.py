@@ -3,7 +3,7 @@
 import re
 
 from stillwatch.protocol.topics import Topics
-from stillwatch.settings.broker import DISCOVERY_PREFIX as DISCOVERY_PREFIX
+from stillwatch.settings.broker import DISCOVERY_PREFIX
 
 
 def device_id(topics: Topics) -> str:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from stillwatch.settings.broker import PREFIX as PREFIX
-
 REPLAY_PREFIX = "stillwatch-replay"
 ON, OFF = b"ON", b"OFF"
 ONLINE, OFFLINE = b"online", b"offline"
 
 
-class Leaf(StrEnum):
+class Subtopic(StrEnum):
     """The topic suffix after `<prefix>/<camera>/`."""
 
     AVAILABILITY = "availability"
@@ -34,13 +32,13 @@ class Leaf(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Topics:
-    """One camera's topics: `Topics("stillwatch", "porch")[Leaf.EVENT]`. The camera `+` gives filters for all."""
+    """One camera's topics: `Topics("stillwatch", "porch")[Subtopic.EVENT]`. The camera `+` gives filters for all."""
 
     prefix: str
     camera: str
 
-    def __getitem__(self, leaf: Leaf) -> str:
-        return f"{self.prefix}/{self.camera}/{leaf}"
+    def __getitem__(self, subtopic: Subtopic) -> str:
+        return f"{self.prefix}/{self.camera}/{subtopic}"
 
     def zone_motion(self, zone: str) -> str:
         return f"{self.prefix}/{self.camera}/zone/{zone}/motion"
@@ -48,8 +46,8 @@ class Topics:
 
 def split_topic(prefix: str, topic: str) -> tuple[str, str]:
     """The camera, unchecked, and the rest of a topic under this prefix."""
-    camera, _, leaf = topic.removeprefix(f"{prefix}/").partition("/")
-    return camera, leaf
+    camera, _, subtopic = topic.removeprefix(f"{prefix}/").partition("/")
+    return camera, subtopic
 
 
 def on_off(state: bool) -> bytes:

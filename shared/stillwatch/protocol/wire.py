@@ -9,9 +9,8 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from stillwatch.errors import MessageError, NewerMessageError
 from stillwatch.settings.fields import NAME_PATTERN
-from stillwatch.system.text import printable as printable
-from stillwatch.system.units import KIB as KIB
-from stillwatch.system.units import MIB as MIB
+from stillwatch.system.text import printable
+from stillwatch.system.units import KIB
 
 VERSION = 1
 _CENTURY = 100 * 366 * 86400

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from stillwatch.errors import SettingsError
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 from stillwatch.simulation.background import Background
 from stillwatch.simulation.car import Car
 from stillwatch.simulation.routes import crossing

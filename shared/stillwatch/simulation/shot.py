@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from stillwatch.imaging.frame import Pixels
+from stillwatch.imaging.pixels import Pixels
 
 Floats = NDArray[np.floating[Any]]
 Colour = tuple[int, int, int]

@@ -97,7 +97,7 @@ def duration(container: InputContainer, stream: VideoStream) -> float | None:
     return container.duration / av.time_base if container.duration else None
 
 
-def pixel_shape(stream: VideoStream) -> Fraction:
+def sample_aspect_ratio(stream: VideoStream) -> Fraction:
     ratio = stream.sample_aspect_ratio
     return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(1)
 

@@ -45,7 +45,7 @@ class DecodedVideo(Video):
         )  # FFmpeg's default adds one, but this thread needs a core too
         self._converter = Converter()
         self._mp4 = source if isinstance(source, Path) and "mp4" in self._container.format.name else None
-        self.pixel_shape = containers.pixel_shape(self._stream)
+        self.sample_aspect_ratio = containers.sample_aspect_ratio(self._stream)
         self._clock = FrameClock(self.rate)
         self._report = DamageReport(self._container, self.duration, self.rate)
 
@@ -55,7 +55,7 @@ class DecodedVideo(Video):
             if turns is None:
                 turns = quarter_turns(picture, self._mp4)
                 if turns % 2:
-                    self.pixel_shape = 1 / self.pixel_shape
+                    self.sample_aspect_ratio = 1 / self.sample_aspect_ratio
             seconds = self._clock.time_of(self._timestamp(picture))
             yield to_frame(self._converter.convert(picture, turns), seconds)
         if self._clock.latest is None:

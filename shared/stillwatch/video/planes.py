@@ -4,7 +4,8 @@ import numpy as np
 from av.video.frame import VideoFrame
 from av.video.plane import VideoPlane
 
-from stillwatch.imaging.frame import Frame, Pixels
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.pixels import Pixels
 
 _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 

@@ -25,7 +25,7 @@ class Video(ABC):
     frame_count: int | None = None
     duration: float | None = None
     """Seconds."""
-    pixel_shape: Fraction = Fraction(1)
+    sample_aspect_ratio: Fraction = Fraction(1)
     """The sample aspect ratio: a pixel's width over its height. Known once a frame has been read."""
     damage: str | None = None
     """Once the frames have run out: a sentence on what could not be read, or None if all was well."""

@@ -51,14 +51,14 @@ def pictures_in(folder: Path) -> list[Path]:
         raise SourceError(f"{folder} holds no pictures; name a folder of JPEG or PNG files, or the videos themselves")
     # Beside numbered pictures, one with no number (cover.jpg, latest.jpg) is not a frame.
     numbered = [path for path in paths if re.search(r"\d", path.stem)]
-    return sorted(numbered if 2 * len(numbered) > len(paths) else paths, key=counting_order)
+    return sorted(numbered if 2 * len(numbered) > len(paths) else paths, key=natural_sort_key)
 
 
 def _links_to_sibling(path: Path) -> bool:
     return path.is_symlink() and path.resolve().parent == path.parent.resolve()
 
 
-def counting_order(path: Path) -> tuple[list[str | int], str]:
+def natural_sort_key(path: Path) -> tuple[list[str | int], str]:
     """A natural sort key, which puts 2 before 10."""
     pieces = re.split(r"(\d+)", path.stem.casefold())
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name

@@ -31,7 +31,7 @@ class VideoWriter:
         rate: float = DEFAULT_RATE,
         *,
         preset: str = "veryfast",
-        pixel_shape: Fraction = Fraction(1),
+        sample_aspect_ratio: Fraction = Fraction(1),
     ) -> None:
         self.path = Path(path)
         self._clock = FrameClock(rate)
@@ -42,7 +42,7 @@ class VideoWriter:
             self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001))
         self._codec = codec = self._stream.codec_context
         codec.options = {"preset": preset, "crf": "23"}
-        codec.pix_fmt, codec.time_base, codec.sample_aspect_ratio = "yuv420p", _TICK, pixel_shape
+        codec.pix_fmt, codec.time_base, codec.sample_aspect_ratio = "yuv420p", _TICK, sample_aspect_ratio
         codec.thread_type = "AUTO"
         codec.gop_size = max(1, round(2 * rate))  # so that seeking is quick
 

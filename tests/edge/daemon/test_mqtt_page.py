@@ -9,7 +9,7 @@ import pytest
 from stillwatch.protocol.commands import Command
 from stillwatch.protocol.messages import EventMessage, Status
 from stillwatch.protocol.records import AnyHeader, MaskHeader
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from tests.rigs.manual import code_in, examples, rows
 from tests.rigs.waiting import wait_until
 
@@ -19,7 +19,7 @@ def choices(models, field):
 
 
 NAMES = {
-    "Topics": {*Leaf, "zone/<zone>/motion"},
+    "Topics": {*Subtopic, "zone/<zone>/motion"},
     "Event": EventMessage.model_fields.keys() - {"v"},
     "Status": Status.model_fields.keys() - {"v"},
     "Commands": choices(Command, "command"),

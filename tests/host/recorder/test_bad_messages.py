@@ -10,7 +10,7 @@ import pytest
 
 from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.records import RECORD_LIMIT
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch_host import replay
 from stillwatch_host.recorder import inbox
 from stillwatch_host.recorder.refusals import Refusals
@@ -56,9 +56,9 @@ def test_mutated_messages_never_stop_the_recorder_or_its_readers(
             "light"
         )
         messages = [("record", record.encode()) for record in records] + [("status", stranger.status().encode())] * 4
-        for leaf, payload in messages:
-            subscriber.publish(f"stillwatch/stranger/{leaf}", mutated(payload, random), wait=False)
-        subscriber.publish(f"stillwatch/stranger/{random.choice(list(Leaf))}", random.randbytes(50))
+        for subtopic, payload in messages:
+            subscriber.publish(f"stillwatch/stranger/{subtopic}", mutated(payload, random), wait=False)
+        subscriber.publish(f"stillwatch/stranger/{random.choice(list(Subtopic))}", random.randbytes(50))
     id, _ = camera.event()
     catch_up()
 

@@ -9,8 +9,8 @@ from sqlalchemy import Engine
 from sqlalchemy import event as sql_event
 
 from stillwatch.errors import NoReplyError
-from stillwatch.protocol.commands import Plain
-from stillwatch.protocol.topics import ON, Leaf
+from stillwatch.protocol.commands import SimpleCommand
+from stillwatch.protocol.topics import ON, Subtopic
 from stillwatch.settings.broker import BrokerSettings
 from stillwatch_host.recorder import CameraGone, Commands, EventChange, LivePicture, Recorder, repair
 from stillwatch_host.recorder import recorder as recorder_module
@@ -45,8 +45,8 @@ def test_a_live_event_is_stored_and_announced(store, recorder, camera, catch_up)
     recorder.feed.listen(lambda update: 1 / 0)
     recorder.feed.listen(updates.append)
     id, records = camera.event(snapshot=True, clip=VIDEO)
-    camera.publish(Leaf.MOTION, ON)
-    camera.publish(Leaf.PREVIEW, SNAPSHOT)
+    camera.publish(Subtopic.MOTION, ON)
+    camera.publish(Subtopic.PREVIEW, SNAPSHOT)
     camera.send(records)
     catch_up()
     changes = [update for update in updates if isinstance(update, EventChange)]
@@ -128,7 +128,7 @@ def test_an_unanswered_request_is_made_again(store, start_fast_recorder, camera)
 
 
 def test_a_camera_whose_online_message_was_dropped_is_still_asked(store, camera, start_recorder, catch_up):
-    camera.publish(Leaf.AVAILABILITY, b"", retain=True)
+    camera.publish(Subtopic.AVAILABILITY, b"", retain=True)
     camera.mqtt.flush()
     recorder, (id, _) = start_recorder(), camera.event()
     catch_up()
@@ -160,7 +160,7 @@ def test_an_event_is_not_closed_by_a_status_from_before_it(store, recorder, came
     stale = camera.status()
     id, records = camera.event(ended=False)
     camera.send(records)
-    camera.publish(Leaf.STATUS, stale.encode())
+    camera.publish(Subtopic.STATUS, stale.encode())
     with Camera(camera.mqtt.broker.url, "yard") as dead:  # once its event is closed, ours has been judged too
         other, records = dead.event(ended=False)
         dead.send(records)
@@ -192,7 +192,7 @@ def test_a_broker_that_restarts_empty_costs_nothing(store, broker, recorder, cam
 
 
 def test_commands_get_their_own_reply_or_a_clear_failure(recorder, broker, camera):
-    command = Plain(command="arm")
+    command = SimpleCommand(command="arm")
     assert recorder.commands.ask("porch", command, timeout=60).id == command.id
     with pytest.raises(NoReplyError, match="yard did not answer"):
         recorder.commands.ask("yard", command, timeout=0.05)
@@ -252,7 +252,7 @@ def test_a_read_only_database_is_shown_while_live_state_goes_on(store, recorder,
         id, records = camera.event()
         camera.send(records)
         wait_until(lambda: any("readonly" in trouble for trouble in recorder.troubles))
-        camera.publish(Leaf.MOTION, ON)
+        camera.publish(Subtopic.MOTION, ON)
         wait_until(lambda: recorder.camera("porch").motion)
     finally:
         sql_event.remove(Engine, "engine_connect", read_only)

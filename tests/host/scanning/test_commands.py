@@ -72,11 +72,11 @@ def test_a_rate_applies_to_pictures_and_not_to_timestamps(run, tmp_path):
 
 
 def test_narrow_pixels_stay_narrow_in_what_is_written(run, tmp_path):
-    with VideoWriter("recorder.mp4", pixel_shape=Fraction(2)) as writer:
+    with VideoWriter("recorder.mp4", sample_aspect_ratio=Fraction(2)) as writer:
         writer.write(Scene().frame(0))
     run("scan", "recorder.mp4", "--annotated")
     with open_video("recorder-scan/annotated.mp4") as video:
-        assert (len(list(video)), video.pixel_shape) == (1, 2)
+        assert (len(list(video)), video.sample_aspect_ratio) == (1, 2)
 
 
 def test_a_cut_file_gives_its_events_and_a_warning(run, drive, tmp_path):

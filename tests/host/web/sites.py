@@ -8,7 +8,7 @@ from functools import cached_property
 import httpx
 
 from stillwatch.protocol.messages import SettingsMessage
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.broker import BrokerSettings
 from stillwatch.settings.detector import DetectorSettings
 from stillwatch.settings.schema import Settings
@@ -59,8 +59,8 @@ class Site(ExitStack):
         """A camera that accepts every command and sends only what a test tells it to."""
         camera = self.enter_context(Camera(self.broker.url, name))
         message = SettingsMessage(settings=settings or DetectorSettings().model_dump(mode="json"))
-        camera.publish(Leaf.SETTINGS, message.encode(), retain=True)
-        camera.publish(Leaf.STATUS, camera.status(can=can).model_copy(update=status).encode(), retain=True)
+        camera.publish(Subtopic.SETTINGS, message.encode(), retain=True)
+        camera.publish(Subtopic.STATUS, camera.status(can=can).model_copy(update=status).encode(), retain=True)
         self._wait_for(name)
         return camera
 

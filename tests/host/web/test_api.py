@@ -9,7 +9,7 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from stillwatch.protocol.records import SnapshotHeader
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from tests.host.cameras import BOX, MASK, SNAPSHOT, Journal
 from tests.host.tuning.logs import Log, visitor
 from tests.rigs.waiting import wait_until
@@ -118,14 +118,14 @@ def test_a_camera_is_asked_only_what_it_offers(site):
 def test_only_an_offline_camera_can_be_forgotten(site):
     camera = site.add_camera("gone")
     assert site.api.delete("/api/cameras/gone").status_code == 409
-    camera.publish(Leaf.AVAILABILITY, b"offline", retain=True)
+    camera.publish(Subtopic.AVAILABILITY, b"offline", retain=True)
     wait_until(lambda: site.api.delete("/api/cameras/gone").status_code == 204)
     wait_until(lambda: site.api.get("/api/cameras/gone").status_code == 404)
 
 
 def test_metrics_and_health_count_what_went_wrong(site):
     camera = site.add_camera("measured", temperature=51.5, frames=900, processor=12)
-    camera.publish(Leaf.STATUS, b"not JSON")
+    camera.publish(Subtopic.STATUS, b"not JSON")
     refusals = wait_until(lambda: site.get("/api/health")["refusals"])
     assert [(each["camera"], each["messages"]) for each in refusals] == [("measured", 1)]
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from tests.host.cameras import Journal
 from tests.host.tuning.logs import Log, bush, visitor
 from tests.rigs.waiting import wait_until
@@ -144,7 +144,7 @@ def test_a_cameras_state_follows_it(site, visit):
     camera = site.add_camera("lively")
     state = visit("/cameras/lively").locator(".heading .pill")
     expect(state).to_have_text("Watching")
-    camera.publish(Leaf.MOTION, b"ON")
+    camera.publish(Subtopic.MOTION, b"ON")
     expect(state).to_have_text("Motion")
-    camera.publish(Leaf.AVAILABILITY, b"offline")
+    camera.publish(Subtopic.AVAILABILITY, b"offline")
     expect(state).to_have_text("Offline")

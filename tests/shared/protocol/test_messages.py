@@ -10,7 +10,7 @@ from stillwatch.errors import MessageError, NewerMessageError
 from stillwatch.protocol.commands import Reply, decode_command
 from stillwatch.protocol.messages import EventMessage, Status
 from stillwatch.protocol.records import CLIP_PIECE, RECORD_LIMIT, Record
-from stillwatch.protocol.topics import Leaf, Topics, split_topic
+from stillwatch.protocol.topics import Subtopic, Topics, split_topic
 
 WHEN = {"boot": "b", "uptime": 12.5, "time": "1970-01-01T00:00:12Z"}
 EVENT = {"id": "e-1", "camera": "porch", "phase": "start", "started": "2027-01-02T03:04:05+01:00", "duration": 0}
@@ -117,4 +117,4 @@ def test_a_body_may_hold_newlines():
 
 
 def test_a_topic_splits_into_camera_and_leaf_under_any_prefix():
-    assert split_topic("a/b", Topics("a/b", "porch")[Leaf.PREVIEW_MASK]) == ("porch", "preview/mask")
+    assert split_topic("a/b", Topics("a/b", "porch")[Subtopic.PREVIEW_MASK]) == ("porch", "preview/mask")

@@ -10,11 +10,11 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from stillwatch.errors import SettingsError, StorageError
 from stillwatch.protocol.commands import CHANGEABLE
-from stillwatch.protocol.wire import printable
 from stillwatch.settings.detector import DetectorSettings
 from stillwatch.settings.problems import describe
 from stillwatch.settings.schema import Settings
 from stillwatch.system.files import write_atomically
+from stillwatch.system.text import printable
 
 FORMAT = 1
 

@@ -7,9 +7,9 @@ from functools import partial
 from stillwatch.events.result import Result
 from stillwatch.imaging.encoding import encode_jpeg, encode_mask
 from stillwatch.imaging.frame import Frame
-from stillwatch.protocol.commands import Plain, Preview
+from stillwatch.protocol.commands import Preview, SimpleCommand
 from stillwatch.protocol.messages import BoxesMessage, round_boxes
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch_edge.cameras import Capture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
@@ -27,7 +27,7 @@ class PreviewHandler(Feature):
     def __init__(self, context: Context, router: CommandRouter, snapshot_topic: SnapshotTopic) -> None:
         self._context, self._router, self._snapshot_topic = context, router, snapshot_topic
         self._worker = Worker("preview")
-        self._requests: deque[Plain] = deque()
+        self._requests: deque[SimpleCommand] = deque()
         self._preview_until = self._due = 0.0
         router.route(self._receive_snapshot, "snapshot")
         router.route(self._receive_preview, "preview")
@@ -49,7 +49,7 @@ class PreviewHandler(Feature):
         while self._requests and (camera.trouble or camera.ended):
             self._router.refuse(self._requests.popleft().id, "the camera gives no frames; see its status")
 
-    def _receive_snapshot(self, command: Plain) -> None:
+    def _receive_snapshot(self, command: SimpleCommand) -> None:
         if not self._context.settings.pictures:
             self._router.refuse(command.id, "pictures are off in this camera's settings file")
         elif len(self._requests) >= MAX_WAITING:
@@ -61,7 +61,7 @@ class PreviewHandler(Feature):
         self._preview_until = time.monotonic() + command.seconds if command.seconds else 0.0
         self._router.reply(command)
 
-    def _publish_snapshot(self, picture: Frame, requests: list[Plain]) -> None:
+    def _publish_snapshot(self, picture: Frame, requests: list[SimpleCommand]) -> None:
         self._snapshot_topic.publish(encode_jpeg(picture))
         for request in requests:
             self._router.reply(request)
@@ -69,6 +69,6 @@ class PreviewHandler(Feature):
     def _publish_preview(self, picture: Frame | None, result: Result) -> None:
         if picture:
             jpeg = encode_jpeg(picture, quality=PREVIEW_QUALITY, longest_side=PREVIEW_SIDE)
-            self._context.publish(Leaf.PREVIEW, jpeg, qos=0)
-        self._context.publish(Leaf.PREVIEW_MASK, encode_mask(result.mask), qos=0)
-        self._context.publish(Leaf.PREVIEW_BOXES, BoxesMessage(boxes=round_boxes(result.boxes)).encode(), qos=0)
+            self._context.publish(Subtopic.PREVIEW, jpeg, qos=0)
+        self._context.publish(Subtopic.PREVIEW_MASK, encode_mask(result.mask), qos=0)
+        self._context.publish(Subtopic.PREVIEW_BOXES, BoxesMessage(boxes=round_boxes(result.boxes)).encode(), qos=0)

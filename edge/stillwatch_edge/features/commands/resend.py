@@ -6,7 +6,7 @@ from functools import partial
 
 from stillwatch.protocol.commands import Recorded, Resend
 from stillwatch.protocol.records import CLIP_PIECE
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch.protocol.wire import LANES
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
@@ -60,7 +60,7 @@ class ResendHandler(Feature):
         """Keep little in flight, so that a live event never queues behind the backlog."""
         in_flight = 0
         for record in records:
-            if not self._context.publish(Leaf.BACKLOG, record):
+            if not self._context.publish(Subtopic.BACKLOG, record):
                 return False
             in_flight += len(record)
             if in_flight >= CLIP_PIECE:

@@ -9,9 +9,9 @@ from typing import Any
 from stillwatch.errors import MessageError
 from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.commands import Command, Reply, Request, decode_command
-from stillwatch.protocol.topics import Leaf
-from stillwatch.protocol.wire import KIB
+from stillwatch.protocol.topics import Subtopic
 from stillwatch.system.rate_limit import TokenBucket
+from stillwatch.system.units import KIB
 from stillwatch_edge.daemon.context import Context
 
 RATE, BURST = 200, 400  # commands a second, and at once
@@ -29,18 +29,18 @@ class CommandRouter:
         self._handlers: dict[str, Callable[[Any], object]] = {}
         self._bucket = TokenBucket(RATE, BURST)
         self._quiet_until = 0.0
-        context.mqtt.subscribe(context.topics[Leaf.COMMAND], self._receive)
+        context.mqtt.subscribe(context.topics[Subtopic.COMMAND], self._receive)
 
     def route(self, handler: Callable[[Any], object], *commands: str) -> None:
         """The handler runs on the MQTT network thread, so it must not block."""
         self._handlers |= dict.fromkeys(commands, handler)
 
     def reply(self, command: Command, **fields: Any) -> None:
-        self._context.publish(Leaf.REPLY, Reply(id=command.id, ok=True, **fields).encode())
+        self._context.publish(Subtopic.REPLY, Reply(id=command.id, ok=True, **fields).encode())
 
     def refuse(self, request_id: str | None, error: str) -> None:
         self._count(error)
-        self._context.publish(Leaf.REPLY, Reply(id=request_id, ok=False, error=error[:500]).encode())
+        self._context.publish(Subtopic.REPLY, Reply(id=request_id, ok=False, error=error[:500]).encode())
 
     def _receive(self, message: IncomingMessage) -> None:
         if not message.payload:  # someone has cleared a retained command

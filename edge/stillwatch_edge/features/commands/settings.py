@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from stillwatch.errors import SettingsError
-from stillwatch.protocol.commands import CHANGEABLE, Plain, Set
+from stillwatch.protocol.commands import CHANGEABLE, Set, SimpleCommand
 from stillwatch.protocol.messages import SettingsMessage
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
@@ -53,7 +53,7 @@ class SettingsHandler(Feature):
         router.route(self._receive, "arm", "disarm", "relearn", "get", "set", "reset")
 
     def connected(self) -> None:
-        self._context.publish(Leaf.SETTINGS, SettingsMessage(**self._current).encode(), retain=True)
+        self._context.publish(Subtopic.SETTINGS, SettingsMessage(**self._current).encode(), retain=True)
 
     def tick(self, now: float) -> None:
         """Keep trying to save, or a camera that was armed while its card was full would restart disarmed."""
@@ -62,13 +62,13 @@ class SettingsHandler(Feature):
             self._retry_at = now + RETRY_INTERVAL
             self._worker.submit(self._overrides.save)
 
-    def _receive(self, command: Plain | Set) -> None:
+    def _receive(self, command: SimpleCommand | Set) -> None:
         if self._worker.backlog >= MAX_WAITING:
             self._router.refuse(command.id, "too many commands are waiting; try again")
         else:
             self._worker.submit(partial(self._execute, command))
 
-    def _execute(self, command: Plain | Set) -> None:
+    def _execute(self, command: SimpleCommand | Set) -> None:
         try:
             self._change(command)
         except SettingsError as error:
@@ -80,7 +80,7 @@ class SettingsHandler(Feature):
         applied.wait(self._apply_timeout)  # after a timeout, it is still applied and answered in order
         time.sleep(PAUSE)
 
-    def _change(self, command: Plain | Set) -> None:
+    def _change(self, command: SimpleCommand | Set) -> None:
         if isinstance(command, Set):
             self._overrides.change(command.settings)
         elif command.command == "reset":
@@ -91,7 +91,7 @@ class SettingsHandler(Feature):
             return
         self._overrides.save()
 
-    def _apply(self, command: Plain | Set, outcome: _Outcome) -> None:
+    def _apply(self, command: SimpleCommand | Set, outcome: _Outcome) -> None:
         self.trouble = outcome.trouble
         if command.command == "relearn":
             self._relearn()

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from stillwatch.protocol.discovery import device_id
 from stillwatch.protocol.messages import CameraHealth
-from stillwatch.protocol.topics import Leaf, Topics
+from stillwatch.protocol.topics import Subtopic, Topics
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.daemon import system_stats
 
@@ -36,7 +36,7 @@ def describe_device(settings: Settings) -> Config:
             "sw_version": version("stillwatch"),
         },
         "origin": {"name": "Stillwatch", "sw_version": version("stillwatch")},
-        "availability": [{"topic": topics[Leaf.AVAILABILITY]}],
+        "availability": [{"topic": topics[Subtopic.AVAILABILITY]}],
         "components": components,
     }
 
@@ -44,28 +44,28 @@ def describe_device(settings: Settings) -> Config:
 def _detection(settings: Settings, topics: Topics) -> dict[str, Config]:
     # Without frames, motion is unavailable rather than OFF.
     has_frames = {
-        "topic": topics[Leaf.STATUS],
+        "topic": topics[Subtopic.STATUS],
         "value_template": "{{ 'online' if value_json.health == 'ok' else 'offline' }}",
     }
     motion = {
         "device_class": "motion",
-        "availability": [{"topic": topics[Leaf.AVAILABILITY]}, has_frames],
+        "availability": [{"topic": topics[Subtopic.AVAILABILITY]}, has_frames],
         "availability_mode": "all",
     }
     zones = [zone.name for zone in settings.zones if zone.kind == "watch"]
     return {
-        "motion": _entity("binary_sensor", "Motion", state_topic=topics[Leaf.MOTION], **motion),
+        "motion": _entity("binary_sensor", "Motion", state_topic=topics[Subtopic.MOTION], **motion),
         **{
             f"zone_{zone}": _entity(
                 "binary_sensor", f"{_title(zone)} motion", state_topic=topics.zone_motion(zone), **motion
             )
             for zone in zones
         },
-        "tamper": _entity("binary_sensor", "Tamper", state_topic=topics[Leaf.TAMPER], device_class="tamper"),
+        "tamper": _entity("binary_sensor", "Tamper", state_topic=topics[Subtopic.TAMPER], device_class="tamper"),
         "event": _entity(
             "event",
             "Event",
-            state_topic=topics[Leaf.EVENT],
+            state_topic=topics[Subtopic.EVENT],
             value_template=_EVENT_TEMPLATE,
             event_types=["start", "end"],
             device_class="motion",
@@ -75,11 +75,11 @@ def _detection(settings: Settings, topics: Topics) -> dict[str, Config]:
 
 
 def _pictures(settings: Settings, topics: Topics) -> dict[str, Config]:
-    mask = {"mask": _entity("image", "Mask", image_topic=topics[Leaf.MASK], content_type="image/png")}
+    mask = {"mask": _entity("image", "Mask", image_topic=topics[Subtopic.MASK], content_type="image/png")}
     if not settings.pictures:
         return mask
     return mask | {
-        "snapshot": _entity("image", "Snapshot", image_topic=topics[Leaf.SNAPSHOT], content_type="image/jpeg"),
+        "snapshot": _entity("image", "Snapshot", image_topic=topics[Subtopic.SNAPSHOT], content_type="image/jpeg"),
         "take_snapshot": _button(topics, "Take snapshot", "snapshot", icon="mdi:camera"),
     }
 
@@ -90,10 +90,10 @@ def _controls(topics: Topics) -> dict[str, Config]:
             "switch",
             "Armed",
             icon="mdi:shield-home",
-            command_topic=topics[Leaf.COMMAND],
+            command_topic=topics[Subtopic.COMMAND],
             payload_on=json.dumps({"command": "arm"}),
             payload_off=json.dumps({"command": "disarm"}),
-            state_topic=topics[Leaf.ARMED],
+            state_topic=topics[Subtopic.ARMED],
             state_on="ON",
             state_off="OFF",
             qos=1,
@@ -102,9 +102,9 @@ def _controls(topics: Topics) -> dict[str, Config]:
             "number",
             "Sensitivity",
             entity_category="config",
-            command_topic=topics[Leaf.COMMAND],
+            command_topic=topics[Subtopic.COMMAND],
             command_template="{{ {'command': 'set', 'settings': {'sensitivity': value}} | to_json }}",
-            state_topic=topics[Leaf.SETTINGS],
+            state_topic=topics[Subtopic.SETTINGS],
             value_template="{{ value_json.settings.sensitivity }}",
             min=0,
             max=1,
@@ -117,7 +117,7 @@ def _controls(topics: Topics) -> dict[str, Config]:
 
 
 def _diagnostics(topics: Topics) -> dict[str, Config]:
-    status = topics[Leaf.STATUS]
+    status = topics[Subtopic.STATUS]
     rarely_wanted = {"enabled_by_default": False}  # each change is a row in Home Assistant's database
     entities = {
         "problem": _entity(
@@ -155,14 +155,14 @@ def _entity(platform: str, name: str, **options: object) -> Config:
 
 def _button(topics: Topics, name: str, command: str, **options: object) -> Config:
     press = json.dumps({"command": command})
-    return _entity("button", name, command_topic=topics[Leaf.COMMAND], payload_press=press, qos=1, **options)
+    return _entity("button", name, command_topic=topics[Subtopic.COMMAND], payload_press=press, qos=1, **options)
 
 
 def _measurement(topics: Topics, name: str, expression: str, unit: str) -> Config:
     return _entity(
         "sensor",
         name,
-        state_topic=topics[Leaf.STATUS],
+        state_topic=topics[Subtopic.STATUS],
         value_template=f"{{{{ {expression} }}}}",
         unit_of_measurement=unit,
         state_class="measurement",

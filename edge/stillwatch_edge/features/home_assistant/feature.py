@@ -10,7 +10,7 @@ from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.discovery import birth_topic, config_topic
 from stillwatch.protocol.records import Record
 from stillwatch.protocol.topics import ONLINE
-from stillwatch.protocol.wire import KIB
+from stillwatch.system.units import KIB
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
 from stillwatch_edge.features.home_assistant.device import Config, describe_device

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, HTTPException
 from pydantic import JsonValue
 
-from stillwatch.protocol.commands import CHANGEABLE, Plain, Set
+from stillwatch.protocol.commands import CHANGEABLE, Set, SimpleCommand
 from stillwatch_host.recorder import CameraState, Recorder
 from stillwatch_host.web.api.models import ApiModel, Camera
 from stillwatch_host.web.api.parameters import TheCamera, TheRecorder
@@ -31,7 +31,7 @@ def require(camera: CameraState, ability: str) -> None:
         raise HTTPException(409, f"{camera.name} is offline.")
 
 
-def _ask(recorder: Recorder, camera: CameraState, command: Plain | Set) -> Confirmation:
+def _ask(recorder: Recorder, camera: CameraState, command: SimpleCommand | Set) -> Confirmation:
     require(camera, command.command)
     reply = recorder.commands.ask(camera.name, command)
     if not reply.ok:
@@ -70,4 +70,4 @@ def send_command(
     recorder: TheRecorder, camera: TheCamera, command: Literal["arm", "disarm", "relearn", "snapshot", "reset"]
 ) -> Confirmation:
     """Answers once the camera has."""
-    return _ask(recorder, camera, Plain(command=command))
+    return _ask(recorder, camera, SimpleCommand(command=command))

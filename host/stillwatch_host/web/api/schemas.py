@@ -8,11 +8,13 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from stillwatch.protocol.catalogue import JSON_TOPICS
 from stillwatch.protocol.records import AnyHeader
-from stillwatch.protocol.topics import Leaf
+from stillwatch.protocol.topics import Subtopic
 
-_MODELS: dict[str, Any] = {str(leaf): model for leaf, model in JSON_TOPICS.items()} | {Leaf.RECORD.value: AnyHeader}
+_MODELS: dict[str, Any] = {str(subtopic): model for subtopic, model in JSON_TOPICS.items()} | {
+    Subtopic.RECORD.value: AnyHeader
+}
 # The models give these a default, for whoever writes a message. Whoever reads one needs them to choose the model.
-_TAGS: dict[str, str] = {Leaf.COMMAND: "command", Leaf.RECORD: "kind"}
+_TAGS: dict[str, str] = {Subtopic.COMMAND: "command", Subtopic.RECORD: "kind"}
 
 router = APIRouter(prefix="/schemas", tags=["schemas"])
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from stillwatch.errors import StorageError
-from stillwatch.protocol.commands import Plain
+from stillwatch.protocol.commands import SimpleCommand
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.features.commands.overrides import Overrides
 from stillwatch_edge.features.commands.settings import SettingsHandler
@@ -203,7 +203,7 @@ def test_commands_that_time_out_on_a_busy_main_loop_are_still_applied_in_order(t
     )
     SettingsHandler(context, router, Overrides(settings), lambda _, armed: applied.append(armed), id, apply_timeout=0)
     for command in ("disarm", "arm"):
-        router.receive(Plain(command=command))
+        router.receive(SimpleCommand(command=command))
     wait_until(lambda: len(context.main_loop_calls) == 4)
 
     for call in context.main_loop_calls:
