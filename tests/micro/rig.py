@@ -35,9 +35,8 @@ def run(*arguments, cwd=None):
 
 def shrink(frames):
     """An array of (frames, 60, 80)."""
-    return np.array(
-        [Image.fromarray(frame.in_full_range().luma).resize(SIZE, Image.Resampling.BOX) for frame in frames]
-    )
+    images = (Image.fromarray(frame.in_full_range().luma).resize(SIZE, Image.Resampling.BOX) for frame in frames)
+    return np.stack([np.asarray(image) for image in images])
 
 
 def film(script, seconds, rate=RATE, **options):
