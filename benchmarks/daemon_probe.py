@@ -15,7 +15,7 @@ from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.loading import load_settings
 from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.cameras.source import Source
-from stillwatch_edge.daemon.loop import Daemon
+from stillwatch_edge.main_loop import Daemon
 from tests.rigs.visits import footage
 
 RATE, WIDTH = 15, 320  # a Pi camera's low-resolution stream

@@ -45,8 +45,8 @@ def run(
     )
 
     from stillwatch_edge.cameras import open_camera
-    from stillwatch_edge.daemon.loop import Daemon
     from stillwatch_edge.daemon.signals import on_termination
+    from stillwatch_edge.main_loop import Daemon
 
     # A service reports a missing camera or a refused login, and retries. At a terminal, either is an error.
     retry_forever = "NOTIFY_SOCKET" in os.environ

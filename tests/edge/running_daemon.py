@@ -10,7 +10,7 @@ from stillwatch.protocol.records import Record
 from stillwatch_edge.cameras import Camera
 from stillwatch_edge.cameras.source import Source
 from stillwatch_edge.cameras.view import View
-from stillwatch_edge.daemon.loop import Daemon
+from stillwatch_edge.main_loop import Daemon
 from tests.rigs.visits import EMPTY_SECONDS, RATE, footage
 from tests.rigs.waiting import TIMEOUT, wait_until
 

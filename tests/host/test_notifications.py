@@ -28,7 +28,8 @@ class Hook(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.send_response(self.server.status)
-        self.server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.received.append(json.loads(body) if "json" in self.headers["Content-Type"] else body)
         self.end_headers()
 
     def log_message(self, *_):
@@ -72,6 +73,14 @@ def test_every_service_gets_the_snapshot_that_follows_the_start(notify, hook, in
     ingester.write([snapshot])
     hook.titles(2)
     assert [base64.b64decode(each["attachments"][0]["base64"]) for each in hook.received] == [SNAPSHOT] * 2
+
+
+def test_the_snapshot_is_uploaded_to_services_that_take_a_multipart_form(notify, hook, ingester, journal):
+    form = hook.url.replace("json://", "form://")
+    notify(urls=[form, form.replace("/sesame", "/other")], snapshot_seconds=60)
+    ingester.write(journal.event(snapshot=True)[1])
+    wait_until(lambda: len(hook.received) == 2, "uploads")
+    assert all(SNAPSHOT in body for body in hook.received)
 
 
 def test_each_camera_cools_down_alone_and_tampering_is_told_regardless(notify, hook, ingester, journal):

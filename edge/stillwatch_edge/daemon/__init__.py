@@ -1,1 +1,1 @@
-"""The daemon's main loop, and what its features share."""
+"""What the daemon's main loop and its features share."""
