@@ -1,0 +1,56 @@
+"""What a host says an event's objects are."""
+
+from collections.abc import Iterable
+from typing import Literal, Self, get_args
+
+from pydantic import Field
+
+from stillwatch.protocol.wire import Count, Fields, Fraction, Message, Name, Token
+from stillwatch.system.units import KIB
+
+Kind = Literal["person", "vehicle", "animal"]
+Label = Literal[Kind, "unknown"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+LABELS: tuple[Label, ...] = get_args(Label)
+MAX_CROPS = 6
+"""Of one object in one event. It also bounds the model's runs."""
+MAX_LABELLED = 256
+"""Objects of one event."""
+
+
+class ObjectLabel(Fields):
+    object: Count
+    """The id of its track."""
+    label: Label
+    score: Fraction
+    """How sure the model is. For `unknown`, the score of the likeliest kind, which fell short."""
+
+
+def kinds_of(objects: Iterable[ObjectLabel]) -> tuple[Kind, ...]:
+    """The kinds among these objects, each once, in the order of `KINDS`."""
+    found = {each.label for each in objects}
+    return tuple(kind for kind in KINDS if kind in found)
+
+
+class LabelsMessage(Message):
+    """On `labels`, from the host: all of an event's labels so far, whenever one is added or changes."""
+
+    LIMIT = 32 * KIB
+    id: Token
+    """The event's."""
+    camera: Name
+    labels: tuple[Kind, ...] = Field(max_length=len(KINDS))
+    """The kinds among `objects`."""
+    objects: tuple[ObjectLabel, ...] = Field(max_length=MAX_LABELLED)
+    late: Literal[True] | None = None
+    """The event was over well before it was labelled, so this is no news."""
+    replay: Literal[True] | None = None
+
+    @classmethod
+    def of(
+        cls, event: str, camera: str, objects: Iterable[ObjectLabel], *, late: bool = False, replay: bool = False
+    ) -> Self:
+        objects = tuple(objects)
+        return cls(
+            id=event, camera=camera, labels=kinds_of(objects), objects=objects, late=late or None, replay=replay or None
+        )
