@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from stillwatch.settings.fields import Fraction, Polygon
+from stillwatch.settings.fields import Fraction, SimplePolygon
 from stillwatch.settings.model import ModelSettings
 from stillwatch.settings.rules import Rules
 
@@ -10,7 +10,9 @@ from stillwatch.settings.rules import Rules
 class DetectorSettings(Rules):
     sensitivity: Fraction = Field(0.5, description="From 0 to 1; higher finds fainter objects")
     settle_time: float = Field(45.0, ge=1, le=3600, description="Seconds after which a still object is background")
-    privacy: tuple[Polygon, ...] = Field((), max_length=32, description="Polygons that are blacked out everywhere")
+    privacy: tuple[SimplePolygon, ...] = Field(
+        (), max_length=32, description="Polygons that are blacked out everywhere"
+    )
     model: ModelSettings = ModelSettings()
 
     @property

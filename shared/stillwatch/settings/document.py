@@ -21,6 +21,7 @@ KeyPath = tuple[str | int, ...]
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NO_BREAK = "\N{NO-BREAK SPACE}".encode()
 _KEY_THEN_NO_BREAK = re.compile(rb"[\w -]*:" + _NO_BREAK)
+_SETTING_IN_TEXT = re.compile(r"\s[a-z_]+:", re.IGNORECASE)
 _QUOTING = "put quotes around a value that begins with !, #, &, *, @, % or a bracket, or that holds ': '"
 
 
@@ -106,6 +107,8 @@ class Document:
             return [self._convert(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._convert_mapping(node, place)
+        if node.end_mark.line > node.start_mark.line and _SETTING_IN_TEXT.search(node.value):
+            raise self.error(place, "a setting below is indented so far that it is part of this value; move it left")
         if getattr(node, "style", None) is None and node.value in _NULLS:
             if place[-1:] == ("password",):
                 raise self.error(place, f"the password comes out empty; {_QUOTING}")
@@ -118,12 +121,16 @@ class Document:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
                 raise self._error_at(line, _QUOTING)
-            name = key.value if place == ("controls",) else "_".join(key.value.lower().replace("-", " ").split())
+            name = key.value if place == ("controls",) else setting_name(key.value)
             if earlier := self._lines.get((*place, name)):
                 raise self._error_at(line, f"{name} is already set on line {earlier}; keep one of the two")
             self._lines[*place, name] = line
             values[name] = self._convert(value, (*place, name))
         return values
+
+
+def setting_name(key: str) -> str:
+    return "_".join(key.lower().replace("-", " ").split())
 
 
 def _explain(error: yaml.MarkedYAMLError) -> str:

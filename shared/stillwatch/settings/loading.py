@@ -9,6 +9,8 @@ from pydantic_core import ErrorDetails
 from stillwatch.errors import SettingsError
 from stillwatch.settings.broker import BrokerSettings
 from stillwatch.settings.document import Document
+from stillwatch.settings.fields import NEW_INPUT
+from stillwatch.settings.misplaced import check_placement
 from stillwatch.settings.problems import describe
 from stillwatch.settings.schema import FORMAT_VERSION, Settings
 
@@ -35,7 +37,9 @@ def _read(path: Path) -> Settings:
     version = document.values.get("version")
     if isinstance(version, str) and version.isdecimal() and float(version) > FORMAT_VERSION:
         raise document.error(("version",), "these settings are for a newer Stillwatch; upgrade this one")
-    validate = partial(Settings.model_validate, document.values, context={"folder": path.absolute().parent})
+    check_placement(document)
+    context = NEW_INPUT | {"folder": path.absolute().parent}
+    validate = partial(Settings.model_validate, document.values, context=context)
     try:
         return validate()
     except ValidationError as error:

@@ -58,6 +58,11 @@ def test_an_empty_file_gives_the_defaults(load, content):
     assert load(content) == Settings()
 
 
+def test_no_libcamera_control_is_taken_for_a_misplaced_setting(load):
+    names = "AeEnable AfMode AfSpeed AwbMode Brightness Contrast FrameRate Gamma HdrMode Lux Saturation SyncMode"
+    assert list(load("controls:\n" + "".join(f"  {name}: 1\n" for name in names.split())).controls) == names.split()
+
+
 @pytest.mark.parametrize("password", ["22:30", "off", "0123", "1e3", "0x1F", "pa#ss", "pässwörd", "2027-01-01"])
 def test_a_password_stays_as_it_was_typed(load, password):
     assert load(f"{LOGIN}  password: {password}\n").broker.read_password() == password.encode()
@@ -69,6 +74,15 @@ MISTAKES = {
     "misspelt in a list": ("zones:\n  - name: a\n    ponts: []", 3, "did you mean points?"),
     "not indented": ("broker:\nusername: a", 2, "did you mean username, under broker:?"),
     "indented too far": ("model:\n  sensitivity: 1", 2, "did you mean sensitivity, at the top level?"),
+    "under controls": ("controls:\n  AfMode: manual\n  pictures: off", 3, "pictures is not a libcamera control"),
+    "misspelt under controls": ("controls:\n  Picture: off", 2, "put it at the top level"),
+    "a list under controls": ("controls:\n  privacy: [[[0, 0], [1, 0], [1, 1]]]", 2, "put it at the top level"),
+    "another section's under controls": ("controls:\n  username: me", 2, "put it under broker:"),
+    "under journal": ("journal:\n  events: 1 MB\n  clips: off", 3, "put it at the top level"),
+    "under an ignore zone": ("zones:\n- name: a\n  kind: ignore\n  least_size: 1%", 4, "put it at the top level"),
+    "under a certificate": ("broker:\n  ca: |\n    -----BEGIN A\n    pictures: off", 2, "part of this value"),
+    "under a plain value": ("source: a.mp4\n  pictures:off", 1, "part of this value"),
+    "no area": ("privacy:\n- [[0, 0], [1, 0], [1, 1]]\n- [[0, 0], [1, 1], [0, 0]]", 3, "privacy[2]: its corners"),
     "unknown": ("xyzzy: 1", 1, "there is no setting 'xyzzy'"),
     "misspelt and empty": ("name: a\nprivcy:", 2, "did you mean privacy?"),
     "out of range": ("\nsensitivity: 7", 2, "sensitivity cannot be '7': it should be less than or equal to 1"),
