@@ -64,7 +64,7 @@ def machine(tmp_path, monkeypatch):
     shutil.copytree(CHECKOUT / "systemd", machine.venv / "share/stillwatch/systemd")
     python = SimpleNamespace(prefix=str(machine.venv), executable=str(machine.venv / "bin/python"))
     stand_ins = {"EDGE": edge, "HOST": host, "_UNITS": tmp_path / "units", "_run": run, "sys": python}
-    for name, value in (stand_ins | {"_HIDDEN_FROM_SERVICES": [tmp_path / "home"], "_check_authority": bool}).items():
+    for name, value in (stand_ins | {"_HIDDEN_FROM_SERVICES": [tmp_path / "home"], "_check_permission": bool}).items():
         monkeypatch.setattr(services, name, value)
     monkeypatch.setattr("stillwatch_edge.service.install.EDGE", edge)
     monkeypatch.setattr("stillwatch_edge.service.install.run_checks", lambda: True)

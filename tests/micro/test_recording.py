@@ -38,10 +38,10 @@ def test_a_visit_is_recorded_at_the_right_time_and_replays(broker, subscriber, s
     assert recorder.refusals.all() == []
 
     replayed = list(timed_messages(store, [event]))
-    reports = [EventMessage.decode(message.payload) for message in replayed if message.leaf == "event"]
+    reports = [EventMessage.decode(message.payload) for message in replayed if message.subtopic == "event"]
     assert reports[0].boxes[0][0] < reports[-2].boxes[0][0]  # the box follows the visitor to the right
     subscriber.wait_for(SHED + "event", lambda report: "ending" in report.json)
-    assert [message.payload for message in replayed if message.leaf == "mask"] == subscriber.payloads(SHED + "mask")
+    assert [message.payload for message in replayed if message.subtopic == "mask"] == subscriber.payloads(SHED + "mask")
 
 
 def test_the_last_twelve_events_outlast_the_broker(broker, subscriber, store, start_recorder, start_node):
