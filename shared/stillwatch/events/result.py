@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.events.types import Box, Event, Notice, Tamper
+from stillwatch.events.types import Box, Change, Crossing, Event, Notice, Tamper
 
 
 @dataclass(slots=True, eq=False)
@@ -29,3 +29,11 @@ class Result:
     """What is wrong with the view, for as long as it lasts."""
     best: bool = False
     """This frame has the largest moving area of the open event so far, so it suits a snapshot."""
+    objects: tuple[int, ...] = ()
+    """The id of the object in each of `boxes`."""
+    changes: tuple[Change, ...] = ()
+    """What this frame has shown to be left or taken."""
+    crossings: tuple[Crossing, ...] = ()
+    """Those completed on this frame."""
+    loitering: tuple[str, ...] = ()
+    """The watch zones in which something is loitering."""

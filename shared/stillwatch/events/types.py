@@ -13,6 +13,8 @@ Ending = Literal["quiet", "continued", "stopped", "interrupted"]
 """Why an event ended: motion ceased; it goes on in a next part; detection was stopped; the camera died."""
 Tamper = Literal["covered", "blinded", "turned"]
 NoticeKind = Literal["light", Tamper]
+Direction = Literal["in", "out"]
+ChangeKind = Literal["left", "taken"]
 
 
 class Sighting(NamedTuple):
@@ -41,6 +43,56 @@ SIGHTING_STRUCT = struct.Struct("<" + "".join(SIGHTING_CODES.values()))
 
 
 @dataclass(frozen=True, slots=True)
+class TrackedObject:
+    """Something that has counted as motion. Times are seconds on the frames' clock."""
+
+    id: int
+    """The `track` of its sightings."""
+    box: Box
+    """Where it was last seen; at the event's end, where it was at its `peak`."""
+    zones: tuple[str, ...]
+    """The watch zones that it has entered, in that order."""
+    appeared: float
+    duration: float
+    """Seconds from `appeared` to its latest motion."""
+    peak: float
+    """When it was largest."""
+
+
+@dataclass(frozen=True, slots=True)
+class Crossing:
+    """An object has passed from one side of a line to the other."""
+
+    line: str
+    direction: Direction
+    object: int
+    time: float
+    """When it passed the line. It is reported a moment later, once the object is clear of it."""
+    box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class Loitering:
+    """An object has stayed in a zone for the zone's `loiter_time`."""
+
+    zone: str
+    object: int
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Something has joined the background, or gone from it."""
+
+    kind: ChangeKind
+    time: float
+    """When it was put down or picked up, which is some seconds before that can be told."""
+    box: Box
+    event: int | None = None
+    """The `number` of the event that caused it, which may have ended by now."""
+
+
+@dataclass(frozen=True, slots=True)
 class Event:
     """An event as known at one moment: when it starts, about once a second after that, and when it ends."""
 
@@ -65,10 +117,18 @@ class Event:
     rules: Rules = field(repr=False)
     sightings: tuple[Sighting, ...] = field(repr=False)
     """All that the rules looked at, from a little before `started`. Each report extends the one before."""
+    objects: tuple[TrackedObject, ...] = ()
+    """Those that have moved within the quiet time; at the end, all of them."""
+    crossings: tuple[Crossing, ...] = ()
+    loitering: tuple[Loitering, ...] = ()
+    changes: tuple[Change, ...] = ()
+    """Those found so far. One that is found after the end is only in `Result.changes`."""
+    triggered: bool = False
+    """It was started or prolonged on request, so it may have no motion."""
 
     @property
     def tracks(self) -> dict[int, list[Sighting]]:
-        """The sightings, by object."""
+        """The sightings of each track, oldest first. Tracks that never counted as motion are here too."""
         tracks: dict[int, list[Sighting]] = {}
         for sighting in self.sightings:
             tracks.setdefault(sighting.track, []).append(sighting)

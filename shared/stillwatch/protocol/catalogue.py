@@ -3,12 +3,24 @@
 from types import UnionType
 
 from stillwatch.protocol.commands import Command, Reply
-from stillwatch.protocol.messages import BoxesMessage, EventMessage, NoticeMessage, SettingsMessage, Status
-from stillwatch.protocol.topics import Subtopic
+from stillwatch.protocol.labels import LabelsMessage
+from stillwatch.protocol.messages import (
+    BoxesMessage,
+    ChangeMessage,
+    CrossingMessage,
+    EventMessage,
+    NoticeMessage,
+    SettingsMessage,
+    Status,
+)
+from stillwatch.protocol.topics import NamedSubtopic, Subtopic
 from stillwatch.protocol.wire import Message
 
-JSON_TOPICS: dict[Subtopic, type[Message] | UnionType] = {
+JSON_TOPICS: dict[Subtopic | NamedSubtopic, type[Message] | UnionType] = {
     Subtopic.EVENT: EventMessage,
+    NamedSubtopic.LINE_CROSSING: CrossingMessage,
+    Subtopic.CHANGE: ChangeMessage,
+    Subtopic.LABELS: LabelsMessage,
     Subtopic.NOTICE: NoticeMessage,
     Subtopic.STATUS: Status,
     Subtopic.SETTINGS: SettingsMessage,

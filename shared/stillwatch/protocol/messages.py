@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from stillwatch.events.types import Box, Ending, NoticeKind, Phase, Tamper
+from stillwatch.events.types import Box, ChangeKind, Direction, Ending, NoticeKind, Phase, Tamper
 from stillwatch.protocol.wire import (
     Count,
     Fields,
@@ -14,6 +14,7 @@ from stillwatch.protocol.wire import (
     Message,
     Name,
     Number,
+    Offset,
     Seconds,
     ShortText,
     Timestamp,
@@ -22,32 +23,88 @@ from stillwatch.protocol.wire import (
 from stillwatch.system.units import KIB
 
 MAX_BOXES = 64
+MAX_OBJECTS = 256
 MAX_SPANS = 48
 CameraHealth = Literal["starting", "ok", "stalled", "missing", "ended"]
-Boxes = Annotated[tuple[tuple[Fraction, Fraction, Fraction, Fraction], ...], Field(max_length=MAX_BOXES)]
+FrameBox = tuple[Fraction, Fraction, Fraction, Fraction]
+Boxes = Annotated[tuple[FrameBox, ...], Field(max_length=MAX_BOXES)]
+ZoneNames = Annotated[tuple[Name, ...], Field(max_length=32)]
+
+
+def round_box(box: Box) -> list[float]:
+    """Clamp to the frame, and round to four decimals."""
+    return [round(min(max(side, 0.0), 1.0), 4) for side in box]
 
 
 def round_boxes(boxes: Sequence[Box]) -> list[list[float]]:
-    """Clamp to the frame, round to four decimals, and keep at most `MAX_BOXES`."""
-    return [[round(min(max(side, 0.0), 1.0), 4) for side in box] for box in boxes[:MAX_BOXES]]
+    return [round_box(box) for box in boxes[:MAX_BOXES]]
+
+
+class EventObject(Fields):
+    """One of an event's objects."""
+
+    id: Count
+    """Its track's id, which the camera does not use again until it restarts."""
+    box: FrameBox
+    """Where it was last seen; with `end`, where it was at its `peak`."""
+    zones: ZoneNames = ()
+    """In the order entered."""
+    appeared: Offset = 0.0
+    """Seconds from the event's start. Negative if it was there in the part before."""
+    duration: Seconds = 0.0
+    peak: Offset = 0.0
+    """Seconds from the event's start to when it was largest."""
 
 
 class EventMessage(Message):
     """On `event`: when an event starts, about once a second after that, and when it ends."""
 
+    LIMIT = 512 * KIB
     id: Token
     """Unique for ever: `<epoch>-<count>`, with the epoch in which the event started."""
     camera: Name
     phase: Phase
     started: Timestamp
     duration: Seconds
-    zones: tuple[Name, ...] = Field((), max_length=32)
+    zones: ZoneNames = ()
     boxes: Boxes = ()
     size: Fraction = 0.0
     peak: Seconds = 0.0
     """Seconds from the start to the best frame."""
     part: Number = 1
     ending: Ending | None = None
+    objects: tuple[EventObject, ...] = Field((), max_length=MAX_OBJECTS)
+    """Those that have moved within the quiet time; with `end`, all of them."""
+    loitering: ZoneNames = ()
+    """The zones in which something has loitered so far."""
+    triggered: Literal[True] | None = None
+    """The `record` command started or prolonged it."""
+    replay: Literal[True] | None = None
+
+
+class CrossingMessage(Message):
+    """On `line/<line>/crossing`: an object has crossed the line."""
+
+    camera: Name
+    event: Token
+    line: Name
+    direction: Direction
+    object: Count
+    time: Timestamp
+    box: FrameBox
+    replay: Literal[True] | None = None
+
+
+class ChangeMessage(Message):
+    """On `change`, after its two pictures: something was left or taken."""
+
+    camera: Name
+    event: Token
+    kind: ChangeKind
+    time: Timestamp
+    box: FrameBox
+    zones: ZoneNames = ()
+    """The watch zones in which it lies."""
     replay: Literal[True] | None = None
 
 
@@ -80,6 +137,8 @@ class Status(Message):
 
     LIMIT = 32 * KIB
     camera: Name
+    formerly: Name | None = None
+    """The name under which this state folder last ran, if it was another."""
     epoch: Token
     """Random, and new at each start of the daemon."""
     boot: Token

@@ -11,9 +11,10 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, GetPydanticSchema, TypeAdapter
 
 from stillwatch.errors import MessageError
-from stillwatch.events.types import NoticeKind, Sighting
-from stillwatch.protocol.messages import EventMessage
-from stillwatch.protocol.wire import Count, Lane, Message, Number, Offset, Timestamp, Token, parse
+from stillwatch.events.types import ChangeKind, Direction, NoticeKind, Sighting
+from stillwatch.protocol.messages import EventMessage, FrameBox, ZoneNames
+from stillwatch.protocol.wire import Count, Lane, Message, Name, Number, Offset, Timestamp, Token, parse
+from stillwatch.settings.fields import NAME_PATTERN
 from stillwatch.settings.rules import Rules
 from stillwatch.system.units import KIB, MIB
 
@@ -32,6 +33,7 @@ SightingRow = Annotated[
     tuple[Any, ...], GetPydanticSchema(lambda _, schema_of: schema_of(GenericAlias(tuple, _COLUMNS)))
 ]
 """The fields of a `Sighting`, with `ms` counted from the event's start."""
+_StateTopic = Annotated[str, Field(pattern=f"^(motion|tamper|zone/{NAME_PATTERN.strip('^$')}/(motion|loitering))$")]
 
 
 class Header(Message):
@@ -46,6 +48,8 @@ class Header(Message):
     boot: Token
     uptime: Offset
     time: Timestamp
+    published: Offset | None = None
+    """When the camera published its public messages, on the clock of `uptime`. It rises strictly, across lanes."""
 
 
 class EventHeader(Header):
@@ -64,6 +68,43 @@ class NoticeHeader(Header):
     kind: Literal["notice"] = "notice"
     lane: Literal["events"] = "events"
     notice: NoticeKind
+
+
+class StateHeader(Header):
+    """ON and OFF topics that an event or a notice has switched. It may repeat states that have not changed."""
+
+    kind: Literal["state"] = "state"
+    lane: Literal["events"] = "events"
+    event: Token
+    states: dict[_StateTopic, bool] = Field(max_length=128)
+    """By subtopic, in the order of publication."""
+
+
+class CrossingHeader(Header):
+    kind: Literal["crossing"] = "crossing"
+    lane: Literal["events"] = "events"
+    event: Token
+    offset: Offset
+    line: Name
+    direction: Direction
+    object: Count
+    box: FrameBox
+    count: Number
+    """The crossings of this line in this direction since the camera started, with this one."""
+
+
+class ChangeHeader(Header):
+    """It may come after its event's end."""
+
+    kind: Literal["change"] = "change"
+    lane: Literal["events"] = "events"
+    event: Token
+    offset: Offset
+    index: Count
+    """Counts the event's changes from 0."""
+    change: ChangeKind
+    box: FrameBox
+    zones: ZoneNames = ()
 
 
 class MaskHeader(Header):
@@ -88,8 +129,37 @@ class SnapshotHeader(Header):
     role: Literal["start", "best"]
 
 
+class ChangePictureHeader(Header):
+    """The whole view, before or after the change of this `index`."""
+
+    BODY_LIMIT = SNAPSHOT_LIMIT
+    SIGNATURE = _JPEG
+    kind: Literal["change_picture"] = "change_picture"
+    lane: Literal["snapshots"] = "snapshots"
+    event: Token
+    offset: Offset
+    index: Count
+    role: Literal["before", "after"]
+
+
+class CropHeader(Header):
+    """A close picture of one object, for the host to label."""
+
+    BODY_LIMIT = SNAPSHOT_LIMIT
+    SIGNATURE = _JPEG
+    kind: Literal["crop"] = "crop"
+    lane: Literal["snapshots"] = "snapshots"
+    event: Token
+    offset: Offset
+    object: Count
+    box: FrameBox
+    """The object, in fractions of the frame."""
+    region: FrameBox
+    """What the picture shows, in fractions of the frame."""
+
+
 class ClipHeader(Header):
-    """One piece of an MP4 file. Pieces are never pushed: a recorder sees them in `status` and asks."""
+    """One piece of a fragmented MP4 file, which is sent while its event goes on."""
 
     BODY_LIMIT = CLIP_PIECE
     kind: Literal["clip"] = "clip"
@@ -99,17 +169,38 @@ class ClipHeader(Header):
     """Seconds from the event's start to the clip's, so usually negative."""
     position: Count
     """Where this piece belongs in the file, in bytes."""
-    total: int = Field(ge=1, le=CLIP_LIMIT)
-    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
-    """Of the whole file."""
+    playable: bool = False
+    """The file can be played up to the end of this piece."""
+    total: int | None = Field(None, ge=1, le=CLIP_LIMIT)
+    """With `sha256`, of the whole file. The last piece has both, and earlier ones may."""
+    sha256: str | None = Field(None, pattern=r"^[0-9a-f]{64}$")
 
 
-AnyHeader = EventHeader | NoticeHeader | MaskHeader | SnapshotHeader | ClipHeader
+AnyHeader = (
+    EventHeader
+    | NoticeHeader
+    | StateHeader
+    | CrossingHeader
+    | ChangeHeader
+    | MaskHeader
+    | SnapshotHeader
+    | ChangePictureHeader
+    | CropHeader
+    | ClipHeader
+)
 
 
 class Record(NamedTuple):
     header: AnyHeader
     body: bytes = b""
+
+    @property
+    def event_id(self) -> str:
+        """The id of the event or notice that it belongs to."""
+        header = self.header
+        if isinstance(header, NoticeHeader):
+            return f"{header.epoch}-n{header.number}"
+        return header.event.id if isinstance(header, EventHeader) else header.event
 
     def encode(self) -> bytes:
         return b"%b\n%b" % (self.header.encode(), self.body)
@@ -125,9 +216,17 @@ class Record(NamedTuple):
             raise MessageError(f"the {header.kind} has {len(body)} bytes; the limit is {header.BODY_LIMIT}")
         if not body.startswith(header.SIGNATURE):
             raise MessageError(f"the {header.kind} is not a picture of the right kind")
-        if isinstance(header, ClipHeader) and not 0 < len(body) <= header.total - header.position:
-            raise MessageError("the piece does not fit its clip")
+        if isinstance(header, ClipHeader):
+            _check_piece(header, len(body))
         return cls(header, body)
+
+
+def _check_piece(header: ClipHeader, length: int) -> None:
+    """Only a piece that gives the total may be empty: it closes a clip whose bytes have all been sent."""
+    if (header.total is None) != (header.sha256 is None):
+        raise MessageError("a clip's total and sha256 come together")
+    if not (length or header.total) or header.position + length > (header.total or CLIP_LIMIT):
+        raise MessageError("the piece does not fit its clip")
 
 
 @cache

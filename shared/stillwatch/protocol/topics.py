@@ -1,5 +1,6 @@
 """The names of the topics."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -21,6 +22,11 @@ class Subtopic(StrEnum):
     NOTICE = "notice"
     MASK = "mask"
     SNAPSHOT = "snapshot"
+    CHANGE = "change"
+    CHANGE_BEFORE = "change/before"
+    CHANGE_AFTER = "change/after"
+    LABELS = "labels"
+    LABELLING = "labelling"
     PREVIEW = "preview"
     PREVIEW_MASK = "preview/mask"
     PREVIEW_BOXES = "preview/boxes"
@@ -30,6 +36,19 @@ class Subtopic(StrEnum):
     REPLY = "reply"
 
 
+class NamedSubtopic(StrEnum):
+    """A subtopic with names in it: `NamedSubtopic.ZONE_MOTION.of("drive")`. The name `+` gives a filter."""
+
+    ZONE_MOTION = "zone/<zone>/motion"
+    ZONE_LOITERING = "zone/<zone>/loitering"
+    LINE_CROSSING = "line/<line>/crossing"
+    LINE_COUNT = "line/<line>/count/<direction>"
+    LABEL = "label/<kind>"
+
+    def of(self, *names: str) -> str:
+        return re.sub("<[a-z]+>", "{}", self.value).format(*names)
+
+
 @dataclass(frozen=True, slots=True)
 class Topics:
     """One camera's topics: `Topics("stillwatch", "porch")[Subtopic.EVENT]`. The camera `+` gives filters for all."""
@@ -37,11 +56,14 @@ class Topics:
     prefix: str
     camera: str
 
-    def __getitem__(self, subtopic: Subtopic) -> str:
+    def __getitem__(self, subtopic: str) -> str:
         return f"{self.prefix}/{self.camera}/{subtopic}"
 
     def zone_motion(self, zone: str) -> str:
-        return f"{self.prefix}/{self.camera}/zone/{zone}/motion"
+        return self[NamedSubtopic.ZONE_MOTION.of(zone)]
+
+    def label(self, kind: str) -> str:
+        return self[NamedSubtopic.LABEL.of(kind)]
 
 
 def split_topic(prefix: str, topic: str) -> tuple[str, str]:
