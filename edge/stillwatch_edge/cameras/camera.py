@@ -44,6 +44,11 @@ class Camera:
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
 
+    @property
+    def troubles(self) -> list[str]:
+        """Everything that is wrong, whether or not frames come."""
+        return [self.trouble] if self.trouble else []
+
     def __enter__(self) -> Self:
         self._thread.start()
         return self

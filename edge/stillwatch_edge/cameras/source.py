@@ -29,6 +29,14 @@ def bit_rate(width: int, height: int, rate: float) -> int:
     return round(470 * math.sqrt(width * height * rate))
 
 
+class LazyPicture(NamedTuple):
+    """A capture's largest picture, which may not have been decoded yet. It stays valid for as long as it is kept."""
+
+    time: float
+    load: Callable[[], Frame]
+    """May wait for a stream and decode it from a keyframe, so call it on a worker. It never fails."""
+
+
 @dataclass(slots=True, eq=False)
 class Capture:
     """One frame from the camera, the right way up and with the privacy zones blacked out."""
@@ -36,7 +44,7 @@ class Capture:
     frame: Frame
     """What to analyse. Its time never goes back, even when the source is reopened or played again."""
     picture: Callable[[], Frame]
-    """Returns the full-size frame, which stays valid. Call it before the next `read`."""
+    """Returns the largest frame that needs no decoding, which stays valid. Call it before the next `read`."""
     taken: float = 0.0
     """When it arrived, by `time.monotonic`."""
     missed: int = 0
@@ -45,6 +53,13 @@ class Capture:
     """The source encodes its own H.264, and hands it to `Source.on_packet`."""
     release: Callable[[], None] | None = None
     """Gives a borrowed buffer back to the source."""
+    larger: Callable[[Frame], LazyPicture] | None = None
+    """Finds a frame's counterpart in a larger stream."""
+
+    def largest_picture(self) -> LazyPicture:
+        """Cheap enough for the main loop. Call it before the next `read`."""
+        frame = self.picture()
+        return self.larger(frame) if self.larger else LazyPicture(frame.time, lambda: frame)
 
 
 class Source(ABC):

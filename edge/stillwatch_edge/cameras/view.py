@@ -1,12 +1,9 @@
 """Turns frames the right way up and hides the privacy zones, before anything else sees them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from stillwatch.imaging.frame import Frame
-from stillwatch.imaging.pixels import Pixels
+from stillwatch.imaging.orientation import Orientation
 from stillwatch.privacy import Blackout
 from stillwatch.settings.camera import CameraSettings
 from stillwatch.settings.fields import Polygon
@@ -18,22 +15,21 @@ Flips = tuple[bool, bool]
 
 class View:
     def __init__(self, settings: CameraSettings, privacy: Sequence[Polygon] = ()) -> None:
-        turned = settings.rotation == 180
-        self.flips: Flips = turned != (settings.flip == "horizontal"), turned != (settings.flip == "vertical")
+        self._orientation = Orientation.of(settings)
+        self.flips: Flips = self._orientation.hflip, self._orientation.vflip
         self.blackout = Blackout(privacy) if privacy else None
 
+    @property
+    def alters(self) -> bool:
+        """Whether any pixel changes. If so, nothing may be recorded as the camera sent it."""
+        return self.blackout is not None or any(self._orientation)
+
+    def apply(self, frame: Frame, flipped: Flips = (False, False)) -> Frame:
+        """What may be seen of a frame that nobody will overwrite, and that its sensor may have flipped already."""
+        hflip, vflip, transpose = self._orientation
+        frame = Orientation(hflip != flipped[0], vflip != flipped[1], transpose).apply(frame)
+        return self.blackout.apply(frame) if self.blackout else frame
+
     def capture(self, frame: Frame, flipped: Flips = (False, False)) -> Capture:
-        """Make a capture of a frame that nobody will overwrite, and that its sensor may have flipped already."""
-        if flipped != self.flips:
-            frame = _flip(frame, flipped[0] != self.flips[0], flipped[1] != self.flips[1])
-        if self.blackout:
-            frame = self.blackout.apply(frame)
+        frame = self.apply(frame, flipped)
         return Capture(frame, lambda: frame)
-
-
-def _flip(frame: Frame, across: bool, down: bool) -> Frame:
-    def flip(plane: Pixels) -> Pixels:
-        return np.ascontiguousarray(plane[:: -1 if down else 1, :: -1 if across else 1])
-
-    chroma = frame.chroma and (flip(frame.chroma[0]), flip(frame.chroma[1]))
-    return replace(frame, luma=flip(frame.luma), chroma=chroma)
