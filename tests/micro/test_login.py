@@ -13,6 +13,11 @@ def test_it_logs_in_with_a_password(start_broker, subscribe, start_node):
     subscribe(broker, **LOGIN).wait_for("stillwatch/shed/availability", b"online")
 
 
+def test_its_client_id_has_no_slash_which_mosquitto_denies_under_some_plug_ins(broker, start_node):
+    start_node(broker, prefix="home/cameras")
+    broker.process.wait_for_output(" as home.cameras.shed.micro ")
+
+
 def test_the_heap_holds_tls_and_a_full_memory_of_events(start_broker, subscribe, start_node):
     broker = start_broker(tls=True)
     subscriber = subscribe(broker)

@@ -65,6 +65,19 @@ camera.open(); camera.capture(frame); print(list(frame))"""
     assert run("-c", code, cwd=tmp_path) == pytest.approx(picture.reshape(60, 2, 80, 2).mean((1, 3)).ravel(), abs=0.5)
 
 
+def test_an_ae3_which_has_no_qqvga_gives_its_whole_view(tmp_path):
+    picture = np.random.default_rng(0).integers(256, size=(200, 320), dtype=np.uint8)
+    picture.tofile(tmp_path / "large.raw")
+    code = """
+import firmware
+from stillwatch_micro.cameras import OpenMV
+camera, frame = OpenMV(), bytearray(4800)
+camera.open(); camera.capture(frame); print(list(frame))"""
+    bands = np.split(picture.reshape(200, 80, 4), np.arange(1, 60) * 200 // 60)
+    expected = np.ravel([band.mean((0, 2)) for band in bands])
+    assert run("-c", code, "OpenMV", "AE3", cwd=tmp_path) == pytest.approx(expected, abs=0.5)
+
+
 def test_a_file_is_played_to_its_end(broker, subscriber, footage, launch, tmp_path):
     np.concatenate(footage).tofile(tmp_path / "drive.raw")
     script = example("python").replace("mqtt://127.0.0.1:1883", broker.url).replace("speed=1", "speed=20")

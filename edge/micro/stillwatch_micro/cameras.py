@@ -38,11 +38,15 @@ class OpenMV(Camera):
 
         sensor.reset()
         sensor.set_pixformat(sensor.GRAYSCALE)
-        sensor.set_framesize(sensor.QQVGA)
+        try:
+            sensor.set_framesize(sensor.QQVGA)
+        except (RuntimeError, ValueError):
+            sensor.set_framesize(sensor.QVGA)  # the smallest of the AE3's sensor, where it is 320x200
         self._sensor = sensor
 
     def capture(self, frame: bytearray) -> None:
-        halve(self._sensor.snapshot().bytearray(), frame)
+        image = self._sensor.snapshot()
+        downscale(image.bytearray(), image.width(), image.height(), frame)
 
 
 class Esp32(Camera):
@@ -63,7 +67,7 @@ class Esp32(Camera):
         self._driver = Driver(pixel_format=PixelFormat.GRAYSCALE, frame_size=FrameSize.QQVGA, **self._options)
 
     def capture(self, frame: bytearray) -> None:
-        halve(self._driver.capture(), frame)
+        downscale(self._driver.capture(), 160, 120, frame)
 
 
 class RawFile(Camera):
@@ -90,21 +94,28 @@ class RawFile(Camera):
         return self._filmed_interval
 
 
-def halve(picture: Any, frame: bytearray) -> None:
-    """Average a grey picture of 160x120 down to the frame, which also halves its noise."""
-    if not picture or len(picture) != 4 * PIXELS:
-        raise OSError("it gave no grey picture of 160x120")
-    _halve(picture, frame)
+def downscale(picture: Any, width: int, height: int, frame: bytearray) -> None:
+    """Average a grey picture down to the frame, which also reduces its noise."""
+    if not picture or len(picture) != width * height or width < WIDTH or height < HEIGHT:
+        raise OSError(f"it gave no grey picture of {width}x{height}")
+    _downscale(picture, width, height, frame)
 
 
 @micropython.viper
-def _halve(picture: object, frame: object) -> int:
+def _downscale(picture: object, width: int, height: int, frame: object) -> int:
     large = ptr8(picture)
     small = ptr8(frame)
-    width = int(WIDTH)
-    for row in range(int(HEIGHT)):
-        for column in range(width):
-            upper = 4 * row * width + 2 * column
-            lower = upper + 2 * width
-            small[row * width + column] = (large[upper] + large[upper + 1] + large[lower] + large[lower + 1] + 2) >> 2
+    columns = int(WIDTH)
+    rows = int(HEIGHT)
+    across = width // columns
+    for row in range(rows):
+        top = row * height // rows
+        bottom = (row + 1) * height // rows
+        count = across * (bottom - top)
+        for column in range(columns):
+            total = count >> 1
+            for y in range(top, bottom):
+                for x in range(across):
+                    total += large[y * width + column * across + x]
+            small[row * columns + column] = total // count
     return 0

@@ -15,7 +15,8 @@ _CLEAN_WITH_RETAINED_WILL = 0x2E
 def connect(settings: Settings) -> bytes:
     """The client id is fixed, so that the broker ends a stale session, and sends its will, before accepting this."""
     flags = _CLEAN_WITH_RETAINED_WILL
-    fields = [settings.topic("micro"), settings.topic("availability"), "offline"]
+    client_id = settings.topic("micro").replace("/", ".")  # Mosquitto denies a / under some plug-ins
+    fields = [client_id, settings.topic("availability"), "offline"]
     for flag, field in (0x80, settings.username), (0x40, settings.password):
         if field is not None:
             flags |= flag

@@ -66,7 +66,7 @@ def number(key: str, value: object, minimum: float, maximum: float) -> float:
 
 def _text(key: str, value: object) -> str:
     if not isinstance(value, str) or len(value) > 4096:
-        raise ValueError(f"{key}: give text in quotes, of at maximum 4096 characters")
+        raise ValueError(f"{key}: give text in quotes, of at most 4096 characters")
     return value
 
 

@@ -13,6 +13,8 @@ class Wifi:
 
         self._login = name, password
         self._radio = network.WLAN(network.STA_IF)
+        if type(self._radio).__name__ == "WINC":
+            raise ValueError("the WINC1500 shield cannot poll a socket; docs/micropython.md lists boards that can")
         self._radio.active(True)
         self._attempt: Stopwatch | None = None
 

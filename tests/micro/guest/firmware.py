@@ -1,18 +1,19 @@
-"""MicroPython: stand-ins for a board's own modules. Both cameras play large.raw, whose frames are 160x120."""
+"""MicroPython: stand-ins for a board's own modules. The cameras play large.raw: 160x120, or 320x200 on an AE3."""
 
 import sys
 
 
 class Film:
-    GRAYSCALE, QQVGA = "grey", "160x120"
+    GRAYSCALE, QQVGA, QVGA = "grey", (160, 120), (320, 200)
+    SMALLEST = QVGA if "AE3" in sys.argv else QQVGA
 
     def __init__(self, pixel_format=None, frame_size=None):
         self.mode = [pixel_format, frame_size]
         self.file = open("large.raw", "rb")
-        self.picture = bytearray(160 * 120)
+        self.picture = bytearray(self.SMALLEST[0] * self.SMALLEST[1])
 
     def capture(self):
-        assert self.mode == [self.GRAYSCALE, self.QQVGA]
+        assert self.mode == [self.GRAYSCALE, self.SMALLEST]
         if not self.file.readinto(self.picture):
             self.file.seek(0)
             self.file.readinto(self.picture)
@@ -31,7 +32,15 @@ class OpenMVModule(Film):
         self.mode[0] = pixel_format
 
     def set_framesize(self, frame_size):
+        if frame_size < self.SMALLEST:
+            raise RuntimeError("Sensor control failed.")
         self.mode[1] = frame_size
+
+    def width(self):
+        return self.mode[1][0]
+
+    def height(self):
+        return self.mode[1][1]
 
     def snapshot(self):
         return self
