@@ -78,6 +78,7 @@ class Loitering:
     zone: str
     object: int
     time: float
+    box: Box
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,8 @@ class Change:
     box: Box
     event: int | None = None
     """The `number` of the event that caused it, which may have ended by now."""
+    zones: tuple[str, ...] = ()
+    """The watch zones in which it lies."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -109,7 +109,10 @@ def test_a_privacy_zone_is_hidden_from_analysis_and_pictures(start_daemon, subsc
 
     for leaf in ("preview", "snapshot", "mask", "preview/mask"):
         pictures = np.array(
-            [Image.open(BytesIO(data)).convert("L") for data in subscriber.payloads(f"stillwatch/porch/{leaf}")]
+            [
+                np.asarray(Image.open(BytesIO(data)).convert("L"))
+                for data in subscriber.payloads(f"stillwatch/porch/{leaf}")
+            ]
         )
         width = pictures.shape[2]
         assert pictures[..., : int(width * 0.45)].max() < 8, leaf

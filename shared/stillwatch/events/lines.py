@@ -1,0 +1,101 @@
+"""Line crossing with hysteresis: a pure function of the sightings.
+
+An object is on the side of a line where its feet are. It has crossed once it has gone from well on one side to well on
+the other, passing between the line's ends.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from stillwatch.events.types import Crossing, Sighting
+from stillwatch.settings.rules import Line
+
+Number = TypeVar("Number", bound=Any)  # a float, or an array of them
+
+# The hysteresis margin on each side of a line, in widths and heights of the object, and at least, in frames.
+MARGIN_WIDTHS, MARGIN_HEIGHTS, MIN_MARGIN = 0.5, 0.2, 0.015
+
+
+class LineGeometry:
+    """Coordinates across and along a line."""
+
+    def __init__(self, line: Line) -> None:
+        self.name = line.name
+        (self._x, self._y), (x, y) = line.points
+        self._length = math.dist(*line.points)
+        self._dx, self._dy = (x - self._x) / self._length, (y - self._y) / self._length
+
+    def distance(self, left: Number, right: Number, bottom: Number) -> Number:
+        """From the line to the feet of a box, positive on the `in` side."""
+        distance: Number = ((left + right) / 2 - self._x) * self._dy - (bottom - self._y) * self._dx
+        return distance
+
+    def margin(self, sighting: Sighting) -> float:
+        width, height = sighting.right - sighting.left, sighting.bottom - sighting.top
+        return max(MARGIN_WIDTHS * width * abs(self._dy) + MARGIN_HEIGHTS * height * abs(self._dx), MIN_MARGIN)
+
+    def passage(self, before: Sighting, after: Sighting) -> float | None:
+        """When, in ms, an object passed the line between two sightings. None if it went round an end."""
+        near, far = (self.distance(each.left, each.right, each.bottom) for each in (before, after))
+        share = near / (near - far)
+        left, top, right, bottom = (a + share * (b - a) for a, b in zip(before.box, after.box, strict=True))
+        # People draw lines both on the ground and across the body, so anywhere from the middle to the feet will do.
+        along = [
+            ((left + right) / 2 - self._x) * self._dx + (y - self._y) * self._dy for y in ((top + bottom) / 2, bottom)
+        ]
+        between_ends = max(along) >= 0 and min(along) <= self._length
+        return before.ms + share * (after.ms - before.ms) if between_ends else None
+
+
+@dataclass(slots=True)
+class _Position:
+    """One track, relative to one line. True is the `in` side."""
+
+    line: LineGeometry
+    side: bool
+    settled: bool | None = None
+    """The side on which it was last beyond the margin."""
+    passed_ms: float | None = None
+
+
+@dataclass(slots=True)
+class _Track:
+    first_ms: int
+    last: Sighting
+    positions: list[_Position]
+
+
+class LineCounter:
+    def __init__(self, lines: tuple[Line, ...], least_ms: int, counts: Callable[[Sighting], bool]) -> None:
+        """A crossing waits until its track is `least_ms` old and has a sighting that `counts`."""
+        self._lines = [LineGeometry(line) for line in lines]
+        self._least_ms, self._counts = least_ms, counts
+        self._tracks: dict[int, _Track] = {}
+
+    def observe(self, sighting: Sighting) -> tuple[Crossing, ...]:
+        """The crossings that this sighting completes."""
+        ms, number, left, _, right, bottom, _, _ = sighting
+        if (track := self._tracks.get(number)) is None:
+            positions = [_Position(line, line.distance(left, right, bottom) > 0) for line in self._lines]
+            track = self._tracks[number] = _Track(ms, sighting, positions)
+        crossings: tuple[Crossing, ...] = ()
+        for position in track.positions:
+            line = position.line
+            distance = line.distance(left, right, bottom)
+            if (side := distance > 0) != position.side:
+                position.side, position.passed_ms = side, line.passage(track.last, sighting)
+            if side == position.settled or abs(distance) < line.margin(sighting):
+                continue
+            if position.settled is not None and position.passed_ms is not None:
+                if ms - track.first_ms < self._least_ms or not self._counts(sighting):
+                    continue
+                time = round(position.passed_ms) / 1000
+                crossings += (Crossing(line.name, "in" if side else "out", number, time, sighting.box),)
+            position.settled = side
+        track.last = sighting
+        return crossings
+
+    def forget_before(self, ms: int) -> None:
+        self._tracks = {number: track for number, track in self._tracks.items() if track.last.ms >= ms}
