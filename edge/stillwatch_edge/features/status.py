@@ -8,6 +8,7 @@ from stillwatch.events.result import Result
 from stillwatch.events.types import Tamper
 from stillwatch.protocol.messages import MAX_SPANS, Span, Status
 from stillwatch.protocol.topics import Subtopic
+from stillwatch.protocol.wire import Lane
 from stillwatch.settings.schema import Settings
 from stillwatch.system.text import printable
 from stillwatch_edge.cameras import Capture
@@ -17,6 +18,7 @@ from stillwatch_edge.features.commands.router import CommandRouter
 from stillwatch_edge.features.feature import Feature
 
 INTERVAL = 5.0
+STOP_TIMEOUT = 0.5  # seconds for the last pictures to leave
 MIN_AVERAGE = 2.0  # rates over less time than this are mostly noise
 
 
@@ -42,7 +44,7 @@ class StatusReport(Feature):
             self._measured = time.monotonic(), time.process_time(), 1
         self._frames += 1
         self._tamper = result.tamper
-        if result.level > self._level:
+        if result.level > self._level and self._context.armed:
             self._level = result.level
 
     def tick(self, now: float) -> None:
@@ -51,6 +53,7 @@ class StatusReport(Feature):
 
     def stop(self) -> None:
         if self._due is not None:
+            self._context.sender.flush(STOP_TIMEOUT)
             self.publish()
 
     def publish_soon(self) -> None:
@@ -78,7 +81,7 @@ class StatusReport(Feature):
             processor=self._processor,
             memory=system_stats.resident_bytes(),
             temperature=system_stats.temperature(),
-            level=round(self._level, 4),
+            level=round(self._level, 4) if context.armed else 0.0,
             armed=context.armed,
             tamper=self._tamper,
             event=context.open_event,
@@ -92,12 +95,17 @@ class StatusReport(Feature):
 
     def _summary(self) -> object:
         """The values whose change triggers an early status."""
-        context, journal = self._context, self._context.journal
-        pictures = journal.last("snapshots"), journal.last("clips")
+        context = self._context
+        pictures = self._announced("snapshots"), None if context.open_event else self._announced("clips")
         return context.camera.health, context.armed, context.open_event, self._tamper, pictures, self._troubles()
 
+    def _announced(self, lane: Lane) -> int:
+        """The last record to tell recorders of. They would ask for one that is still on its way, and get it twice."""
+        last, queued = self._context.journal.last(lane), self._context.sender.first_queued(lane)
+        return last if queued is None else queued - 1
+
     def _troubles(self) -> list[str]:
-        sentences = self._context.camera.trouble, *[feature.trouble for feature in self._features]
+        sentences = *self._context.camera.troubles, *[feature.trouble for feature in self._features]
         return [*filter(None, sentences), *self._context.journal.troubles]
 
     def _measure(self) -> None:
@@ -112,14 +120,16 @@ class StatusReport(Feature):
         spans = self._context.journal.held()
         own = [span for span in spans if span.epoch == self._context.epoch]
         older, room = spans[len(own) :], MAX_SPANS - len(own)
+        own = [span.model_copy(update={"last": max(span.first - 1, self._announced(span.lane))}) for span in own]
         if len(older) <= room:
-            return spans
+            return own + older
         start, self._span_offset = self._span_offset % len(older), self._span_offset + room
         return own + (older + older)[start : start + room]
 
 
 def _capabilities(settings: Settings) -> list[str]:
-    can = ["arm", "disarm", "preview", "relearn", "get", "set", "reset", "resend", "recorded", "tracks"]
+    can = ["arm", "disarm", "preview", "relearn", "get", "set", "reset", "record"]
+    can += ["resend", "recorded", "delete", "tracks"]
     if settings.pictures:
         can += ["snapshot", "pictures", "clips"] if settings.clips else ["snapshot", "pictures"]
     return can

@@ -6,20 +6,22 @@ import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from stillwatch.errors import MessageError
 from stillwatch.protocol.commands import RESEND_BATCH
 from stillwatch.protocol.messages import Span
-from stillwatch.protocol.wire import LANES, Lane
+from stillwatch.protocol.records import Record
+from stillwatch.protocol.wire import LANES, Lane, epoch_of
 from stillwatch.settings.schema import JournalSettings
 from stillwatch.system.units import MIB
 from stillwatch_edge.journal import folder
-from stillwatch_edge.journal.segment import Segment
+from stillwatch_edge.journal.segment import ERASED, Segment
 from stillwatch_edge.journal.segment_log import SegmentLog
 
 SYNC_INTERVAL = 1.0  # seconds of records that a power cut can lose
@@ -28,6 +30,7 @@ MAX_WAITING = 8 * MIB  # for each lane, in memory, while the disk fails
 BATCH_BYTES = 2 * MIB
 DISK_RESERVE = 100 * MIB  # pictures and clips leave this much free for events and for the system
 TROUBLE_SECONDS = 600.0
+MAX_ERASED = 1_000  # deleted events of this epoch that are remembered, in case more of their records follow
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +56,7 @@ class Journal:
         self._disk = threading.Lock()
         self._closing = False
         self._confirmed: dict[tuple[str, Lane], int] = {}
+        self._erased: set[str] = set()
         self._losses: dict[str, float] = {}  # each message, and when it expires
         folder.check_format(self._folder)
         self._folder_lock = folder.lock(state)
@@ -105,6 +109,26 @@ class Journal:
             self._changed.notify_all()
         return payload
 
+    def is_erased(self, event_id: str | None) -> bool:
+        """Whether this event of the present epoch was deleted, so that no more of it may be kept or shown."""
+        return event_id in self._erased
+
+    def erase(self, event_ids: Collection[str]) -> None:
+        """Replace every record of these events with `ERASED`. Slow. Raises OSError."""
+        doomed, epochs = set(event_ids), set(map(epoch_of, event_ids))
+        with self._disk, self._changed:
+            erased = self._erased | {id for id in doomed if epoch_of(id) == self._epoch}
+            self._erased = set(sorted(erased, key=lambda id: (len(id), id))[-MAX_ERASED:])  # the newest
+            for lane in self._lanes.values():
+                lane.waiting = deque((n, ERASED if _event_of(each) in doomed else each) for n, each in lane.waiting)
+                lane.waiting_bytes = sum(len(payload) for _, payload in lane.waiting)
+        for name, lane in self._lanes.items():
+            for segment in reversed(lane.segment_log.segments):
+                # An epoch may begin by closing an event that the one before left open.
+                if segment.epoch in epochs or (name, segment.first) == ("events", 1):
+                    with self._disk:
+                        segment.erase(doomed, _event_of)
+
     def wait_for_disk(self, name: Lane) -> None:
         """Wait until little is left to write, or writing fails."""
         lane = self._lanes[name]
@@ -154,7 +178,7 @@ class Journal:
         for segment in reversed(segments):
             if segment.epoch == segments[-1].epoch:
                 with suppress(OSError):
-                    yield from (payload for _, payload in reversed(list(segment.read())))
+                    yield from (payload for _, payload in reversed(list(segment.read())) if payload != ERASED)
 
     def confirm(self, spans: Iterable[Span]) -> None:
         """Note what a recorder has, so that dropping it is not reported as a loss."""
@@ -232,3 +256,10 @@ class Journal:
         if self._losses.get(sentence, 0) <= now:
             log.warning(sentence)
         self._losses[sentence] = now + TROUBLE_SECONDS
+
+
+def _event_of(payload: bytes) -> str | None:
+    try:
+        return Record.decode(payload).event_id
+    except MessageError:
+        return None

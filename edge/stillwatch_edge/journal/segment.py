@@ -1,4 +1,4 @@
-"""One file of the journal: a run of records from one epoch and lane, only ever appended to.
+"""One file of the journal: a run of records from one epoch and lane, appended to, and overwritten only to erase.
 
 Its name is `<order>-<epoch>-<first>.open` while it is written and `<order>-<epoch>-<first>-<last>.log` afterwards,
 so that a start reads nothing but names, except after a crash. An emptied file stays as a tombstone for its records.
@@ -9,11 +9,14 @@ import os
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+ERASED = b"erased"
+"""The payload that stands in for a record of a deleted event."""
 
 _MAGIC = b"\xf5SWJ"  # lets a reader find the next entry after damage
 _ENTRY = struct.Struct("<4sQII")  # magic, number, length, checksum of the number and the payload
@@ -22,6 +25,10 @@ _NAME = re.compile(r"(\d{1,15})-([a-z0-9]{1,32})-([1-9]\d{0,14})(?:\.open|-(\d{1
 
 def _checksum(number: int, payload: bytes) -> int:
     return zlib.crc32(payload, number & 0xFFFFFFFF)
+
+
+def _entry(number: int, payload: bytes) -> bytes:
+    return _ENTRY.pack(_MAGIC, number, len(payload), _checksum(number, payload)) + payload
 
 
 @dataclass(slots=True, eq=False)
@@ -33,6 +40,7 @@ class Segment:
     last: int
     size: int = 0
     _file: int | None = None
+    _events: set[str | None] | None = None  # known once `erase` has read the file, so that the next need not
 
     @classmethod
     def create(cls, folder: Path, order: int, epoch: str, first: int) -> Self:
@@ -63,7 +71,7 @@ class Segment:
 
     def append(self, number: int, payload: bytes) -> None:
         assert self._file is not None
-        entry = _ENTRY.pack(_MAGIC, number, len(payload), _checksum(number, payload)) + payload
+        entry, self._events = _entry(number, payload), None
         while entry:
             written = os.write(self._file, entry)
             self.size += written
@@ -86,6 +94,23 @@ class Segment:
 
     def read(self) -> Iterator[tuple[int, bytes]]:
         """The number and payload of every entry that is whole."""
+        return ((number, payload) for _, number, payload in self._entries())
+
+    def erase(self, event_ids: set[str], event_of: Callable[[bytes], str | None]) -> None:
+        """Overwrite each record of these events with `ERASED` and zeros. In place, so it works on a full disk."""
+        if self._events is not None and self._events.isdisjoint(event_ids):
+            return
+        entries = [(at, number, len(payload), event_of(payload)) for at, number, payload in self._entries()]
+        if doomed := [entry for entry in entries if entry[-1] in event_ids]:
+            with self.path.open("r+b") as file:
+                for at, number, length, _ in doomed:
+                    file.seek(at)
+                    file.write(_entry(number, ERASED).ljust(_ENTRY.size + length, b"\0"))
+                file.flush()
+                os.fsync(file.fileno())
+        self._events = {event for *_, event in entries} - event_ids
+
+    def _entries(self) -> Iterator[tuple[int, int, bytes]]:
         try:
             content = self.path.read_bytes()
         except OSError as error:
@@ -98,7 +123,7 @@ class Segment:
             payload = content[at + _ENTRY.size : at + _ENTRY.size + length]
             whole = length > 0 and _checksum(number, payload) == checksum and number >> 53 == 0
             if whole:
-                yield number, payload
+                yield at, number, payload
             at = content.find(_MAGIC, at + (_ENTRY.size + length if whole else 1))
 
     def empty(self) -> None:

@@ -1,7 +1,31 @@
 """The recorder: stores each MQTT record exactly once, and publishes live updates to listeners."""
 
 from stillwatch_host.recorder.commands import Commands
-from stillwatch_host.recorder.feed import CameraGone, CameraState, EventChange, Feed, LivePicture, Update
+from stillwatch_host.recorder.feed import (
+    CameraGone,
+    CameraSilence,
+    CameraState,
+    CropStored,
+    EventChange,
+    EventsDeleted,
+    Feed,
+    LivePicture,
+    StoreChanged,
+    Update,
+)
 from stillwatch_host.recorder.recorder import Recorder
 
-__all__ = ["CameraGone", "CameraState", "Commands", "EventChange", "Feed", "LivePicture", "Recorder", "Update"]
+__all__ = [
+    "CameraGone",
+    "CameraSilence",
+    "CameraState",
+    "Commands",
+    "CropStored",
+    "EventChange",
+    "EventsDeleted",
+    "Feed",
+    "LivePicture",
+    "Recorder",
+    "StoreChanged",
+    "Update",
+]

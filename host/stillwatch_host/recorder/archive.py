@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from stillwatch.errors import MessageError
-from stillwatch.protocol.records import MaskHeader, Record, SnapshotHeader
-from stillwatch_host.recorder.feed import EventChange, Feed
-from stillwatch_host.recorder.pictures import check_mask, check_snapshot
+from stillwatch.protocol.records import CropHeader, Record
+from stillwatch_host.recorder.feed import CropStored, EventChange, Feed
+from stillwatch_host.recorder.pictures import check_body
 from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.store import Store
 from stillwatch_host.store.clocks import Clocks
@@ -48,6 +48,9 @@ class Archive:
         self.recorded += len(written)
         live = {key for incoming, key in written if key and not incoming.late}
         self._announce({key for _, key in written if key}, new=writer.created, live=live)
+        for (_, (header, _), late), _ in written:
+            if isinstance(header, CropHeader) and (event := self._store.events.get(header.event)):
+                self._feed.announce(CropStored(event, header.object, late))
 
     def correct_times(self) -> None:
         if self.clocks.unsaved:
@@ -60,17 +63,14 @@ class Archive:
             self._announce(keys)
 
     def _write_once(self, writer: RecordWriter, incoming: Incoming) -> list[tuple[Incoming, int | None]]:
-        header, body = incoming.record
+        header = incoming.record.header
         stream, number = Stream(incoming.camera, header.epoch, header.lane), header.number
         if self.receipts.has(stream, number):
             return []
         self.receipts.announce(stream, number)
         receipt = self.receipts.with_record(stream, number)
         try:
-            if isinstance(header, MaskHeader):
-                check_mask(body)
-            elif isinstance(header, SnapshotHeader):
-                check_snapshot(body)
+            check_body(incoming.record)
             key = writer.write(incoming.camera, incoming.record)
         except MessageError:
             self.receipts.lose(stream, ((number, number),))  # a resend would be just as invalid

@@ -1,5 +1,6 @@
 """Sending a camera a command and waiting for its reply."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -7,11 +8,12 @@ from typing import Self
 
 from stillwatch.errors import MessageError, NoReplyError
 from stillwatch.mqtt import IncomingMessage, MqttClient
-from stillwatch.protocol.commands import Reply, Request
+from stillwatch.protocol.commands import Moment, Reply, Request, SimpleCommand
 from stillwatch.protocol.topics import Subtopic, Topics, split_topic
 from stillwatch.settings.broker import PREFIX, BrokerSettings
 
 REPLY_TIMEOUT = 5.0
+EXPIRY_SHARE = 0.8  # of the time that is left; the rest is for the reply's way back
 
 
 class Commands:
@@ -38,14 +40,22 @@ class Commands:
         return self._mqtt.publish(Topics(self._prefix, camera)[Subtopic.COMMAND], command.encode())
 
     def ask(self, camera: str, command: Request, timeout: float = REPLY_TIMEOUT) -> Reply:
-        """The camera's reply, which may be a refusal. Raises NoReplyError."""
+        """The camera's reply, which may be a refusal. Raises NoReplyError, after which the command has expired."""
+        deadline = time.monotonic() + timeout
+        try:
+            if now := self._exchange(camera, SimpleCommand(command="get"), deadline).now:
+                uptime = now.uptime + EXPIRY_SHARE * max(deadline - time.monotonic(), 0)
+                command = command.model_copy(update={"expires": Moment(epoch=now.epoch, uptime=uptime)})
+            return self._exchange(camera, command, deadline)
+        except TimeoutError:
+            raise NoReplyError(f"{camera} did not answer in {timeout:g} s; check that it is online") from None
+
+    def _exchange(self, camera: str, command: Request, deadline: float) -> Reply:
         self._waiting[camera, command.id] = answer = Future[Reply]()
         try:
             if not self.send(camera, command):
                 raise NoReplyError(self._mqtt.trouble or "there is no connection to the broker; try again")
-            return answer.result(timeout)
-        except TimeoutError:
-            raise NoReplyError(f"{camera} did not answer in {timeout:g} s; check that it is online") from None
+            return answer.result(deadline - time.monotonic())
         finally:
             self._waiting.pop((camera, command.id), None)
 

@@ -24,7 +24,7 @@ class CameraState(NamedTuple):
 
 
 class EventChange(NamedTuple):
-    """An event or notice is new or has changed, or its snapshot or clip has come. It is already in the store."""
+    """An event or notice is new or has changed, or been marked, labelled or given a picture. It is in the store."""
 
     event: StoredEvent
     new: bool
@@ -45,7 +45,33 @@ class CameraGone(NamedTuple):
     name: str
 
 
-Update = CameraState | EventChange | LivePicture | CameraGone
+class CameraSilence(NamedTuple):
+    """Once when a camera has sent no status for `SILENCE_SECONDS`, whatever the cause, and once when it is back."""
+
+    name: str
+    silent: bool
+    last_seen: float | None
+
+
+class CropStored(NamedTuple):
+    event: StoredEvent
+    object: int
+    late: bool
+
+
+class EventsDeleted(NamedTuple):
+    """By a user, or by retention."""
+
+    ids: tuple[str, ...]
+
+
+class StoreChanged(NamedTuple):
+    """A camera was renamed or removed, so any event may have changed or gone."""
+
+
+Update = (
+    CameraState | CameraGone | CameraSilence | EventChange | EventsDeleted | CropStored | LivePicture | StoreChanged
+)
 
 
 class Feed:
@@ -53,7 +79,7 @@ class Feed:
         self._listeners: list[Callable[[Update], object]] = []
 
     def listen(self, listener: Callable[[Update], object]) -> Callable[[], None]:
-        """The listener runs on the recorder's thread, so it must not block. Returns a function that removes it."""
+        """The listener runs on the announcer's thread, so it must not block. Returns a function that removes it."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 

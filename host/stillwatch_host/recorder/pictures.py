@@ -6,9 +6,17 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
 from stillwatch.errors import PictureError
+from stillwatch.protocol.records import MaskHeader, Record, SnapshotHeader
 
 MAX_MASK_PIXELS = 4096 * 4096
 MAX_SNAPSHOT_PIXELS = 8192 * 8192
+
+
+def check_body(record: Record) -> None:
+    if record.header.SIGNATURE == MaskHeader.SIGNATURE:
+        check_mask(record.body)
+    elif record.header.SIGNATURE == SnapshotHeader.SIGNATURE:
+        check_snapshot(record.body)
 
 
 def check_mask(png: bytes) -> None:

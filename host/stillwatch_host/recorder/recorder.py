@@ -8,6 +8,7 @@ from typing import Self, cast
 
 from stillwatch.errors import MessageError, NoReplyError, StorageError
 from stillwatch.mqtt import MqttClient
+from stillwatch.protocol.chunks import Reassembler
 from stillwatch.protocol.commands import Reply, Request, Resend
 from stillwatch.protocol.messages import BoxesMessage, SettingsMessage, Status
 from stillwatch.protocol.records import Record
@@ -15,13 +16,13 @@ from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, Subtopic, Topic
 from stillwatch.settings.broker import PREFIX, BrokerSettings
 from stillwatch_host.recorder.archive import Archive, Incoming
 from stillwatch_host.recorder.commands import Commands
-from stillwatch_host.recorder.feed import CameraState, Feed, LivePicture, PictureKind
+from stillwatch_host.recorder.feed import CameraState, EventChange, Feed, LivePicture, PictureKind
 from stillwatch_host.recorder.inbox import Arrival, Inbox
 from stillwatch_host.recorder.pictures import check_mask, check_snapshot
 from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.recorder.registry import CameraRegistry
 from stillwatch_host.recorder.repair import Repair, batch_size
-from stillwatch_host.store import Store, ranges
+from stillwatch_host.store import Store, StoredEvent, ranges
 from stillwatch_host.store.open_events import OpenEvent
 from stillwatch_host.store.retention import Limits, Retention
 
@@ -62,6 +63,7 @@ class Recorder:
         self.refusals = Refusals()
         self.retention = Retention(store, limits or Limits())
         self._inbox = Inbox(prefix, self.refusals)
+        self._reassembler = Reassembler()
         self._registry = CameraRegistry(store.cameras, self.feed)
         self._archive = Archive(store, self.feed, self.refusals)
         self._repair = Repair(self._archive.receipts, self._send)
@@ -103,6 +105,11 @@ class Recorder:
         """What is wrong on the host now, as sentences."""
         return [trouble for trouble in (self.mqtt.trouble, self._storage_trouble, self.retention.trouble) if trouble]
 
+    def event_changed(self, event: StoredEvent) -> StoredEvent:
+        """Tell the listeners of a change that was made in the store, such as a mark or a label."""
+        self.feed.announce(EventChange(event, new=False, late=True))
+        return event
+
     def forget(self, camera: str) -> None:
         """Take a camera that is gone off the list, by clearing what the broker retains of it. Its events stay."""
         for subtopic in (Subtopic.ARMED, Subtopic.TAMPER, *_RETAINED):
@@ -140,13 +147,15 @@ class Recorder:
     def _read_record(self, arrival: Arrival) -> Incoming | None:
         if arrival.subtopic not in (Subtopic.RECORD, Subtopic.BACKLOG):
             return None
-        late, incoming = arrival.subtopic == Subtopic.BACKLOG or arrival.retained, None
+        late, incoming, readable = arrival.subtopic == Subtopic.BACKLOG or arrival.retained, None, True
         try:
-            incoming = Incoming(arrival.camera, Record.decode(arrival.payload), late)
+            if (payload := self._reassembler.add(f"{arrival.camera}/{arrival.subtopic}", arrival.payload)) is not None:
+                incoming = Incoming(arrival.camera, Record.decode(payload), late)
         except MessageError as error:
+            readable = False
             self.refusals.count_error(arrival.camera, error)
         if late:
-            self._repair.saw_backlog(arrival.camera, self._clock(), readable=incoming is not None)
+            self._repair.saw_backlog(arrival.camera, self._clock(), readable=readable)
         return incoming
 
     def _write(self, records: list[Incoming]) -> None:

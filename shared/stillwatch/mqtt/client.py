@@ -23,6 +23,7 @@ from stillwatch.settings.broker import BrokerSettings
 from stillwatch.system.text import printable
 
 KEEPALIVE = 10  # seconds
+MAX_FILTERS = 8  # in one SUBSCRIBE packet, as AWS IoT demands
 MIN_RETRY_DELAY, MAX_RETRY_DELAY = 0.1, 5.0  # seconds; the exponential backoff runs between them
 _LOGIN_REFUSED = ("Bad user name or password", "Not authorized")
 _CERTIFICATE_DATES = (9, 10)  # OpenSSL's "not yet valid" and "expired": what a clock at 1970 causes
@@ -52,15 +53,21 @@ class MqttClient:
         client_id: str | None = None,
         will: tuple[str, bytes] | None = None,
         retry_forever: bool = False,
+        max_payload: int | None = None,
         keepalive: int = KEEPALIVE,
         max_retry_delay: float = MAX_RETRY_DELAY,
     ) -> None:
-        """`will` is a topic and the payload that the broker retains there if the connection is lost."""
+        """`will` is a topic and the payload that the broker retains there if the connection is lost.
+
+        A payload over `max_payload` is dropped: a broker hangs up on one that passes its own limit.
+        """
         self.broker = broker
         self.trouble: str | None = None
         """Why there is no connection, as a sentence."""
         self._client_id = client_id or f"stillwatch-{token_hex(6)}"
         self._will = will
+        self._max_payload = max_payload
+        self._oversized_topics: set[str] = set()
         self._keepalive, self._max_retry_delay = keepalive, max_retry_delay
         self._password = broker.read_password()
         self._tls = tls_context(broker) if broker.tls else None
@@ -125,7 +132,12 @@ class MqttClient:
         return self.connected
 
     def publish(self, topic: str, payload: bytes, *, qos: int = 1, retain: bool = False) -> bool:
-        """Never blocks. False if the message was dropped, as there is no connection or too much is unsent."""
+        """Never blocks. False if the message was dropped, as it is too large, or the broker is absent or behind."""
+        if self._max_payload and len(payload) > self._max_payload:
+            if topic not in self._oversized_topics:
+                self._oversized_topics.add(topic)
+                log.warning("Left out %d bytes on %s; the limit is %d.", len(payload), topic, self._max_payload)
+            return False
         connection = self._connection
         return connection is not None and connection.ready and connection.publish(topic, payload, qos, retain)
 
@@ -214,15 +226,22 @@ class MqttClient:
             connection.refusal = str(reason)
             return
         connection.accepted = self._retry_forever = True
-        if self._subscriptions:
-            connection.client.subscribe([(topic_filter, qos) for topic_filter, qos, _ in self._subscriptions])
-        else:
-            self._on_suback(connection, [])
+        self._subscribe_next(connection)
 
     def _on_suback(self, connection: Connection, reasons: list[ReasonCode]) -> None:
-        for (topic_filter, _, _), reason in zip(self._subscriptions, reasons, strict=False):
+        for (topic_filter, _, _), reason in zip(self._subscriptions[connection.subscribed :], reasons, strict=False):
             if reason.is_failure:
                 log.warning("The broker does not let us subscribe to %s; check its access list.", topic_filter)
+        connection.subscribed += MAX_FILTERS
+        self._subscribe_next(connection)
+
+    def _subscribe_next(self, connection: Connection) -> None:
+        if batch := self._subscriptions[connection.subscribed :][:MAX_FILTERS]:
+            connection.client.subscribe([(topic_filter, qos) for topic_filter, qos, _ in batch])
+        else:
+            self._on_ready(connection)
+
+    def _on_ready(self, connection: Connection) -> None:
         log.info("Connected to %s.", self.broker.url)
         with self._changed:
             connection.ready, self.trouble = True, None

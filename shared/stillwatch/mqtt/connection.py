@@ -19,6 +19,7 @@ MAX_UNSENT_BYTES, MAX_UNSENT = 16 * MIB, 10_000
 class Connection:
     def __init__(self, client_id: str, changed: threading.Condition) -> None:
         self.accepted = self.ready = False
+        self.subscribed = 0  # filters that the broker has answered for
         self.ended = threading.Event()
         self.refusal: str | None = None
         self.unsent: dict[int, tuple[float, int]] = {}  # message id: time of publishing, and size in bytes

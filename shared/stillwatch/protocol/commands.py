@@ -7,18 +7,30 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue, TypeAdapter
 
 from stillwatch.protocol.messages import MAX_SPANS, Span
-from stillwatch.protocol.wire import Count, Lane, Message, Number, ShortText, Token, parse
+from stillwatch.protocol.wire import Count, Fields, Lane, Message, Number, Seconds, ShortText, Token, parse
 from stillwatch.system.units import KIB
 
-CHANGEABLE = ("sensitivity", "least_size", "least_duration", "quiet_time", "settle_time", "zones")
+CHANGEABLE = ("sensitivity", "least_size", "least_duration", "quiet_time", "settle_time", "zones", "lines")
 MAX_PREVIEW = 300
+MAX_RECORD = 300
 RESEND_BATCH = 200
+DELETE_BATCH = 500
+_Runs = Annotated[tuple[tuple[Number, Number], ...], Field(max_length=RESEND_BATCH + 1)]
+
+
+class Moment(Fields):
+    """A time on a camera's monotonic clock, which needs no agreement about the date."""
+
+    epoch: Token
+    uptime: Seconds
 
 
 class Request(Message):
     LIMIT = 128 * KIB
     id: str = Field(default_factory=lambda: token_hex(8), max_length=64, coerce_numbers_to_str=True)
     """Comes back in the reply."""
+    expires: Moment | None = None
+    """The command is refused after this moment, and in any other epoch."""
 
 
 class SimpleCommand(Request):
@@ -39,6 +51,22 @@ class Set(Request):
 
     command: Literal["set"] = "set"
     settings: dict[str, JsonValue] = Field(max_length=32)
+    expected: dict[str, JsonValue] | None = Field(None, max_length=32)
+    """Settings as the sender last read them. If one has changed since, the command is refused."""
+
+
+class RecordCommand(Request):
+    """Start an event, or keep the open one going, for this long."""
+
+    command: Literal["record"] = "record"
+    seconds: float = Field(10, gt=0, le=MAX_RECORD)
+
+
+class Delete(Request):
+    """Erase these events or notices from the journal. The reply comes once they are gone from the disk."""
+
+    command: Literal["delete"] = "delete"
+    events: tuple[Token, ...] = Field(max_length=DELETE_BATCH)
 
 
 class Resend(Request):
@@ -62,7 +90,7 @@ class Recorded(Request):
     held: tuple[Span, ...] = Field((), max_length=MAX_SPANS)
 
 
-Command = SimpleCommand | Preview | Set | Resend | Recorded
+Command = SimpleCommand | Preview | Set | RecordCommand | Delete | Resend | Recorded
 
 
 class Reply(Message):
@@ -71,15 +99,21 @@ class Reply(Message):
     """None if the command's id could not be read."""
     ok: bool
     error: ShortText | None = None
+    conflict: Literal[True] | None = None
+    """A `set` was refused because of its `expected`. `settings` has the present values."""
+    now: Moment | None = None
+    """To `get`: what to count a later command's `expires` from."""
     warning: ShortText | None = None
     """The change is in force, but could not be saved."""
     settings: dict[str, JsonValue] | None = None
     """To `get`, `set` and `reset`, with `overridden`: as on the `settings` topic."""
     overridden: dict[str, JsonValue] | None = None
     through: Count | None = None
-    """To `resend`: every number from `first` to this one was sent before this reply, or is in `missing`."""
-    missing: tuple[tuple[Number, Number], ...] | None = Field(None, max_length=RESEND_BATCH + 1)
+    """To `resend`: every number from `first` to this one was sent before this reply, or is missing or erased."""
+    missing: _Runs | None = None
     """To `resend`: the first and last number of each run that the camera no longer has."""
+    erased: _Runs | None = None
+    """To `resend`: the runs that belonged to deleted events. They are not a loss."""
 
 
 def decode_command(payload: bytes) -> Command:

@@ -13,6 +13,8 @@ from stillwatch.system.text import printable
 from stillwatch.system.units import KIB
 
 VERSION = 1
+MAX_PAYLOAD = 127 * KIB
+"""The most that a camera publishes at once. With its topic it fits 128 KiB, the least that common brokers allow."""
 _CENTURY = 100 * 366 * 86400
 _Parsed = TypeVar("_Parsed")
 
@@ -35,6 +37,11 @@ Count = Annotated[int, Field(ge=0, lt=1 << 53)]
 Number = Annotated[int, Field(ge=1, lt=1 << 53)]
 Lane = Literal["events", "snapshots", "clips"]
 LANES: tuple[Lane, ...] = ("events", "snapshots", "clips")
+
+
+def epoch_of(event_id: str) -> str:
+    """The epoch in which an event or a notice began."""
+    return event_id.rpartition("-")[0]
 
 
 class Fields(BaseModel):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from stillwatch.errors import SettingsError, StorageError
 from stillwatch.protocol.commands import CHANGEABLE
 from stillwatch.settings.detector import DetectorSettings
+from stillwatch.settings.fields import NEW_INPUT
 from stillwatch.settings.problems import describe
 from stillwatch.settings.schema import Settings
 from stillwatch.system.files import write_atomically
@@ -51,14 +52,14 @@ class Overrides:
         values = _changeable(self.settings)
         return {name: value for name, value in self._file_values.items() if values[name] != value}
 
-    def change(self, changes: Mapping[str, JsonValue]) -> None:
-        """All or nothing; None restores the file's value. Raises SettingsError."""
+    def change(self, changes: Mapping[str, JsonValue], *, saved: bool = False) -> None:
+        """All or nothing; None restores the file's value. `saved` values are not tidied. Raises SettingsError."""
         if forbidden := [name for name in changes if name not in CHANGEABLE]:
             name = printable(forbidden[0], 40)
             raise SettingsError(f"{name!r} cannot be set over MQTT; only these can: {', '.join(CHANGEABLE)}")
         wanted = {name: self._file_values[name] if value is None else value for name, value in changes.items()}
         try:
-            checked = DetectorSettings.model_validate(wanted)
+            checked = DetectorSettings.model_validate(wanted, context=None if saved else NEW_INPUT)
         except ValidationError as error:
             raise SettingsError(describe(error, DetectorSettings)[1]) from None
         self.settings = self.settings.model_copy(update={name: getattr(checked, name) for name in wanted})
@@ -84,8 +85,8 @@ class Overrides:
             if _Versioned.model_validate_json(content).version > FORMAT:
                 raise StorageError(f"{self._path} was written by a newer Stillwatch; upgrade, or delete that file")
             self._saved = saved = _Saved.model_validate_json(content)
-            unedited = [name for name in saved.settings if saved.file.get(name) == self._file_values.get(name)]
-            self.change({name: saved.settings[name] for name in unedited})
+            unedited = [name for name in saved.settings if self._is_unedited(name, saved.file.get(name))]
+            self.change({name: saved.settings[name] for name in unedited}, saved=True)
         except (FileNotFoundError, NotADirectoryError):
             return
         except (OSError, ValueError):
@@ -101,11 +102,21 @@ class Overrides:
                 log.info("%s was edited in the file, which ends what was set over MQTT.", name)
         self.save()
 
+    def _is_unedited(self, name: str, earlier: JsonValue) -> bool:
+        """Whether the file still gives this value. An older version may have saved it in another form."""
+        if name not in CHANGEABLE:
+            raise ValueError(name)
+        try:
+            checked = DetectorSettings.model_validate({name: earlier}, context=NEW_INPUT)
+        except ValidationError:
+            return False
+        return _changeable(checked)[name] == self._file_values[name]
+
     def _report(self, trouble: str) -> None:
         if trouble != self.trouble:
             log.warning(trouble)
         self.trouble = trouble
 
 
-def _changeable(settings: Settings) -> dict[str, JsonValue]:
+def _changeable(settings: DetectorSettings) -> dict[str, JsonValue]:
     return settings.model_dump(mode="json", include=set(CHANGEABLE))

@@ -6,11 +6,13 @@ from functools import partial
 
 from stillwatch.events.result import Result
 from stillwatch.imaging.encoding import encode_jpeg, encode_mask
+from stillwatch.imaging.fitting import fit_jpeg
 from stillwatch.imaging.frame import Frame
 from stillwatch.protocol.commands import Preview, SimpleCommand
 from stillwatch.protocol.messages import BoxesMessage, round_boxes
 from stillwatch.protocol.topics import Subtopic
-from stillwatch_edge.cameras import Capture
+from stillwatch.protocol.wire import MAX_PAYLOAD
+from stillwatch_edge.cameras import Capture, LazyPicture
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
 from stillwatch_edge.features.commands.router import CommandRouter
@@ -39,7 +41,7 @@ class PreviewHandler(Feature):
         self._due = capture.taken + INTERVAL
         if self._requests:
             requests = [self._requests.popleft() for _ in range(len(self._requests))]
-            self._worker.submit(partial(self._publish_snapshot, capture.picture(), requests))
+            self._worker.submit(partial(self._publish_snapshot, capture.largest_picture(), requests))
         elif self._context.mqtt.lag < MAX_LAG:
             picture = capture.picture() if self._context.settings.pictures else None
             self._worker.submit(partial(self._publish_preview, picture, result))
@@ -61,14 +63,14 @@ class PreviewHandler(Feature):
         self._preview_until = time.monotonic() + command.seconds if command.seconds else 0.0
         self._router.reply(command)
 
-    def _publish_snapshot(self, picture: Frame, requests: list[SimpleCommand]) -> None:
-        self._snapshot_topic.publish(encode_jpeg(picture))
+    def _publish_snapshot(self, picture: LazyPicture, requests: list[SimpleCommand]) -> None:
+        self._snapshot_topic.publish(encode_jpeg(picture.load()))
         for request in requests:
             self._router.reply(request)
 
     def _publish_preview(self, picture: Frame | None, result: Result) -> None:
         if picture:
             jpeg = encode_jpeg(picture, quality=PREVIEW_QUALITY, longest_side=PREVIEW_SIDE)
-            self._context.publish(Subtopic.PREVIEW, jpeg, qos=0)
+            self._context.publish(Subtopic.PREVIEW, fit_jpeg(jpeg, MAX_PAYLOAD), qos=0)
         self._context.publish(Subtopic.PREVIEW_MASK, encode_mask(result.mask), qos=0)
         self._context.publish(Subtopic.PREVIEW_BOXES, BoxesMessage(boxes=round_boxes(result.boxes)).encode(), qos=0)

@@ -17,6 +17,7 @@ from stillwatch_edge.daemon.context import Context
 RATE, BURST = 200, 400  # commands a second, and at once
 BYTES_PER_TOKEN = 2 * KIB  # a larger command counts as several
 LOG_INTERVAL = 10.0
+EXPIRED = "the command came too late, so nothing was changed; send it again"
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +39,9 @@ class CommandRouter:
     def reply(self, command: Command, **fields: Any) -> None:
         self._context.publish(Subtopic.REPLY, Reply(id=command.id, ok=True, **fields).encode())
 
-    def refuse(self, request_id: str | None, error: str) -> None:
+    def refuse(self, request_id: str | None, error: str, **fields: Any) -> None:
         self._count(error)
-        self._context.publish(Subtopic.REPLY, Reply(id=request_id, ok=False, error=error[:500]).encode())
+        self._context.publish(Subtopic.REPLY, Reply(id=request_id, ok=False, error=error[:500], **fields).encode())
 
     def _receive(self, message: IncomingMessage) -> None:
         if not message.payload:  # someone has cleared a retained command
@@ -55,7 +56,15 @@ class CommandRouter:
             except MessageError as error:
                 self.refuse(_id_of(message.payload), str(error))
             else:
-                self._handlers[command.command](command)
+                self._dispatch(command)
+
+    def _dispatch(self, command: Command) -> None:
+        if self._context.is_past(command.expires):
+            self.refuse(command.id, EXPIRED)
+        elif handler := self._handlers.get(command.command):
+            handler(command)
+        else:
+            self.refuse(command.id, f"this camera does not offer {command.command}")
 
     def _count(self, reason: str) -> None:
         self.refused += 1

@@ -1,39 +1,29 @@
 """The commands that change how the camera detects: arm, disarm, relearn, get, set and reset."""
 
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from stillwatch.errors import SettingsError
-from stillwatch.protocol.commands import CHANGEABLE, Set, SimpleCommand
+from stillwatch.protocol.commands import CHANGEABLE, Moment, Set, SimpleCommand
 from stillwatch.protocol.messages import SettingsMessage
 from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
 from stillwatch_edge.features.commands.overrides import Overrides
-from stillwatch_edge.features.commands.router import CommandRouter
+from stillwatch_edge.features.commands.router import EXPIRED, CommandRouter
 from stillwatch_edge.features.feature import Feature
 
 MAX_WAITING = 32
 PAUSE = 0.05  # between commands, since each may write to the card
 RETRY_INTERVAL = 1.0
-APPLY_TIMEOUT = 30.0  # seconds to wait for the main loop before taking the next command
-
-
-class _Outcome(NamedTuple):
-    """The state after one command, copied so that the main loop does not see a later command's."""
-
-    settings: Settings
-    armed: bool
-    trouble: str | None
-    description: dict[str, Any]
 
 
 class SettingsHandler(Feature):
-    """A command is checked and saved on a worker, applied on the main loop, and only then answered."""
+    """A command is checked on a worker and applied on the main loop. The worker then saves it, and answers."""
 
     def __init__(
         self,
@@ -42,11 +32,9 @@ class SettingsHandler(Feature):
         overrides: Overrides,
         apply_settings: Callable[[Settings, bool], None],
         relearn: Callable[[], None],
-        *,
-        apply_timeout: float = APPLY_TIMEOUT,
     ) -> None:
         self._context, self._router, self._apply_settings, self._relearn = context, router, apply_settings, relearn
-        self._overrides, self._apply_timeout = overrides, apply_timeout
+        self._overrides = overrides
         self._worker = Worker("commands")
         self._current, self.trouble = self._describe(), self._overrides.trouble
         self._retry_at = 0.0
@@ -69,16 +57,34 @@ class SettingsHandler(Feature):
             self._worker.submit(partial(self._execute, command))
 
     def _execute(self, command: SimpleCommand | Set) -> None:
+        overrides, router = self._overrides, self._router
+        if isinstance(command, Set) and (stale := self._changed_since_read(command)):
+            reason = f"{', '.join(stale)} changed after it was read, so nothing was set; read it again"
+            router.refuse(command.id, reason, conflict=True, **self._current)
+            return
+        before = overrides.settings, overrides.armed
         try:
             self._change(command)
         except SettingsError as error:
-            self._router.refuse(command.id, str(error))
+            router.refuse(command.id, str(error))
             return
-        overrides, applied = self._overrides, threading.Event()
-        outcome = _Outcome(overrides.settings, overrides.armed, overrides.trouble, self._describe())
-        self._context.main_loop_calls.extend((partial(self._apply, command, outcome), applied.set))
-        applied.wait(self._apply_timeout)  # after a timeout, it is still applied and answered in order
+        applied = Future[bool]()
+        self._context.main_loop_calls.append(lambda: applied.set_result(self._apply(command)))
+        if not applied.result():
+            overrides.settings, overrides.armed = before
+            router.refuse(command.id, EXPIRED)
+            return
+        fields = dict(self._current) if command.command in ("get", "set", "reset") else {}
+        if command.command == "get":
+            fields["now"] = Moment(epoch=self._context.epoch, uptime=time.monotonic())
+        elif command.command != "relearn":
+            overrides.save()
+        router.reply(command, warning=overrides.trouble, **fields)
         time.sleep(PAUSE)
+
+    def _changed_since_read(self, command: Set) -> list[str]:
+        expected, present = command.expected or {}, self._current["settings"]
+        return [name for name in CHANGEABLE if name in expected and expected[name] != present[name]]
 
     def _change(self, command: SimpleCommand | Set) -> None:
         if isinstance(command, Set):
@@ -87,20 +93,18 @@ class SettingsHandler(Feature):
             self._overrides.change(dict.fromkeys(CHANGEABLE))
         elif command.command in ("arm", "disarm"):
             self._overrides.armed = command.command == "arm"
-        else:
-            return
-        self._overrides.save()
 
-    def _apply(self, command: SimpleCommand | Set, outcome: _Outcome) -> None:
-        self.trouble = outcome.trouble
+    def _apply(self, command: SimpleCommand | Set) -> bool:
+        """On the main loop, while the worker waits. False if the command has expired meanwhile."""
+        if self._context.is_past(command.expires):
+            return False
         if command.command == "relearn":
             self._relearn()
-        self._apply_settings(outcome.settings, outcome.armed)
-        if outcome.description != self._current:
-            self._current = outcome.description
+        self._apply_settings(self._overrides.settings, self._overrides.armed)
+        if (description := self._describe()) != self._current:
+            self._current = description
             self.connected()
-        fields = outcome.description if command.command in ("get", "set", "reset") else {}
-        self._router.reply(command, warning=self.trouble, **fields)
+        return True
 
     def _describe(self) -> dict[str, Any]:
         settings = self._overrides.settings.detector.model_dump(mode="json")

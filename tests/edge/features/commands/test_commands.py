@@ -2,17 +2,16 @@
 
 import json
 import shutil
+import threading
+import time
 from io import BytesIO
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from stillwatch.errors import StorageError
-from stillwatch.protocol.commands import SimpleCommand
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.features.commands.overrides import Overrides
-from stillwatch_edge.features.commands.settings import SettingsHandler
 from tests.edge.running_daemon import phase, troubled
 from tests.rigs.paths import FIXTURES
 from tests.rigs.waiting import wait_until
@@ -93,7 +92,7 @@ def test_changes_survive_a_restart_until_the_file_is_edited(porch, subscriber, r
 
 def test_nothing_but_detection_can_be_set_and_a_bad_change_changes_nothing(porch, subscriber):
     before = porch.context.settings
-    allowed = {"sensitivity", "least_size", "least_duration", "quiet_time", "settle_time", "zones"}
+    allowed = {"sensitivity", "least_size", "least_duration", "quiet_time", "settle_time", "zones", "lines"}
     for name in Settings.model_fields.keys() - allowed:
         reply = subscriber.ask("porch", "set", settings={"sensitivity": 0.9, name: None})
         assert (reply["ok"], f"'{name}' cannot be set over MQTT" in reply["error"]) == (False, True)
@@ -194,21 +193,45 @@ def test_a_flood_of_commands_stops_neither_detection_nor_later_commands(porch, s
     wait_until(lambda: subscriber.ask("porch", "get")["ok"])
 
 
-def test_commands_that_time_out_on_a_busy_main_loop_are_still_applied_in_order(tmp_path):
-    settings, applied, replies = Settings(state=tmp_path), [], []
-    context = SimpleNamespace(settings=settings, main_loop_calls=[])
-    router = SimpleNamespace(
-        route=lambda handler, *_: setattr(router, "receive", handler),
-        reply=lambda command, **_: replies.append(command.command),
-    )
-    SettingsHandler(context, router, Overrides(settings), lambda _, armed: applied.append(armed), id, apply_timeout=0)
-    for command in ("disarm", "arm"):
-        router.receive(SimpleCommand(command=command))
-    wait_until(lambda: len(context.main_loop_calls) == 4)
+def test_a_command_that_expires_on_a_busy_main_loop_never_takes_effect(porch, subscriber, tmp_path):
+    now = subscriber.ask("porch", "get")["now"]
+    expires, busy = now | {"uptime": now["uptime"] + 0.5}, threading.Event()
+    porch.context.main_loop_calls.append(busy.wait)
+    subscriber.publish("stillwatch/porch/command", {"id": "late", "command": "disarm", "expires": expires})
+    wait_until(lambda: time.monotonic() > expires["uptime"])
+    busy.set()
 
-    for call in context.main_loop_calls:
-        call()
-    assert (applied, replies) == ([False, True], ["disarm", "arm"])
+    assert (
+        "too late"
+        in subscriber.wait_for("stillwatch/porch/reply", lambda reply: reply.json["id"] == "late").json["error"]
+    )
+    assert subscriber.ask("porch", "set", settings={"sensitivity": 0.7})["ok"]
+    assert porch.context.armed
+    assert json.loads((tmp_path / "state/overrides.json").read_text())["armed"]
+
+
+def test_a_command_expires_when_the_camera_restarts(porch, subscriber):
+    later = {"epoch": porch.context.epoch, "uptime": time.monotonic() + 600}
+    assert not subscriber.ask("porch", "disarm", expires=later | {"epoch": "before"})["ok"]
+    assert subscriber.ask("porch", "disarm", expires=later)["ok"]
+
+
+def test_a_set_is_refused_if_what_it_expects_has_changed(porch, subscriber):
+    read = {"zones": subscriber.ask("porch", "get")["settings"]["zones"]}
+    first = subscriber.ask("porch", "set", settings={"zones": [DOOR]}, expected=read)
+    second = subscriber.ask("porch", "set", settings={"zones": [DOOR | {"name": "gate"}]}, expected=read)
+
+    assert (first["ok"], second["ok"], second["conflict"]) == (True, False, True)
+    assert second["settings"] == first["settings"]
+    assert [zone.name for zone in porch.context.settings.zones] == ["door"]
+
+
+def test_the_status_shows_no_movement_while_disarmed(porch, subscriber):
+    subscriber.ask("porch", "disarm")
+    porch.visit()
+    subscriber.clear()
+    subscriber.ask("porch", "arm")
+    assert subscriber.wait_for("stillwatch/porch/status").json["level"] < 0.001
 
 
 def test_overrides_of_this_version_can_be_read(tmp_path):

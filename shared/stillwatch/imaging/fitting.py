@@ -1,0 +1,22 @@
+"""Shrinks a JPEG to a size in bytes, for brokers that limit their messages."""
+
+import math
+from io import BytesIO
+
+from PIL import Image
+
+QUALITY = 70
+_MARGIN = 0.95  # a smaller picture takes more bytes for each pixel
+
+
+def fit_jpeg(jpeg: bytes, max_bytes: int) -> bytes:
+    """The same bytes if they fit, or else the picture at a lower quality and, if need be, with fewer pixels."""
+    if len(jpeg) <= max_bytes:
+        return jpeg
+    picture, scale = Image.open(BytesIO(jpeg)), 1.0
+    while True:
+        size, buffer = (math.ceil(picture.width * scale), math.ceil(picture.height * scale)), BytesIO()
+        picture.resize(size, Image.Resampling.BILINEAR).save(buffer, "JPEG", quality=QUALITY)
+        if buffer.tell() <= max_bytes or size == (1, 1):
+            return buffer.getvalue()
+        scale *= _MARGIN * math.sqrt(max_bytes / buffer.tell())
