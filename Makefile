@@ -37,7 +37,7 @@ $(VENV)/host-installed: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/test-installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[host,notify,test]'
+	$(BIN)/pip install --quiet --editable '.[host,labels,notify,test]'
 	@touch $@ $(VENV)/host-installed
 
 # These only check the dashboard's JavaScript, which is served as it is written.
@@ -57,9 +57,9 @@ test-oldest: $(OLDEST)/installed test-programs
 $(OLDEST)/installed: pyproject.toml | $(VENV)/test-installed
 	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(OLDEST)
 	$(BIN)/uv pip compile --quiet --python $(OLDEST) --only-binary :all: --resolution lowest-direct \
-		--extra host --extra notify --output-file $(OLDEST)/constraints.txt pyproject.toml
+		--extra host --extra labels --extra notify --output-file $(OLDEST)/constraints.txt pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(OLDEST) --only-binary :all: --constraint $(OLDEST)/constraints.txt \
-		--editable '.[host,notify,test]'
+		--editable '.[host,labels,notify,test]'
 	@touch $@
 
 # Real picamera2, systemd and 64-bit Arm, in Debian trees that are kept in ~/.cache/stillwatch-tests.

@@ -24,7 +24,7 @@ _ADVICE = {
     "tuple_type": "write a list, in [brackets] or with a - before each item",
     "missing": "this is needed; add it",
 }
-_SECRET = ("broker", "source")  # their values are never repeated
+_SECRET = ("broker", "source", "clip_source")  # their values are never repeated
 
 
 def describe(error: ValidationError, schema: type[BaseModel]) -> tuple[KeyPath, str]:
