@@ -19,6 +19,11 @@ COMMANDS = {
     "replay": "Publish recorded events again.",
     "export": "Write recorded events as CSV, JSON Lines or video.",
     "tune": "Find rules that drop the events marked false and keep those marked real.",
+    "label": "Label recorded events as person, vehicle or animal, from their clips.",
+    "backup": "Copy the recordings, also while `serve` runs.",
+    "restore": "Put a backup in place.",
+    "rename": "Give a camera another name, with its history and login.",
+    "remove": "Remove a camera, with its history, login and topics.",
     "scan": "Find the motion in videos.",
     "compare": "Compare the background models on a video.",
     "password": "Reset the dashboard's password.",
@@ -26,16 +31,13 @@ COMMANDS = {
     "install": "Run `serve` as a systemd service.",
     "uninstall": "Remove that service.",
 }
-_HOST_EXTRA = {
-    "alembic",
-    "amqtt",
-    "cryptography",
-    "fastapi",
-    "prometheus_client",
-    "psutil",
-    "sqlalchemy",
-    "starlette",
-    "uvicorn",
+_EXTRA_OF_MODULE = {
+    module: extra
+    for extra, modules in {
+        "host": "alembic amqtt cryptography fastapi prometheus_client psutil sqlalchemy starlette uvicorn",
+        "labels": "huggingface_hub onnx onnxruntime safetensors",
+    }.items()
+    for module in modules.split()
 }
 
 
@@ -47,10 +49,10 @@ def main() -> None:
         gc.enable()
         command_line.run(app)
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _HOST_EXTRA:
+        if not (extra := _EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])):
             raise
-        remedy = "in Stillwatch's folder, run: pip install '.[host]'"
-        command_line.report(StillwatchError(f"this command needs the `host` extra, which is not installed; {remedy}"))
+        remedy = f"in Stillwatch's folder, run: pip install '.[{extra}]'"
+        command_line.report(StillwatchError(f"this needs the `{extra}` extra, which is not installed; {remedy}"))
         sys.exit(1)
 
 

@@ -165,7 +165,7 @@ def test_a_terminal_gets_a_progress_bar_while_a_pipe_gets_clean_json(drive):
 
 
 def test_a_pipe_is_scanned_with_nothing_from_the_host_extra(drive):
-    code = "import sys; from stillwatch_host import cli; sys.modules.update(dict.fromkeys(cli._HOST_EXTRA)); cli.main()"
+    code = "import sys; from stillwatch_host import cli; sys.modules.update(dict.fromkeys(cli._EXTRA_OF_MODULE)); cli.main()"
     finished = subprocess.run([sys.executable, "-c", code, "scan", "-"], input=drive.read_bytes(), capture_output=True)
     assert finished.returncode == 0, finished.stderr
     assert b"2 events" in finished.stderr
