@@ -16,7 +16,7 @@ from stillwatch.settings.schema import Settings
 from stillwatch_edge.cameras import Camera, Capture
 from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.daemon.sender import LiveSender
-from stillwatch_edge.journal import ERASED, Journal
+from stillwatch_edge.journal import ERASED, Journal, renaming
 
 
 class Stamp(NamedTuple):
@@ -41,6 +41,8 @@ class Context:
         """The id of the event in progress. Written by `EventReporter`."""
         self.recorder_last_seen: float | None = None
         """When a recorder last sent a command or took a record, on the monotonic clock. Written by `ResendHandler`."""
+        self.access_trouble: str | None = None
+        """Why the broker drops what this camera publishes. Written by `AccessCheck`."""
         self.labelling = False
         """A host labels objects, and so wants crops. Written by `Crops`."""
         self.camera = camera
@@ -55,7 +57,9 @@ class Context:
             max_payload=MAX_PAYLOAD,
         )
         self.sender = LiveSender(self.mqtt, self.topics[Subtopic.RECORD])
+        moved_from = renaming.take_over_state(settings)
         self.journal = Journal(settings.state_folder, self.epoch, settings.journal)
+        self.former_name = renaming.note_name(settings) or moved_from
         self.main_loop_calls: deque[Callable[[], object]] = deque()
         """A queue: any thread appends a function, and the main loop calls it."""
         self.began = time.monotonic()

@@ -35,6 +35,7 @@ class StatusReport(Feature):
         self._due: float | None = None
         self._last_summary: object = None
         self._span_offset = 0
+        self.published_at = 0.0
 
     def connected(self) -> None:
         self.publish()
@@ -68,6 +69,7 @@ class StatusReport(Feature):
         frame = context.capture.frame if context.capture else None
         status = Status(
             camera=settings.name,
+            formerly=context.former_name,
             epoch=context.epoch,
             **context.stamp()._asdict(),
             running=round(time.monotonic() - context.began, 3),
@@ -90,6 +92,7 @@ class StatusReport(Feature):
             can=_capabilities(settings),
             held=self._next_spans(),
         )
+        self.published_at = time.monotonic()
         context.publish(Subtopic.STATUS, status.encode(), retain=True)
         self._level = 0.0
 

@@ -15,7 +15,7 @@ from stillwatch.protocol.records import RECORD_LIMIT
 from stillwatch.system.text import printable
 from stillwatch.system.units import KIB, MIB
 from stillwatch_host.addresses import Address
-from stillwatch_host.broker import access
+from stillwatch_host.broker import access, apparmor
 from stillwatch_host.broker.certificates import make_server
 from stillwatch_host.broker.names import own_names
 from stillwatch_host.broker.setup import Setup, SetupFile
@@ -112,7 +112,15 @@ class PrivateBroker:
             errors += [printable(line.strip())] if "rror" in line else []
         child.wait()
         cause = " ".join(errors[:2]) or f"it exited with status {child.returncode}"
-        raise BrokerError(f"Mosquitto did not start ({cause}); install version 2, or name a broker with --broker")
+        raise BrokerError(f"Mosquitto did not start ({cause}); {self._remedy(cause)}")
+
+    def _remedy(self, cause: str) -> str:
+        folder = self._file.folder
+        if "Unable to open" not in cause:
+            return "it must be version 2 or later; or name a broker with --broker"
+        if command := apparmor.remedy(folder):  # we have just written those files, so their modes are not the cause
+            return f"its AppArmor profile does not let it read {folder}; to allow that, run: {command}"
+        return f"a snap or a security policy keeps it from reading {folder}; allow that, or name a broker with --broker"
 
 
 def _forward_log(child: subprocess.Popen[str]) -> None:

@@ -8,6 +8,7 @@ import logging
 import ssl
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from secrets import token_hex
@@ -36,6 +37,9 @@ class IncomingMessage(NamedTuple):
     payload: bytes
     retained: bool
     """It is a retained message, published before we subscribed."""
+
+
+_Handler = Callable[[IncomingMessage], object]
 
 
 class MqttClient:
@@ -71,16 +75,18 @@ class MqttClient:
         self._keepalive, self._max_retry_delay = keepalive, max_retry_delay
         self._password = broker.read_password()
         self._tls = tls_context(broker) if broker.tls else None
-        self._subscriptions: list[tuple[str, int, Callable[[IncomingMessage], object]]] = []
+        self._subscriptions: dict[str, int] = {}  # the QoS of each filter
+        self._handlers: defaultdict[str, list[_Handler]] = defaultdict(list)
         self._connect_callbacks: list[Callable[[], object]] = []
         self._changed = threading.Condition()
         self._connection: Connection | None = None
         self._failure: BrokerError | None = None
         self._retry_forever, self._stopping = retry_forever, False
 
-    def subscribe(self, topic_filter: str, handler: Callable[[IncomingMessage], object], *, qos: int = 1) -> None:
-        """Subscribe after every connection. Call this before `start`, once for each filter."""
-        self._subscriptions.append((topic_filter, qos, handler))
+    def subscribe(self, topic_filter: str, handler: _Handler, *, qos: int = 1) -> None:
+        """Subscribe after every connection. Call this before `start`."""
+        self._subscriptions[topic_filter] = max(qos, self._subscriptions.get(topic_filter, 0))
+        self._handlers[topic_filter].append(handler)
 
     def on_connect(self, callback: Callable[[], object]) -> None:
         """Call this function after every connection, once the subscriptions are in force."""
@@ -215,8 +221,8 @@ class MqttClient:
             client.tls_set_context(self._tls)
         if self._will:
             client.will_set(*self._will, qos=1, retain=True)
-        for topic_filter, _, handler in self._subscriptions:
-            client.message_callback_add(topic_filter, _message_callback(handler))
+        for topic_filter, handlers in self._handlers.items():
+            client.message_callback_add(topic_filter, _message_callback(handlers))
         client.on_connect = lambda _client, _data, _flags, reason, _more: self._on_connack(connection, reason)
         client.on_subscribe = lambda _client, _data, _mid, reasons, _more: self._on_suback(connection, reasons)
         return connection
@@ -229,15 +235,15 @@ class MqttClient:
         self._subscribe_next(connection)
 
     def _on_suback(self, connection: Connection, reasons: list[ReasonCode]) -> None:
-        for (topic_filter, _, _), reason in zip(self._subscriptions[connection.subscribed :], reasons, strict=False):
+        for topic_filter, reason in zip(list(self._subscriptions)[connection.subscribed :], reasons, strict=False):
             if reason.is_failure:
                 log.warning("The broker does not let us subscribe to %s; check its access list.", topic_filter)
         connection.subscribed += MAX_FILTERS
         self._subscribe_next(connection)
 
     def _subscribe_next(self, connection: Connection) -> None:
-        if batch := self._subscriptions[connection.subscribed :][:MAX_FILTERS]:
-            connection.client.subscribe([(topic_filter, qos) for topic_filter, qos, _ in batch])
+        if batch := list(self._subscriptions.items())[connection.subscribed :][:MAX_FILTERS]:
+            connection.client.subscribe(batch)
         else:
             self._on_ready(connection)
 
@@ -253,11 +259,12 @@ class MqttClient:
                 log.exception("Failed after connecting.")
 
 
-def _message_callback(handler: Callable[[IncomingMessage], object]) -> Callable[[Client, object, MQTTMessage], None]:
+def _message_callback(handlers: list[_Handler]) -> Callable[[Client, object, MQTTMessage], None]:
     def deliver(_client: Client, _data: object, message: MQTTMessage) -> None:
-        try:
-            handler(IncomingMessage(message.topic, bytes(message.payload), bool(message.retain)))
-        except Exception:  # it would end the network thread
-            log.exception("Failed on a message to %s.", printable(message.topic))
+        for handler in handlers:
+            try:
+                handler(IncomingMessage(message.topic, bytes(message.payload), bool(message.retain)))
+            except Exception:  # it would end the network thread
+                log.exception("Failed on a message to %s.", printable(message.topic))
 
     return deliver
