@@ -30,6 +30,9 @@ class Feature:
     def event(self, event: Event, event_id: str) -> None:
         """An event started, changed or ended, and was published. An end may come without a frame."""
 
+    def deleted(self, event_ids: frozenset[str]) -> None:
+        """A user has deleted these events: forget their pictures."""
+
     def tick(self, now: float) -> None:
         """Four times a second, with or without frames. `now` is monotonic."""
 
