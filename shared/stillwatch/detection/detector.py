@@ -50,8 +50,24 @@ class Detector:
         events, notices, self._events, self._notices = self._events, self._notices, (), ()
         best = builder.peaks_at(round(time * 1000))
         return Result(
-            time, mask, builder.motion, events, builder.boxes, builder.zones, level, notices, self._tamper.state, best
+            time=time,
+            mask=mask,
+            motion=builder.motion,
+            events=events,
+            boxes=builder.boxes,
+            zones=builder.zones,
+            level=level,
+            notices=notices,
+            tamper=self._tamper.state,
+            best=best,
+            objects=builder.objects,
+            crossings=builder.crossings,
+            loitering=builder.loitering,
         )
+
+    def trigger(self, seconds: float) -> None:
+        """Start an event at the next frame, or prolong the open one, whether or not anything moves."""
+        self._builder.trigger(seconds)
 
     def finish(self) -> tuple[Event, ...]:
         """End the open event, if there is one. Call it after the last frame."""
