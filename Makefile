@@ -62,11 +62,11 @@ $(OLDEST)/installed: pyproject.toml | $(VENV)/test-installed
 		--editable '.[host,labels,notify,test]'
 	@touch $@
 
-# Real picamera2, systemd and 64-bit Arm, in Debian trees that are kept in ~/.cache/stillwatch-tests.
+# Real picamera2, systemd, the container image and 64-bit Arm, in Debian trees that are kept in ~/.cache/stillwatch-tests.
 .PHONY: test-system
 test-system: $(VENV)/test-installed
-	@command -v mmdebstrap >/dev/null && command -v qemu-aarch64-static >/dev/null || \
-		$(call apt-install,mmdebstrap qemu-user-static)
+	@command -v mmdebstrap >/dev/null && command -v qemu-aarch64-static >/dev/null && command -v buildah >/dev/null && \
+		command -v ip >/dev/null || $(call apt-install,mmdebstrap qemu-user-static buildah iproute2)
 	$(if $(filter 0,$(shell id -u)),,sudo) $(BIN)/python -B -m pytest -p no:cacheprovider --timeout 1800 tests/system
 
 $(BIN)/micropython: tests/micro/unpack.sh | $(BIN)/pip

@@ -7,8 +7,12 @@ CLONE=$(dirname "$(readlink -f "$0")")
 
 usage() {
     cat <<'END'
-sudo ./install.sh [--name porch] [--broker mqtt://user@host:1883] [--source URL]    the camera
-sudo ./install.sh host [--broker mqtt://user@host:1883] [--listen 0.0.0.0:8480]     the recorder and dashboard
+The camera:
+  sudo ./install.sh [--name porch] [--broker mqtt://user@host:1883] [--source URL] [--clip-source URL]
+The recorder and dashboard, where --labels tells people from vehicles and animals:
+  sudo ./install.sh host [--broker mqtt://user@host:1883] [--listen 0.0.0.0:8480] [--labels]
+After either, each further camera:
+  sudo stillwatch-edge add NAME --source URL
 END
 }
 
@@ -49,6 +53,9 @@ install_stillwatch() {
     local extras="" pins=() numpy
     if [[ $1 == host || -e /etc/systemd/system/stillwatch-host.service ]]; then
         extras="[host,notify]"
+        if [[ " $* " == *" --labels "* ]] || grep -qs '^ *OPTIONS=.*--labels' /etc/stillwatch/host.env; then
+            extras="[host,labels,notify]"
+        fi
     fi
     # picamera2 comes from apt, and breaks with any numpy but the one that it was built for.
     if numpy=$("$PYTHON" -I -c 'import numpy; print(numpy.__version__)' 2>/dev/null); then
@@ -74,7 +81,7 @@ main() {
     umask 022
     check_system
     install_packages "$role"
-    install_stillwatch "$role"
+    install_stillwatch "$role" "$@"
     exec "$VENV/bin/$program" install "$@"
 }
 

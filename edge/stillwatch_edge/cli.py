@@ -1,6 +1,5 @@
 """`stillwatch-edge`. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,25 @@ from stillwatch.system import command_line, install_options
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", envvar="STILLWATCH_CONFIG", help="The settings file. Flags override it.")
+]
+Source = Annotated[
+    str | None,
+    typer.Option(
+        envvar="STILLWATCH_SOURCE",
+        help="picamera, simulated, a video, a folder of pictures or a URL.",
+        show_default="picamera",
+    ),
+]
+ClipSource = Annotated[
+    str | None,
+    typer.Option(metavar="URL", envvar="STILLWATCH_CLIP_SOURCE", help="A larger stream of the same view, to record."),
+]
+Broker = Annotated[
+    str | None, typer.Option(metavar="URL", help="The MQTT broker.", show_default="mqtt://localhost:1883")
+]
+
 
 @app.callback()
 def _about() -> None:
@@ -18,14 +36,11 @@ def _about() -> None:
 
 @app.command()
 def run(
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="The settings file. Flags override it.")] = None,
-    source: Annotated[
-        str | None, typer.Option(help="picamera, simulated, a video, a folder of pictures or a URL.")
-    ] = None,
+    config: Config = None,
+    source: Source = None,
+    clip_source: ClipSource = None,
     name: Annotated[str | None, typer.Option(help="The camera's name in topics.", show_default="the host name")] = None,
-    broker: Annotated[
-        str | None, typer.Option(metavar="URL", help="The MQTT broker.", show_default="mqtt://localhost:1883")
-    ] = None,
+    broker: Broker = None,
     state: Annotated[
         Path | None,
         typer.Option(
@@ -41,15 +56,23 @@ def run(
     from stillwatch.settings.loading import load_settings
 
     settings = load_settings(
-        config, source=source, name=name, broker=broker, state=state, loop=loop or None, speed=speed
+        config,
+        source=source,
+        clip_source=clip_source,
+        name=name,
+        broker=broker,
+        state=state,
+        loop=loop or None,
+        speed=speed,
     )
 
     from stillwatch_edge.cameras import open_camera
     from stillwatch_edge.daemon.signals import on_termination
+    from stillwatch_edge.features.watchdog import is_supervised
     from stillwatch_edge.main_loop import Daemon
 
     # A service reports a missing camera or a refused login, and retries. At a terminal, either is an error.
-    retry_forever = "NOTIFY_SOCKET" in os.environ
+    retry_forever = is_supervised()
     daemon = Daemon(
         settings,
         open_camera(settings, privacy=settings.privacy, retry_forever=retry_forever),
@@ -61,34 +84,77 @@ def run(
 
 @app.command()
 def doctor(
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Check these settings, not the service.")] = None,
-    source: Annotated[str | None, typer.Option(help="As for run.")] = None,
-    broker: Annotated[str | None, typer.Option(metavar="URL", help="As for run.")] = None,
+    name: Annotated[str | None, typer.Argument(help="An installed camera.", show_default="all of them")] = None,
+    config: Config = None,
+    source: Source = None,
+    clip_source: ClipSource = None,
+    broker: Broker = None,
 ) -> None:
-    """Check the system, clock, settings, camera, broker, disk and speed, and say how to fix what fails."""
-    from stillwatch_edge.doctor import run_checks
+    """Check the system, clock, settings, camera, broker, disk and speed, and say how to fix what fails.
 
-    raise typer.Exit(0 if run_checks(config, source=source, broker=broker) else 1)
+    With flags, it checks a camera that is run by hand, and not the services.
+    """
+    from stillwatch.system import services
+    from stillwatch_edge.doctor import check_services, run_checks
+    from stillwatch_edge.service.cameras import find_camera
+
+    by_hand = config or source or clip_source or broker
+    if name and by_hand:
+        raise typer.BadParameter("give either an installed camera's name or flags")
+    if name or (not by_hand and services.has_systemd() and services.cameras()):
+        services.check_permission()
+        passed = check_services([find_camera(name)] if name else services.cameras())
+    else:
+        passed = run_checks(config, source=source, clip_source=clip_source, broker=broker)
+    raise typer.Exit(0 if passed else 1)
 
 
 @app.command()
 def install(
     name: Annotated[str | None, typer.Option(help="The camera's name.", show_default="the host name")] = None,
     broker: install_options.Broker = None,
-    source: Annotated[str | None, typer.Option(help="As for run.", show_default="picamera")] = None,
+    source: Source = None,
+    clip_source: ClipSource = None,
 ) -> None:
     """Run as a systemd service, now and at each boot. Existing settings are kept. install.sh ends with this."""
     from stillwatch_edge.service.install import install
 
-    install(name=name, broker=broker, source=source)
+    install(name=name, broker=broker, source=source, clip_source=clip_source)
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="The new camera's name.")],
+    source: Source = None,
+    clip_source: ClipSource = None,
+    device: Annotated[str | None, typer.Option(help="Which Pi or USB camera: its number, or part of its name.")] = None,
+    broker: install_options.Broker = None,
+) -> None:
+    """Run a further camera on this machine, as a service of its own. It uses this machine's broker unless told."""
+    from stillwatch_edge.service.install import add
+
+    add(name, source=source, clip_source=clip_source, device=device, broker=broker)
+
+
+@app.command()
+def remove(
+    name: Annotated[str, typer.Argument(help="The camera's name.")], purge: install_options.Purge = False
+) -> None:
+    """Remove one camera's service. Its settings and journal are kept, and so is what the host has recorded."""
+    from stillwatch_edge.service.cameras import find_camera
+
+    find_camera(name).remove(purge=purge)
 
 
 @app.command()
 def uninstall(purge: install_options.Purge = False) -> None:
-    """Remove the service, and what install.sh put in place for it. The settings and the journal are kept."""
-    from stillwatch.system.services import EDGE
+    """Remove every camera's service, and what install.sh put in place. Settings and journals are kept."""
+    from stillwatch.system import services
 
-    EDGE.remove(purge=purge)
+    services.check_permission()
+    if not (cameras := services.cameras(removed=purge)):
+        print("No camera is installed here.")
+    services.uninstall(cameras, purge=purge)
 
 
 def main() -> None:

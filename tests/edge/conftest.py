@@ -42,7 +42,7 @@ def machine(tmp_path, monkeypatch):
 
     class Service(services.Service):
         state = property(lambda self: tmp_path / "lib" / self.name)
-        cache = property(lambda self: tmp_path / "cache" / self.name)
+        cache = property(lambda self: tmp_path / "cache" / self.user)
         command = property(lambda self: tmp_path / "bin" / self.program)
 
     def run(*command):
@@ -64,10 +64,9 @@ def machine(tmp_path, monkeypatch):
     shutil.copytree(CHECKOUT / "systemd", machine.venv / "share/stillwatch/systemd")
     python = SimpleNamespace(prefix=str(machine.venv), executable=str(machine.venv / "bin/python"))
     stand_ins = {"EDGE": edge, "HOST": host, "_UNITS": tmp_path / "units", "_run": run, "sys": python}
-    for name, value in (stand_ins | {"_HIDDEN_FROM_SERVICES": [tmp_path / "home"], "_check_permission": bool}).items():
+    for name, value in (stand_ins | {"_HIDDEN_FROM_SERVICES": [tmp_path / "home"], "check_permission": bool}).items():
         monkeypatch.setattr(services, name, value)
-    monkeypatch.setattr("stillwatch_edge.service.install.EDGE", edge)
-    monkeypatch.setattr("stillwatch_edge.service.install.run_checks", lambda: True)
+    monkeypatch.setattr("stillwatch_edge.service.install.check_services", lambda cameras: True)
     monkeypatch.setattr("stillwatch_host.commands.install.HOST", host)
     monkeypatch.setattr(shutil, "chown", lambda *arguments: run("chown", *arguments))
     monkeypatch.setattr(sys.stdin, "isatty", bool)

@@ -110,7 +110,7 @@ class Machine:
     def _furnish(self):
         files = {
             "etc/apt/sources.list": "deb [trusted=yes] file:/opt/packages/apt ./\n",
-            "etc/pip.conf": "[global]\nno-index = true\nfind-links = /opt/packages/wheels\n",
+            "etc/pip.conf": trees.PIP_WITHOUT_NETWORK,
             "etc/hostname": "porch\n",
             "etc/hosts": "127.0.0.1 localhost porch\n",
             "usr/share/libcamera/pipeline/virtual/virtual.yaml": (trees.GUEST / "virtual.yaml").read_text(),

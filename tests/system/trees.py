@@ -19,6 +19,7 @@ PICAMERA_NEEDS = tuple(
 )
 PICAMERA_VERSION = "0.3.38"
 QUIET = 'import os; os.environ["LIBCAMERA_LOG_LEVELS"] = "*:ERROR,DmaBufAllocator:FATAL"'  # plain memory needs no sync
+PIP_WITHOUT_NETWORK = "[global]\nno-index = true\nfind-links = /opt/packages/wheels\n"
 STAND_INS = {  # for what picamera2 imports but Stillwatch never uses: screen previews and raw files
     "pykms.py": "class _Formats:\n    def __getattr__(self, name):\n        return name\nPixelFormat = _Formats()\n",
     "pidng/camdefs.py": "Picamera2Camera = None\n",
@@ -38,6 +39,16 @@ def trixie():
     return _cached("trixie", packages, build)
 
 
+def minimal_trixie():
+    """Stands in for the image debian:trixie-slim. Its pip takes wheels from `packages`, mounted at /opt/packages."""
+
+    def build(tree):
+        _bootstrap(tree, ["trixie"], ["apt"], ["--variant=minbase"])
+        (tree / "etc/pip.conf").write_text(PIP_WITHOUT_NETWORK)
+
+    return _cached("minimal", PIP_WITHOUT_NETWORK, build)
+
+
 def packages():
     """All that install.sh fetches, so that it runs without a network: wheels, and picamera2 as an apt package."""
 
@@ -46,7 +57,8 @@ def packages():
         _package_picamera2(folder / "apt")
 
     project, extras = PROJECT["project"], PROJECT["project"]["optional-dependencies"]
-    wanted = [*project["dependencies"], *extras["host"], *extras["notify"], *PROJECT["build-system"]["requires"]]
+    wanted = [*project["dependencies"], *PROJECT["build-system"]["requires"]]
+    wanted += [*extras["host"], *extras["labels"], *extras["notify"]]
     return _cached("packages", [*wanted, PICAMERA_VERSION, QUIET, (GUEST / "virtual_camera.py").read_text()], build)
 
 

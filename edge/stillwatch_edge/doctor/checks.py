@@ -16,7 +16,7 @@ from stillwatch.errors import BrokerError, ServiceError, SourceError, Stillwatch
 from stillwatch.mqtt import MqttClient
 from stillwatch.settings.schema import Settings
 from stillwatch.simulation import Scene
-from stillwatch.system.services import EDGE, has_systemd
+from stillwatch.system.services import Service, has_systemd
 from stillwatch.system.units import MIB
 from stillwatch_edge.cameras import open_camera
 from stillwatch_edge.daemon import system_stats
@@ -61,15 +61,15 @@ def clock(wall_clock: Callable[[], float] = time.time) -> str:
     return found
 
 
-def service() -> str:
-    state = EDGE.show("SubState")
+def service(unit: Service) -> str:
+    state = unit.show("SubState")
     if state == "running":
-        return state
+        return f"{unit.name} is running"
     if state == "start":
         raise ServiceError("it is still starting, which takes minutes the first time; ask again later")
     if state == "dead":
-        raise ServiceError(f"it is stopped; run `sudo systemctl start {EDGE.name}`")
-    raise EDGE.failure()
+        raise ServiceError(f"it is stopped; run `sudo systemctl start {unit.name}`")
+    raise unit.failure()
 
 
 def camera_of_service(status: str) -> str:

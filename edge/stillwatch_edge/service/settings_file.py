@@ -8,7 +8,7 @@ from stillwatch.settings.schema import Settings
 
 _HEADING = """\
 # Stillwatch's camera. A line that is commented out shows the default or an example; docs/settings.md has them all.
-# After a change: sudo systemctl restart stillwatch-edge && sudo stillwatch-edge doctor
+# After a change: sudo systemctl restart {service} && sudo stillwatch-edge doctor
 """
 _BROKER = "The MQTT broker. For Stillwatch's own, paste what `stillwatch pair` prints instead"
 _EXAMPLES = {
@@ -24,12 +24,12 @@ SHOWN = (
 )
 
 
-def commented_settings(chosen: dict[str, object]) -> str:
-    return "\n".join([_HEADING, *_paragraphs(chosen)])
+def commented_settings(chosen: dict[str, object], service: str = "stillwatch-edge") -> str:
+    return "\n".join([_HEADING.format(service=service), *_paragraphs(chosen)])
 
 
 def _paragraphs(chosen: dict[str, object]) -> Iterator[str]:
-    for name in SHOWN:
+    for name in dict.fromkeys([*SHOWN, *chosen]):
         field = Settings.model_fields[name]
         value = chosen.get(name, _EXAMPLES.get(name, field.default))
         style = None if isinstance(value, list) else False  # corners read best as [x, y]

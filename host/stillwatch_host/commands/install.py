@@ -10,7 +10,7 @@ import typer
 
 from stillwatch.errors import SettingsError
 from stillwatch.settings.broker import PASSWORD_VARIABLE, BrokerSettings
-from stillwatch.system import install_options
+from stillwatch.system import install_options, services
 from stillwatch.system.services import HOST
 from stillwatch_host import serving
 from stillwatch_host.addresses import Address
@@ -44,6 +44,7 @@ def install(
     listen: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="For the dashboard. 0.0.0.0:8480 opens it to the network.")
     ] = None,
+    labels: Annotated[bool, typer.Option("--labels", help="Tell people from vehicles and animals.")] = False,
 ) -> None:
     """Run `serve` as a systemd service, now and at each boot. Existing settings are kept."""
     HOST.check_installable()
@@ -54,14 +55,20 @@ def install(
     else:
         HOST.write_settings(_settings_text(chosen, broker))
         print(f"Wrote the settings to {HOST.settings}.")
+    if labels:
+        _add_option("--labels")
     HOST.add_user()
     if not HOST.state.exists():
         # Made here, or `serve` would print it into the system's log. systemd hands the folder to the service.
         HOST.state.mkdir(0o700)
         print(f"Password: {Access(HOST.state).first_password()}  (`sudo stillwatch password` makes another)")
-    HOST.start(_LAUNCHER)
-    print(_wait_for_dashboard())
-    if "STILLWATCH_BROKER" not in _read_settings():
+    services.EDGE.write_command()  # for `stillwatch-edge add`
+    try:
+        HOST.start(_LAUNCHER)
+        print(_wait_for_dashboard())
+    finally:
+        services.upgrade_others(HOST)
+    if services.has_private_broker():
         print("To add a camera: sudo stillwatch pair NAME")
 
 
@@ -83,6 +90,14 @@ def _check_unchanged(chosen: dict[str, str]) -> None:
     kept = _read_settings()
     if not all(f" {value} " in f" {kept.get(name)} " for name, value in chosen.items()):
         raise SettingsError(f"the flags differ from {HOST.settings}, which is kept; edit that file instead")
+
+
+def _add_option(option: str) -> None:
+    options = _read_settings().get("OPTIONS", "")
+    if option not in options.split():
+        line = f"OPTIONS={shlex.quote(f'{options} {option}'.strip())}"
+        text, found = re.subn(r"(?m)^\s*OPTIONS=.*", lambda _: line, HOST.settings.read_text("utf-8"))
+        HOST.write_settings(text if found else f"{text}\n{line}\n")
 
 
 def _read_settings() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Loads the settings file, and applies command-line flags over it."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -24,12 +25,18 @@ def load_settings(path: Path | None = None, **flags: object) -> Settings:
     given = {name: value for name, value in flags.items() if value is not None}
     if not given:
         return settings
+    if "source" in settings.model_fields_set and given.get("source", settings.source) != settings.source:
+        given.setdefault("clip_source", None)  # the file's shows another view
     if isinstance(url := given.get("broker"), str):
         given["broker"] = BrokerSettings.from_url(url, **settings.broker.model_dump(exclude={"url"}))
     try:
         return Settings.model_validate({name: getattr(settings, name) for name in settings.model_fields_set} | given)
     except ValidationError as error:
-        raise SettingsError(f"--{describe(error, Settings)[1]}") from None
+        raise SettingsError(re.sub(r"^\w+", _as_flag, describe(error, Settings)[1])) from None
+
+
+def _as_flag(name: re.Match[str]) -> str:
+    return f"--{name[0].replace('_', '-')}"
 
 
 def _read(path: Path) -> Settings:

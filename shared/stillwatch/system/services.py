@@ -1,12 +1,14 @@
-"""Setting up and removing a systemd service. The camera and the host each have one."""
+"""Setting up and removing a systemd service. The host has one, and so has each camera."""
 
 import os
 import pwd
+import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stillwatch.errors import ServiceError
@@ -20,9 +22,18 @@ _HIDDEN_FROM_SERVICES = "/home", "/root", "/tmp", "/var/tmp"
 @dataclass(frozen=True, slots=True)
 class Service:
     name: str
-    """The name of its unit, its user and its folders."""
+    """Of its unit and its state folder. Further cameras have an instance, as in stillwatch-edge@gate."""
     program: str
     settings: Path
+
+    @property
+    def user(self) -> str:
+        """The name of its user, its cache and its shipped unit, which all cameras share."""
+        return self.name.partition("@")[0]
+
+    @property
+    def instance(self) -> str:
+        return self.name.partition("@")[2]
 
     @property
     def unit(self) -> Path:
@@ -34,7 +45,7 @@ class Service:
 
     @property
     def cache(self) -> Path:
-        return Path("/var/cache", self.name)
+        return Path("/var/cache", self.user)
 
     @property
     def executable(self) -> Path:
@@ -48,13 +59,13 @@ class Service:
     def check_installable(self) -> None:
         if is_hidden(self.executable):
             raise ServiceError(f"a sandboxed service cannot reach {self.executable}; run `sudo ./install.sh` instead")
-        _check_permission()
+        check_permission()
 
     def add_user(self) -> None:
         try:
-            pwd.getpwnam(self.name)
+            pwd.getpwnam(self.user)
         except KeyError:
-            _run("useradd", "--system", "--user-group", "--home-dir", self.state, "--shell", "/bin/false", self.name)
+            _run("useradd", "--system", "--user-group", "--home-dir", self.state, "--shell", "/bin/false", self.user)
 
     def write_settings(self, text: str) -> None:
         """They may hold a password, so only root and the service can read them."""
@@ -69,20 +80,36 @@ class Service:
 
     def run_module(self, module: str, *arguments: str) -> None:
         """Run one of our modules as the service's user, with the service's kernel cache."""
-        _run("install", "--directory", "--owner", self.name, "--group", self.name, self.cache)
+        _run("install", "--directory", "--owner", self.user, "--group", self.user, self.cache)
         python = "env", f"NUMBA_CACHE_DIR={self.cache}", sys.executable, "-I"
-        _run("runuser", "--user", self.name, "--", *python, "-m", module, *arguments)
+        _run("runuser", "--user", self.user, "--", *python, "-m", module, *arguments)
+
+    def run_command(self, *arguments: str) -> str:
+        return _run(self.command, *arguments)
 
     def start(self, launcher: str | None = None) -> None:
         """Put the unit and the command in place, and start afresh, now and at each boot.
 
         The command is a link to the program, or else the script `launcher`.
         """
-        shutil.chown(self.settings, "root", self.name)
+        shutil.chown(self.settings, "root", self.user)
         self.settings.chmod(0o640)
-        shipped = Path(sys.prefix, "share/stillwatch/systemd", self.unit.name).read_text()
-        self.unit.write_text(shipped.replace(str(VENV / "bin" / self.program), str(self.executable)))
+        self.write_unit()
+        self.write_command(launcher)
+        _run("systemctl", "daemon-reload")
+        _run("systemctl", "enable", self.name)
+        try:
+            _run("systemctl", "restart", self.name)
+        except ServiceError:
+            raise self.failure() from None
+
+    def write_unit(self) -> None:
+        text = Path(sys.prefix, "share/stillwatch/systemd", f"{self.user}.service").read_text()
+        text = text.replace(str(VENV / "bin" / self.program), str(self.executable))
+        self.unit.write_text(re.sub(r"(?<=--config )\S+", str(self.settings), text))
         self.unit.chmod(0o644)
+
+    def write_command(self, launcher: str | None = None) -> None:
         if self.command != self.executable:
             self.command.unlink(missing_ok=True)
             if launcher:
@@ -90,33 +117,20 @@ class Service:
                 self.command.chmod(0o755)
             else:
                 self.command.symlink_to(self.executable)
-        _run("systemctl", "daemon-reload")
-        _run("systemctl", "enable", self.name)
-        for other in self._siblings():  # an upgrade has changed its code too
-            _run("systemctl", "try-restart", "--no-block", other.name)
-        try:
-            _run("systemctl", "restart", self.name)
-        except ServiceError:
-            raise self.failure() from None
 
     def remove(self, *, purge: bool) -> None:
-        """Undo `start`. Purging deletes the settings, the state and the user as well."""
-        _check_permission()
+        """Undo `start`, and leave the programs. Purging deletes the settings and the state as well."""
+        check_permission()
         if not (self.unit.exists() or self.settings.exists() or self.state.exists()):
             raise ServiceError(f"{self.name} is not installed here, so there is nothing to remove")
         if self.unit.exists():
             _run("systemctl", "disable", "--now", self.name)
             self.unit.unlink()
             _run("systemctl", "daemon-reload")
-        if self.command != self.executable:
-            self.command.unlink(missing_ok=True)
-        shutil.rmtree(self.cache, ignore_errors=True)
         if purge:
             self._purge()
         else:
             print(f"Kept {self.settings} and {self.state}.")
-        if Path(sys.prefix) == VENV and not self._siblings():
-            shutil.rmtree(VENV)
         print(f"Removed the service {self.name}.")
 
     def show(self, name: str) -> str:
@@ -138,15 +152,57 @@ class Service:
             self.settings.parent.rmdir()
         if self.state.exists():
             shutil.rmtree(self.state)
-        with suppress(KeyError):
-            _run("userdel", pwd.getpwnam(self.name).pw_name)
-
-    def _siblings(self) -> list["Service"]:
-        return [other for other in (EDGE, HOST) if other != self and other.unit.exists()]
+        if self == HOST or not cameras(removed=True):
+            with suppress(KeyError):
+                _run("userdel", pwd.getpwnam(self.user).pw_name)
 
 
 EDGE = Service("stillwatch-edge", "stillwatch-edge", Path("/etc/stillwatch/edge.yaml"))
 HOST = Service("stillwatch-host", "stillwatch", Path("/etc/stillwatch/host.env"))
+
+
+def further_camera(name: str) -> Service:
+    return replace(EDGE, name=f"{EDGE.name}@{name}", settings=EDGE.settings.with_name(f"edge@{name}.yaml"))
+
+
+def cameras(*, removed: bool = False) -> list[Service]:
+    """The cameras that have a unit, the first one first. With `removed`, also those of which only settings are left."""
+    files = [*_UNITS.glob(f"{EDGE.name}@?*.service"), *EDGE.settings.parent.glob("edge@?*.yaml")]
+    further = map(further_camera, sorted({file.stem.partition("@")[2] for file in files}))
+    return [camera for camera in (EDGE, *further) if camera.unit.exists() or (removed and camera.settings.exists())]
+
+
+def upgrade_others(service: Service) -> None:
+    """Give the other services their new units, and restart those that run: an upgrade has changed their code too."""
+    for other in _installed():
+        if other != service:
+            other.write_unit()
+            _run("systemctl", "daemon-reload")
+            with suppress(ServiceError):  # one that fails must not hold up the rest, and `doctor` says why
+                _run("systemctl", "try-restart", other.name)
+
+
+def uninstall(services: Sequence[Service], *, purge: bool) -> None:
+    """Remove these services, and then whatever of the installation the others do not need."""
+    for service in services:
+        service.remove(purge=purge)
+    left = _installed()
+    for service in (EDGE, HOST):
+        if not any(other.user == service.user for other in left):
+            shutil.rmtree(service.cache, ignore_errors=True)
+        needed = service in left or (service == EDGE and left)  # a host can be given cameras
+        if not needed and service.command != service.executable:
+            service.command.unlink(missing_ok=True)
+    if Path(sys.prefix) == VENV and not left:
+        shutil.rmtree(VENV)
+
+
+def has_private_broker() -> bool:
+    return not re.search(r"^\s*(STILLWATCH_BROKER=|OPTIONS=.*--broker[ =])", HOST.settings.read_text("utf-8"), re.M)
+
+
+def _installed() -> list[Service]:
+    return [service for service in (HOST, *cameras()) if service.unit.exists()]
 
 
 def has_systemd() -> bool:
@@ -158,9 +214,9 @@ def is_hidden(path: Path) -> bool:
     return any(map(path.is_relative_to, _HIDDEN_FROM_SERVICES))
 
 
-def _check_permission() -> None:
+def check_permission() -> None:
     if os.geteuid():
-        raise ServiceError("only root can change services; run it again with sudo")
+        raise ServiceError("only root can manage the services; run it again with sudo")
     if not has_systemd():
         raise ServiceError("systemd is not running here; see docs/install.md for running by hand")
 

@@ -105,11 +105,10 @@ def test_a_slow_board_is_found(monkeypatch, seconds, message):
     ("state", "message"),
     [("dead", "systemctl start"), ("start", "still starting"), ("auto-restart", "did not start: no such control")],
 )
-def test_a_service_that_is_not_running_is_explained(machine, monkeypatch, state, message):
-    monkeypatch.setattr(checks, "EDGE", machine.edge)
+def test_a_service_that_is_not_running_is_explained(machine, state, message):
     machine.answers |= {"SubState": state, "journalctl": "error: no such control"}
     with pytest.raises(ServiceError, match=message):
-        checks.service()
+        checks.service(machine.edge)
 
 
 def test_a_running_service_reports_its_cameras_state():

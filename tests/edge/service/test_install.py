@@ -55,7 +55,7 @@ def test_installing_again_keeps_the_settings_and_restarts_both_services(machine)
     assert machine.edge.settings.read_text().endswith("# mine\n")
     stopped = machine.commands.index("systemctl stop stillwatch-edge")
     assert "stillwatch_edge.daemon.warm_up" in machine.commands[stopped + 2]
-    assert "systemctl try-restart --no-block stillwatch-host" in machine.commands
+    assert "systemctl try-restart stillwatch-host" in machine.commands
 
 
 def test_a_flag_that_would_be_ignored_is_refused(machine):
@@ -117,12 +117,12 @@ def test_uninstalling_keeps_what_was_recorded_unless_purged(machine, monkeypatch
     install_host()
     monkeypatch.setattr(services, "VENV", machine.venv)
     edge.state.mkdir()
-    edge.remove(purge=False)
+    services.uninstall([edge], purge=False)
     assert [path.exists() for path in (edge.unit, edge.settings, edge.state, machine.venv)] == [False, True, True, True]
-    assert not edge.command.is_symlink()
     edge.remove(purge=True)
     assert [path.exists() for path in (edge.settings, edge.state, host.settings)] == [False, False, True]
     with pytest.raises(ServiceError, match="nothing to remove"):
         edge.remove(purge=False)
-    host.remove(purge=False)
+    services.uninstall([host], purge=False)
+    assert not edge.command.is_symlink()
     assert (machine.venv.exists(), host.state.exists()) == (False, True)
