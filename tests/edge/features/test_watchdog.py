@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from stillwatch_edge.features.watchdog import KEEPALIVE_INTERVAL, Watchdog
+from stillwatch_edge.features.watchdog import KEEPALIVE_INTERVAL, Watchdog, keep_alives
 
 
 class Rig:
@@ -50,3 +50,13 @@ def test_without_a_camera_attempts_to_open_it_send_keepalives(rig):
     assert rig.later() is None
     rig.camera.attempts += 1
     assert "WATCHDOG=1" in rig.later()
+
+
+def test_in_a_container_the_status_goes_to_a_file(tmp_path, monkeypatch):
+    monkeypatch.delenv("NOTIFY_SOCKET", raising=False)
+    monkeypatch.setenv("STILLWATCH_HEALTH_FILE", str(tmp_path / "health"))
+    camera, mqtt = SimpleNamespace(attempts=1, trouble=None), SimpleNamespace(trouble="no broker")
+    [keep_alive] = keep_alives(SimpleNamespace(camera=camera, armed=True, mqtt=mqtt))
+    keep_alive.frame(None, None)
+    keep_alive.tick(0)
+    assert (tmp_path / "health").read_text() == "Watching; no broker\n"
