@@ -1,11 +1,12 @@
 """The JSON that a camera publishes for anyone to read."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from stillwatch.events.types import Box, ChangeKind, Direction, Ending, NoticeKind, Phase, Tamper
+from stillwatch.events.types import Box, ChangeKind, Direction, Ending, Event, NoticeKind, Phase, Tamper, TrackedObject
 from stillwatch.protocol.wire import (
     Count,
     Fields,
@@ -24,6 +25,7 @@ from stillwatch.system.units import KIB
 
 MAX_BOXES = 64
 MAX_OBJECTS = 256
+MAX_OBJECT_ZONES = 2000  # of all objects together, so that an event fits one MQTT message
 MAX_SPANS = 48
 CameraHealth = Literal["starting", "ok", "stalled", "missing", "ended"]
 FrameBox = tuple[Fraction, Fraction, Fraction, Fraction]
@@ -55,6 +57,17 @@ class EventObject(Fields):
     peak: Offset = 0.0
     """Seconds from the event's start to when it was largest."""
 
+    @classmethod
+    def of(cls, tracked: TrackedObject, started: float) -> Self:
+        return cls(
+            id=tracked.id,
+            box=round_box(tracked.box),
+            zones=tracked.zones,
+            appeared=round(tracked.appeared - started, 3),
+            duration=tracked.duration,
+            peak=round(tracked.peak - started, 3),
+        )
+
 
 class EventMessage(Message):
     """On `event`: when an event starts, about once a second after that, and when it ends."""
@@ -80,6 +93,29 @@ class EventMessage(Message):
     triggered: Literal[True] | None = None
     """The `record` command started or prolonged it."""
     replay: Literal[True] | None = None
+
+    @classmethod
+    def of(cls, event: Event, event_id: str, camera: str, started: datetime) -> Self:
+        """Of too many objects, the latest are kept."""
+        objects = event.objects[-MAX_OBJECTS:]
+        while sum([len(each.zones) for each in objects]) > MAX_OBJECT_ZONES:
+            objects = objects[1:]
+        return cls(
+            id=event_id,
+            camera=camera,
+            phase=event.phase,
+            started=started,
+            duration=event.duration,
+            zones=event.zones,
+            boxes=round_boxes(event.boxes),
+            size=event.size,
+            peak=round(event.peak - event.started, 3),
+            part=event.part,
+            ending=event.ending,
+            objects=[EventObject.of(each, event.started) for each in objects],
+            loitering=sorted({each.zone for each in event.loitering}),
+            triggered=event.triggered or None,
+        )
 
 
 class CrossingMessage(Message):

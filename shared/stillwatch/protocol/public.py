@@ -1,7 +1,10 @@
 """Derives the public messages from records. The camera and replay both publish what this gives, so they agree."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
 
+from stillwatch.events.types import Direction
+from stillwatch.imaging.fitting import fit_jpeg
 from stillwatch.protocol.messages import ChangeMessage, CrossingMessage, NoticeMessage
 from stillwatch.protocol.records import (
     ChangeHeader,
@@ -14,7 +17,9 @@ from stillwatch.protocol.records import (
     SnapshotHeader,
     StateHeader,
 )
-from stillwatch.protocol.topics import NamedSubtopic, Subtopic, on_off
+from stillwatch.protocol.topics import OFF, NamedSubtopic, Subtopic, on_off
+from stillwatch.protocol.wire import MAX_PAYLOAD
+from stillwatch.settings.rules import Rules
 
 
 class PublicMessage(NamedTuple):
@@ -52,7 +57,36 @@ def public_messages(record: Record, camera: str, *, replay: bool = False) -> lis
             change = ChangeMessage(camera=camera, kind=header.change, replay=mark, **fields)
             return [PublicMessage(Subtopic.CHANGE, change.encode())]
         case SnapshotHeader():
-            return [PublicMessage(Subtopic.SNAPSHOT, body)]
+            return [PublicMessage(Subtopic.SNAPSHOT, fit_picture(body))]
         case ChangePictureHeader():
-            return [PublicMessage(Subtopic.CHANGE_BEFORE if header.role == "before" else Subtopic.CHANGE_AFTER, body)]
+            subtopic = Subtopic.CHANGE_BEFORE if header.role == "before" else Subtopic.CHANGE_AFTER
+            return [PublicMessage(subtopic, fit_picture(body))]
     return []
+
+
+def fit_picture(jpeg: bytes) -> bytes:
+    """A JPEG that any broker takes. Its record keeps the full quality."""
+    return fit_jpeg(jpeg, MAX_PAYLOAD)
+
+
+def initial_states(rules: Rules) -> dict[str, bytes]:
+    """Every state that these rules give a camera, by subtopic, as it is before anything has happened."""
+    states: dict[str, bytes] = {Subtopic.MOTION: OFF}
+    states |= {NamedSubtopic.ZONE_MOTION.of(zone.name): OFF for zone in rules.zones if zone.kind == "watch"}
+    states |= {NamedSubtopic.ZONE_LOITERING.of(zone.name): OFF for zone in rules.zones if zone.loiter_time}
+    states |= {NamedSubtopic.LINE_COUNT.of(line.name, way): b"0" for line in rules.lines for way in get_args(Direction)}
+    return states | {Subtopic.TAMPER: OFF}
+
+
+def states_on(zones: Iterable[str], loitering: Iterable[str] = ()) -> list[str]:
+    """The subtopics that are ON during an event, given the zones that have motion and those that have loitering."""
+    return [
+        Subtopic.MOTION,
+        *map(NamedSubtopic.ZONE_MOTION.of, zones),
+        *map(NamedSubtopic.ZONE_LOITERING.of, loitering),
+    ]
+
+
+def switches(before: Sequence[str], after: Sequence[str]) -> dict[str, bool]:
+    """The `states` of a record that takes the subtopics that are ON from `before` to `after`."""
+    return {subtopic: subtopic in after for subtopic in (*before, *after)}

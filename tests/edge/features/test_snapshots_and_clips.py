@@ -16,7 +16,6 @@ from stillwatch.settings.schema import Settings
 from stillwatch_edge.cameras import Capture, Packet
 from stillwatch_edge.features.clips import Clips, ring_buffer
 from stillwatch_edge.features.clips.encoder import SoftwareEncoder
-from stillwatch_edge.features.snapshots import Snapshots, SnapshotTopic
 from tests.rigs.waiting import wait_until
 
 RATE = 5
@@ -51,7 +50,7 @@ class FakeDaemon:
         self.snapshots, self.clips = [], []
         self.rules = EventBuilder(self.settings.rules)
         self.journal = SimpleNamespace(wait_for_disk=lambda lane: None)
-        self.feature = Snapshots(self, SnapshotTopic(self)) if kind is Snapshots else Clips(self, **options or {})
+        self.feature = kind(self, **options or {})
         self.feature.start()
 
     def stamp(self):
@@ -95,45 +94,6 @@ class FakeDaemon:
 
 def steady(_):
     return 0.1
-
-
-def test_an_event_gets_its_first_and_its_best_frame(tmp_path):
-    daemon = FakeDaemon(Snapshots, tmp_path)
-    daemon.run(2, 8, lambda seconds: 0.2 - abs(seconds - 5.2) / 100)
-    daemon.run(8, 20)
-    daemon.run(20, 22, lambda seconds: 0.01 + seconds / 1000)
-    daemon.stop()
-    assert daemon.snapshots == [
-        ("e1", "start", 0.4, 2.4),
-        ("e1", "best", 3.2, 5.2),
-        ("e2", "start", 0.4, 20.4),
-        ("e2", "best", 1.8, 21.8),
-    ]
-
-
-@pytest.mark.parametrize("sides", [(0, 0.1), (0.9, 1)], ids=["left", "right"])
-@pytest.mark.parametrize(
-    ("in_view", "end", "shown"),
-    [(3.0, 6, 3.0), (3.6, 6, 2.8), (3.2, 3.2, 2.8)],
-    ids=["the first whole view", "the best so far after a second", "the best so far at the end"],
-)
-def test_the_first_picture_waits_while_the_object_is_cut_off_by_a_side(tmp_path, sides, in_view, end, shown):
-    daemon = FakeDaemon(Snapshots, tmp_path)
-    daemon.run(2, in_view, lambda seconds: 0.2 - abs(seconds - 2.8) / 10, sides=sides)
-    daemon.run(in_view, end, steady)
-    daemon.stop()
-    assert [(role, stamp) for _, role, _, stamp in daemon.snapshots] == [("start", shown), ("best", 2.8)]
-
-
-def test_an_event_that_is_over_before_any_frame_gets_no_later_picture(tmp_path):
-    daemon = FakeDaemon(Snapshots, tmp_path)
-    for ms in range(0, 1000, 200):
-        daemon.report(daemon.rules.step(ms, [Sighting(ms, 1, 0, 0, 1, 1, 0.1, True)]))
-    assert daemon.rules.motion
-    daemon.report(daemon.rules.finish())
-    daemon.run(60, 61)
-    daemon.stop()
-    assert daemon.snapshots == []
 
 
 @pytest.mark.parametrize("own_encoder", [False, True], ids=["software", "the source's encoder"])

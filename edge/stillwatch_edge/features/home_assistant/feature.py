@@ -5,15 +5,14 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
-from stillwatch.errors import MessageError
 from stillwatch.mqtt import IncomingMessage
 from stillwatch.protocol.discovery import birth_topic, config_topic
-from stillwatch.protocol.records import Record
+from stillwatch.protocol.entities import Config
 from stillwatch.protocol.topics import ONLINE
 from stillwatch.system.units import KIB
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
-from stillwatch_edge.features.home_assistant.device import Config, describe_device
+from stillwatch_edge.features.home_assistant.device import describe_device
 from stillwatch_edge.features.snapshots import SnapshotTopic
 
 SUBSCRIBE_DELAY = 2.0  # seconds that Home Assistant gets to subscribe, between the discovery message and the snapshot
@@ -36,6 +35,7 @@ class HomeAssistant(Feature):
         self._platforms: dict[str, str] = {}  # of every component that Home Assistant may know
         self._announced: Config | None = None
         self._online = self._birth_received = False
+        self._labelling = context.labelling
         self._snapshot_due: float | None = None
         context.mqtt.subscribe(self._topic, self._on_config)
         if self._enabled:
@@ -49,18 +49,21 @@ class HomeAssistant(Feature):
         self._announce()
 
     def tick(self, now: float) -> None:
+        if self._labelling != self._context.labelling:
+            self._announce()
         if self._snapshot_due is None:
             if self._birth_received and self._online:
                 self._birth_received, self._snapshot_due = False, now + SUBSCRIBE_DELAY
                 self.connected()
         elif now >= self._snapshot_due:
             self._snapshot_due = None
-            self._repeat_snapshot()  # all other states are retained
+            self._snapshot_topic.repeat()  # all other states are retained
 
     def _announce(self) -> None:
+        self._labelling = self._context.labelling
         if not (self._online and self._enabled):
             return
-        device = describe_device(self._context.settings)
+        device = describe_device(self._context.settings, labels=self._labelling)
         components = device["components"]
         gone = {key: {"platform": platform} for key, platform in self._platforms.items() if key not in components}
         if device == self._announced and not gone:
@@ -70,17 +73,6 @@ class HomeAssistant(Feature):
         if all(self._context.mqtt.publish(self._topic, json.dumps(step).encode(), retain=True) for step in steps):
             self._announced = device
             self._platforms = {key: component["platform"] for key, component in components.items()}
-
-    def _repeat_snapshot(self) -> None:
-        context = self._context
-        if not context.settings.pictures:
-            return
-        jpeg = self._snapshot_topic.latest
-        if jpeg is None and (payload := next(iter(context.journal.newest_first("snapshots")), None)):
-            with suppress(MessageError):
-                jpeg = Record.decode(payload).body
-        if jpeg:
-            self._snapshot_topic.publish(jpeg)
 
     def _on_birth_message(self, message: IncomingMessage) -> None:
         if message.payload == ONLINE and not message.retained:

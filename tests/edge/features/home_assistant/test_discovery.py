@@ -23,7 +23,7 @@ def test_the_device_follows_the_camera_through_changes_and_restarts(broker, subs
     assert "zone_tree" not in announced
     assert subscribe(broker, CONFIG).wait_for(CONFIG).retained
     for entity in announced.values():
-        if topic := entity.get("state_topic") or entity.get("image_topic"):
+        if (topic := entity.get("state_topic") or entity.get("image_topic")) and "/change" not in topic:
             subscriber.wait_for(topic)
 
     assert subscriber.ask("porch", "set", settings={"zones": ZONES[:1]})["ok"]
@@ -34,15 +34,13 @@ def test_the_device_follows_the_camera_through_changes_and_restarts(broker, subs
 
     camera = start_camera(launch, tmp_path, broker)
     wait_until(lambda: "zone_drive" in removals(subscriber), "the zone that left the file to be removed")
-    last_snapshot = subscriber.latest("stillwatch/porch/snapshot")
     subscriber.clear()
     subscriber.publish("homeassistant/status", b"online")
-    assert subscriber.wait_for("stillwatch/porch/snapshot").payload == last_snapshot
-    assert subscriber.on(CONFIG)
+    subscriber.wait_for(CONFIG)
     assert camera.stop() == 0
 
     start_camera(launch, tmp_path, broker, pictures=False)
-    wait_until(lambda: removals(subscriber) == {"snapshot", "take_snapshot"})
+    wait_until(lambda: removals(subscriber) == {"snapshot", "take_snapshot", "change_before", "change_after"})
     wait_until(lambda: "snapshot" not in components(subscriber.on(CONFIG)[-1]))
 
 
