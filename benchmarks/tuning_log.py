@@ -8,8 +8,7 @@ from sqlalchemy import insert
 
 from stillwatch.events.types import Sighting
 from stillwatch.settings.rules import Rules
-from stillwatch_host.store import schema
-from stillwatch_host.store.activity import widen_footprint
+from stillwatch_host.store import footprints, schema
 from stillwatch_host.store.tracks import pack
 
 RATE = 15
@@ -42,7 +41,7 @@ def log_tracked_events(store, camera, count, *, marked, days=7, seed=1):
     for verdict, seen in (shape(chance) for _ in range(SHAPES)):
         pieces = [pack(piece) for _, piece in groupby(seen, lambda sighting: sighting.ms // 1000)]
         columns = {"duration": seen[-1].ms / 1000, "sighting_count": len(seen), "boxes": [seen[0].box]}
-        columns["footprint"] = widen_footprint(None, [sighting.box for sighting in seen[::RATE]])
+        columns["footprint"] = footprints.widen(None, [sighting.box for sighting in seen])
         shapes.append((verdict, columns, pieces))
     with store.database.writing() as connection:
         rules = connection.scalar(

@@ -13,6 +13,7 @@ _SECONDS = {
         "h hr hrs hour hours": 3600,
         "d day days": 86_400,
         "w week weeks": 7 * 86_400,
+        "mo month months": 30 * 86_400,
         "y year years": 365 * 86_400,
     }.items()
     for name in names.split()
@@ -21,13 +22,13 @@ _AMOUNT = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
-def parse_duration(text: str) -> float:
-    """Seconds in `90s`, `1h30m` or `2 weeks`."""
+def parse_duration(text: str, *, may_be_months: bool = False) -> float:
+    """Seconds in `90s`, `1h30m` or `2 weeks`. Where months would make sense, a lone `6m` is ambiguous."""
     parts = re.findall(_AMOUNT, typed := text.strip().lower())
     if typed == "0":
         return 0
-    if re.fullmatch(r"[\d.\s]+M", text.strip()):
-        raise SettingsError(f"{text!r} may mean minutes or months; write one such as 6min or 180d")
+    if re.fullmatch(r"[\d.\s]+M", text.strip(), re.IGNORECASE if may_be_months else 0):
+        raise SettingsError(f"{text!r} may mean minutes or months; write one such as 6min or 6months")
     if not re.fullmatch(f"(?:{_AMOUNT})+", typed) or any(unit not in _SECONDS for _, unit in parts):
         raise SettingsError(f"{text!r} is not a duration; write one such as 90s, 2h or 30d")
     return sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
@@ -41,6 +42,18 @@ def parse_size(text: str) -> int:
     if not (match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?\s*[kmgt]i?)b?", text.strip().lower())):
         raise SettingsError(f"{text!r} is not a size; write one such as 500MB or 10GB")
     return TypeAdapter(ByteSize).validate_python(f"{match[1]}b")
+
+
+def format_duration(seconds: float) -> str:
+    """In a form that `parse_duration` reads back exactly."""
+    unit = next((unit for unit in ("d", "h", "min") if seconds % _SECONDS[unit] == 0), "s")
+    return f"{seconds / _SECONDS[unit]:.12g}{unit}"
+
+
+def format_size(size: float) -> str:
+    """To four figures, in a form that `parse_size` reads."""
+    power = min(max((len(str(int(size))) - 1) // 3, 1), 4)
+    return f"{size / 1000**power:.4g}{'kMGT'[power - 1]}B"
 
 
 def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:

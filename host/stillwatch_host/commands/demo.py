@@ -41,12 +41,12 @@ def demo(
         # Imported only now, while the camera is busy compiling its kernels.
         from stillwatch.settings.broker import BrokerSettings
         from stillwatch_host.recorder import Recorder
-        from stillwatch_host.store import Store
-        from stillwatch_host.store.retention import Limits
+        from stillwatch_host.store import Limits, Store
 
         store = stack.enter_context(Store(folder / "host", create=True))
-        limits = Limits(size=500 * 10**6)  # the folder may be in memory
-        recorder = stack.enter_context(Recorder(store, BrokerSettings.from_url(broker), limits=limits))
+        store.limits.set(Limits(age=None, size=500 * 10**6))  # the folder may be in memory
+        recorder = stack.enter_context(Recorder(store, BrokerSettings.from_url(broker)))
+        stack.enter_context(recorder.retention)
         url = stack.enter_context(serving.dashboard(listener, recorder, access=None))
         if camera.poll() is None:
             print(f"Dashboard: {url}\nBroker: {broker}\nPress Ctrl-C to stop.", flush=True)

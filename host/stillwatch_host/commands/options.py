@@ -3,13 +3,14 @@
 import os
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from stillwatch.errors import SettingsError
-from stillwatch_host.quantities import parse_time
+from stillwatch_host.quantities import parse_duration, parse_size, parse_time
 
 if TYPE_CHECKING:
     from stillwatch_host.store import EventFilter, Store
@@ -24,6 +25,36 @@ Data = Annotated[
         help="The folder that holds the recordings.",
     ),
 ]
+Keep = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DURATION",
+        help="Delete events older than this, or 'forever'. The folder remembers it; at first 30d.",
+        rich_help_panel="Storage",
+    ),
+]
+KeepSize = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SIZE",
+        help="Make room beyond this, or 'unlimited'. The folder remembers it; at first 10GB.",
+        rich_help_panel="Storage",
+    ),
+]
+
+
+def limit_changes(keep: Keep, keep_size: KeepSize) -> dict[str, Any]:
+    """The fields of `Limits` that these options set."""
+    changes: dict[str, Any] = {}
+    for field, option, text, parse in [
+        ("age", "--keep", keep, partial(parse_duration, may_be_months=True)),
+        ("size", "--keep-size", keep_size, parse_size),
+    ]:
+        if text is not None:
+            changes[field] = None if text.strip().lower() in ("forever", "unlimited") else parse(text)
+            if changes[field] == 0:
+                raise SettingsError(f"{option} {text} would delete everything; for no limit, write 'unlimited'")
+    return changes
 
 
 class Kinds(StrEnum):

@@ -1,10 +1,10 @@
 """`stillwatch serve`"""
 
 import os
-from collections.abc import Callable
+import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,8 +14,8 @@ from stillwatch_host import serving
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker import setup
 from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, named_broker
-from stillwatch_host.commands.options import DEFAULT_DATA, Data
-from stillwatch_host.quantities import parse_duration, parse_size
+from stillwatch_host.commands.options import DEFAULT_DATA, Data, Keep, KeepSize, limit_changes
+from stillwatch_host.quantities import parse_duration
 
 if TYPE_CHECKING:
     from stillwatch.mqtt import MqttClient
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 NOTIFY_VARIABLE = "STILLWATCH_NOTIFY"
 CONNECT_TIMEOUT = 2
 POLL_SECONDS = 0.25
-_Limit = TypeVar("_Limit", int, float)
 
 
 def _option(panel: str, metavar: str, help: str) -> object:
@@ -45,8 +44,8 @@ def serve(
     broker_listen: Annotated[
         str | None, _option("Broker", "ADDRESS", f"For the private broker. At first {setup.DEFAULT_ADDRESS}.")
     ] = None,
-    keep: Annotated[str, _option("Storage", "DURATION", "Delete events older than this, or 'forever'.")] = "30d",
-    keep_size: Annotated[str, _option("Storage", "SIZE", "Delete the oldest beyond this, or 'unlimited'.")] = "10GB",
+    keep: Keep = None,
+    keep_size: KeepSize = None,
     notify_file: Annotated[
         Path | None, _option("Notifications", "FILE", f"Apprise URLs, one a line. Or set {NOTIFY_VARIABLE}.")
     ] = None,
@@ -59,14 +58,13 @@ def serve(
     from stillwatch_host.notifications import Notifier, read_urls
     from stillwatch_host.recorder import Recorder
     from stillwatch_host.store import Store
-    from stillwatch_host.store.retention import Limits
 
     settings = named_broker(broker, password_file, ca, certificate, key)
     if settings and broker_listen:
         raise SettingsError("--broker-listen is for the private broker; leave out either it or --broker")
     if public_url and not public_url.lower().startswith(("http://", "https://")):
         raise SettingsError(f"--public-url {public_url} would make no link; begin it with http:// or https://")
-    limits = Limits(_limit("--keep", keep, parse_duration), _limit("--keep-size", keep_size, parse_size))
+    changes = limit_changes(keep, keep_size)
     # They hold secrets, so they never come from the command line, which every user can read.
     urls = read_urls(notify_file) if notify_file else os.environ.get(NOTIFY_VARIABLE, "").split()
     notifier = Notifier(urls, parse_duration(cool_down), public_url) if urls else None
@@ -82,7 +80,7 @@ def serve(
             address = Address.parse(broker_listen, setup.DEFAULT_ADDRESS) if broker_listen else None
             private = stack.enter_context(PrivateBroker(data, address, prefix))
             settings = private.settings
-        recorder = Recorder(store, settings, prefix=prefix, limits=limits)
+        recorder = Recorder(store, settings, prefix=prefix)
         if notifier:
             stack.enter_context(notifier.following(recorder.feed, store))
         stack.enter_context(recorder)
@@ -93,7 +91,9 @@ def serve(
         hosts = [*(allow_host or ()), public_url or ""]
         url = stack.enter_context(serving.dashboard(listener, recorder, access, hosts))
         _await_connection(recorder.mqtt)
-        print(f"Recording in {data}", flush=True)
+        recorder.retention.propose(store.limits.get()._replace(**changes), time.time())
+        stack.enter_context(recorder.retention)
+        print(f"Recording in {data}, with {store.limits.get().as_options}", flush=True)
         if private:
             print(f"Private broker on {private.address}. To add a camera: stillwatch pair NAME", flush=True)
         if password := access.first_password():
@@ -110,11 +110,3 @@ def _await_connection(mqtt: "MqttClient") -> None:
     if not mqtt.trouble:
         mqtt.wait_until_connected(CONNECT_TIMEOUT)
     mqtt.check()
-
-
-def _limit(option: str, text: str, parse: Callable[[str], _Limit]) -> _Limit | None:
-    if text.strip().lower() in ("forever", "unlimited"):
-        return None
-    if not (limit := parse(text)):
-        raise SettingsError(f"{option} {text} would delete everything; for no limit, write 'unlimited'")
-    return limit

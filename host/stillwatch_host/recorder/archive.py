@@ -39,7 +39,7 @@ class Archive:
         if not batch and not self.receipts.unsaved:
             return
         written: list[tuple[Incoming, int | None]] = []
-        with write_records(self._store.database, self._store.pictures, self.clocks, self.receipts) as writer:
+        with write_records(self._store.database, self.clocks, self.receipts) as writer:
             for incoming in batch:
                 try:
                     written += self._write_once(writer, incoming)
@@ -71,7 +71,7 @@ class Archive:
         receipt = self.receipts.with_record(stream, number)
         try:
             check_body(incoming.record)
-            key = writer.write(incoming.camera, incoming.record)
+            key = writer.write(incoming.camera, incoming.record, late=incoming.late)
         except MessageError:
             self.receipts.lose(stream, ((number, number),))  # a resend would be just as invalid
             raise

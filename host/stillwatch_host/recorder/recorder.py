@@ -24,7 +24,7 @@ from stillwatch_host.recorder.registry import CameraRegistry
 from stillwatch_host.recorder.repair import Repair, batch_size
 from stillwatch_host.store import Store, StoredEvent, ranges
 from stillwatch_host.store.open_events import OpenEvent
-from stillwatch_host.store.retention import Limits, Retention
+from stillwatch_host.store.retention import Retention
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,6 @@ class Recorder:
         broker: BrokerSettings,
         *,
         prefix: str = PREFIX,
-        limits: Limits | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._clock = clock
@@ -61,7 +60,8 @@ class Recorder:
         self.feed = Feed()
         self.commands = Commands(self.mqtt, prefix)
         self.refusals = Refusals()
-        self.retention = Retention(store, limits or Limits())
+        self.retention = Retention(store)
+        """Idle until it is entered."""
         self._inbox = Inbox(prefix, self.refusals)
         self._reassembler = Reassembler()
         self._registry = CameraRegistry(store.cameras, self.feed)
@@ -79,7 +79,6 @@ class Recorder:
 
     def __enter__(self) -> Self:
         self._thread.start()
-        self.retention.start()
         self.mqtt.start()
         return self
 
@@ -87,7 +86,6 @@ class Recorder:
         self.mqtt.stop()
         self._stopping.set()
         self._thread.join()
-        self.retention.stop()
 
     def cameras(self) -> list[CameraState]:
         return self._registry.all()

@@ -7,21 +7,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from sqlalchemy import func, literal_column, select
-
-from stillwatch_host.store import schema
 from stillwatch_host.store.activity import Activity
 from stillwatch_host.store.cameras import Cameras
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.deletions import Deletions
 from stillwatch_host.store.events import Events, Page, StoredEvent
 from stillwatch_host.store.filters import EventFilter, Mark
+from stillwatch_host.store.history import History
+from stillwatch_host.store.limits import Limits, StoredLimits
 from stillwatch_host.store.pictures import Picture, Pictures
+from stillwatch_host.store.space import Space
 
 if TYPE_CHECKING:
+    from stillwatch_host.store.records import RecordLog
     from stillwatch_host.store.tracks import TrackLog
 
-__all__ = ["EventFilter", "Mark", "Page", "Picture", "Store", "StoredEvent"]
+__all__ = ["EventFilter", "Limits", "Mark", "Page", "Picture", "Store", "StoredEvent"]
 
 
 class Store:
@@ -32,7 +33,10 @@ class Store:
         self.pictures = Pictures(self.database)
         self.activity = Activity(self.database)
         self.cameras = Cameras(self.database)
-        self.deletions = Deletions(self.database, self.pictures)
+        self.deletions = Deletions(self.database)
+        self.history = History(self.database, self.deletions)
+        self.space = Space(self.database)
+        self.limits = StoredLimits(self.database, self.space)
 
     @cached_property
     def tracks(self) -> "TrackLog":
@@ -40,12 +44,15 @@ class Store:
 
         return TrackLog(self.database)
 
+    @cached_property
+    def records(self) -> "RecordLog":
+        from stillwatch_host.store.records import RecordLog
+
+        return RecordLog(self.database)
+
     def used_bytes(self) -> int:
         """The database and the clips together."""
-        clip_bytes = schema.events.c.clip_bytes
-        with self.database.reading() as connection:
-            clips = connection.scalar(select(func.sum(clip_bytes)).where(clip_bytes > literal_column("0")))
-        return self.database.used_bytes() + (clips or 0)
+        return self.space.used_bytes()
 
     def close(self) -> None:
         self.database.close()

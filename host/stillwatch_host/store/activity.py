@@ -1,32 +1,42 @@
-"""When and where events happen: timelines and heat maps."""
+"""When and where events happen: timelines, heat maps, and counts of crossings."""
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from sqlalchemy import Double, func, select
+from sqlalchemy import Double, and_, func, select, text
 
 from stillwatch_host.store.database import Database
-from stillwatch_host.store.filters import MOTION, EventFilter, Selection
-from stillwatch_host.store.schema import events
+from stillwatch_host.store.filters import MOTION, Direction, EventFilter, Selection, matching_crossings
+from stillwatch_host.store.footprints import COLUMNS, ROWS
+from stillwatch_host.store.schema import crossings, events, usage
 
-COLUMNS, ROWS = 48, 32
 HEAT_MAP_EVENTS = 10_000
-_FOOTPRINT_BYTES = COLUMNS * ROWS // 8
-_STACKS = [sum(1 << row * COLUMNS for row in range(height)) for height in range(ROWS + 1)]
+# A loose index scan: it seeks each camera's next tag, rather than read every event's.
+_TAGS_IN_USE = text("""
+    WITH RECURSIVE found(camera, tag) AS (
+        SELECT DISTINCT camera, '' FROM usage WHERE events > 0
+        UNION ALL
+        SELECT camera, (SELECT min(tag) FROM tags WHERE tags.camera = found.camera AND tags.tag > found.tag)
+        FROM found WHERE tag IS NOT NULL
+    )
+    SELECT camera, tag FROM found WHERE tag IS NOT NULL ORDER BY camera, tag
+""")
 
 
-def widen_footprint(footprint: bytes | None, boxes: Iterable[Sequence[float]]) -> bytes:
-    """A footprint has one bit for each cell of the grid that an event's boxes have touched."""
-    bits = int.from_bytes(footprint or b"", "little")
-    for left, top, right, bottom in boxes:
-        x, y = min(int(left * COLUMNS), COLUMNS - 1), min(int(top * ROWS), ROWS - 1)
-        width, height = max(math.ceil(right * COLUMNS) - x, 1), max(math.ceil(bottom * ROWS) - y, 1)
-        bits |= ((1 << width) - 1) * _STACKS[height] << y * COLUMNS + x
-    return bits.to_bytes(_FOOTPRINT_BYTES, "little")
+class Names(NamedTuple):
+    zones: list[str]
+    lines: list[str]
+
+
+class LineCount(NamedTuple):
+    camera: str
+    line: str
+    direction: str
+    crossings: int
 
 
 class HeatMap(NamedTuple):
@@ -53,6 +63,37 @@ class Activity:
             footprints = connection.scalars(query).all()
         bits = np.unpackbits(np.frombuffer(b"".join(footprints), np.uint8), bitorder="little")
         return HeatMap(bits.reshape(-1, ROWS, COLUMNS).sum(axis=0, dtype=np.uint32).tolist(), len(footprints))
+
+    def per_camera(self, where: EventFilter, start: float, end: float, *, bins: int = 1) -> dict[str, list[int]]:
+        """The timeline of each camera that has any events."""
+        with self._database.reading() as connection:
+            names = sorted(connection.scalars(select(usage.c.camera).where(usage.c.events > 0).distinct()))
+        return {name: self.timeline(replace(where, camera=name), start, end, bins=bins) for name in names}
+
+    def crossings(self, where: EventFilter) -> list[LineCount]:
+        """How often each line was crossed each way in the matching events; with a label, by objects that have it."""
+        counts: list[LineCount] = []
+        line = events.c.camera, crossings.c.line, crossings.c.direction
+        with self._database.reading() as connection:
+            for direction in [where.direction] if where.direction else get_args(Direction):
+                one_way = replace(where, direction=direction)
+                matches = Selection(replace(one_way, label=None)).in_order(*line, func.count(), newest_first=False)
+                query = matches.join(crossings, and_(*matching_crossings(one_way))).order_by(None).group_by(*line)
+                counts += map(LineCount._make, connection.execute(query))
+        return sorted(counts)
+
+    def names(self) -> dict[str, Names]:
+        """The zones and lines in the events of each camera that has any, even if it has been forgotten."""
+        found: dict[str, Names] = {}
+        with self._database.reading() as connection:
+            for camera, tag in connection.execute(_TAGS_IN_USE):
+                names = found.setdefault(camera, Names([], []))
+                match tag.split(":"):
+                    case ["zone", zone]:
+                        names.zones.append(zone)
+                    case ["line", line, ""] if line:
+                        names.lines.append(line)
+        return found
 
     def _counts(self, where: EventFilter, edges: Sequence[float]) -> list[int]:
         # Counting each span as a range of an index is several times faster than GROUP BY, which sorts.

@@ -17,6 +17,7 @@ class StoredCamera(NamedTuple):
     """Its last `status` message."""
     settings: dict[str, Any] | None = None
     """Its last `settings` message."""
+    silent: bool = False
 
 
 class Loss(NamedTuple):

@@ -1,28 +1,33 @@
-"""Clock offset estimation: gives events the right time, whatever their camera's wall clock said.
+"""Clock offset estimation: gives events the right time, whichever wall clock was wrong.
 
 Each record carries a reading of the camera's monotonic clock. That clock's origin, the host time at which it read zero,
-dates every event of that boot. An event keeps its camera's time if the two agree.
+dates every event of that boot. If the camera's own stamp agrees, the event keeps that stamp, and its time is settled.
 
-The host's clock may also be unset, or set late, so times can be corrected for a while after start-up.
+Otherwise one of the two clocks is wrong. The host's is believed, but the event stays open to correction:
+
+- it takes its stamp as soon as the host's clock comes to agree with it;
+- it moves with the host's clock if that is set while the recorder runs.
+
+A settled time moves only if both clocks are then set by the same amount, as when they are one machine's.
 """
 
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 
-from sqlalchemy import Connection, case, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, func, insert, select, update
 
 from stillwatch.protocol.messages import Status
 from stillwatch.protocol.records import Header
 from stillwatch_host.store.database import Database
-from stillwatch_host.store.schema import boots, event_zones, events
+from stillwatch_host.store.schema import boots, events
 
 TOLERANCE = 2.0  # seconds by which a camera's clock may differ from ours and still be believed
 EARLIEST = 1_735_689_600  # 2025: a clock that reads less has not been set
-SETTLE_SECONDS = 15 * 60  # seconds after our start in which this machine's clock may yet be put right
 _JITTER = 0.5
+_DAY = 86_400
 _FAR_FUTURE = 4_102_444_800  # 2100
 _MAX_CACHED = 5_000
 
@@ -33,7 +38,7 @@ class OriginSource(IntEnum):
     GUESS = 0  # no plausible camera time and no live status: the latest record is dated to its arrival
     CAMERA_CLOCK = 1  # the camera's latest plausible time
     ONE_STATUS = 2  # a live status, which may have been held up on its way
-    CONFIRMED = 3  # two statuses that agree, received after the host's clock has settled
+    CONFIRMED = 3  # two statuses that agree
 
 
 @dataclass(slots=True)
@@ -41,41 +46,61 @@ class Clock:
     origin: float = math.inf
     source: int = OriginSource.GUESS
     uptime: float = -math.inf
-    last_status: tuple[float, float] | None = field(default=None, compare=False)
+    saved_source: int = OriginSource.GUESS
+    from_our_clock: bool = False
+    """The origin was read from the host's clock since the recorder started."""
+    last_status: tuple[float, float] | None = None
     """The uptime of the previous live status, and the origin that it implied."""
+    agreement: tuple[float, float] | None = None
+    """When the two clocks last agreed: the origin, and the host's offset."""
 
     def event_time(self, reported: float, uptime: float, now: float) -> float:
-        """The corrected time, clamped to between 1970 and now: a future event would escape retention."""
+        """The corrected time, clamped to between 1970 and now: a future event would stay at the top of every list."""
         estimated = self.origin + uptime
         return max(min(reported if abs(estimated - reported) <= TOLERANCE else estimated, _latest(now)), 0)
 
+    def settles(self, started: float, reported: float) -> bool:
+        """Whether both clocks vouch for an event's time."""
+        return self.source >= OriginSource.ONE_STATUS and started == reported
+
+
+def host_offset() -> float:
+    """The wall clock less the time since boot. It changes only when the clock is set, and not in a suspend."""
+    return time.time() - time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
 
 class Clocks:
-    def __init__(self, database: Database, monotonic: Callable[[], float] = time.monotonic) -> None:
-        self._monotonic = monotonic
+    def __init__(self, database: Database, offset: Callable[[], float] = host_offset) -> None:
         self._database = database
+        self._read_offset = offset
+        self._offset = offset()
         self._known: dict[tuple[str, str], Clock] = {}
         self._unsaved: set[tuple[str, str]] = set()
-        self._began = self._monotonic()
+        self._newly_agreed: set[tuple[str, str]] = set()
+        self._set_together: dict[tuple[str, str], tuple[float, float]] = {}  # the origin before and after
+        with database.reading() as connection:
+            self._of_this_run = events.c.key > (connection.scalar(select(func.max(events.c.key))) or 0)
 
     @property
     def unsaved(self) -> bool:
-        return bool(self._unsaved)
+        return bool(self._unsaved or self._newly_agreed or self._set_together or self._step())
 
     def observe_status(self, camera: str, status: Status, now: float) -> None:
         """Learn from a status that has just been sent; never from a retained one."""
-        if now < EARLIEST:
+        if now < EARLIEST or self._step():
             return
-        best = OriginSource.CONFIRMED if self._monotonic() - self._began >= SETTLE_SECONDS else OriginSource.ONE_STATUS
-        clock, origin = self._get(camera, status.boot), now - status.uptime
+        boot = camera, status.boot
+        clock, origin = self._get(*boot), now - status.uptime
         previous, clock.last_status = clock.last_status, (status.uptime, origin)
         if previous and abs(previous[1] - origin) < _JITTER:
             if status.uptime - previous[0] < 2 * _JITTER:
                 clock.last_status = previous  # too close together to show that neither was held up
             else:
-                self._revise(camera, status.boot, min(previous[1], origin), best, status.uptime)
+                self._revise(*boot, min(previous[1], origin), OriginSource.CONFIRMED, status.uptime)
         elif clock.source < OriginSource.ONE_STATUS or origin < clock.origin:  # delay only ever makes it later
-            self._revise(camera, status.boot, origin, OriginSource.ONE_STATUS, status.uptime)
+            self._revise(*boot, origin, max(clock.source, OriginSource.ONE_STATUS), status.uptime)
+        if abs(now - status.time.timestamp()) <= TOLERANCE:
+            self._note_agreement(boot, clock, origin)
 
     def read(self, camera: str, header: Header, now: float) -> Clock:
         """Update the estimate from a record's header, and return the clock of that boot."""
@@ -91,23 +116,61 @@ class Clocks:
 
     def save(self) -> list[int]:
         """Write the revised origins and correct the events that rested on the old ones. Returns their keys."""
-        moved: list[int] = []
+        step, moved = self._step(), set[int]()
+        stepped = {boot for boot, clock in self._known.items() if step and clock.from_our_clock}
         with self._database.writing() as connection:
-            for camera, boot in self._unsaved:
-                clock = self._known[camera, boot]
-                row = {"origin": clock.origin, "evidence": int(clock.source), "uptime": clock.uptime}
-                connection.execute(insert(boots).prefix_with("OR REPLACE").values(camera=camera, boot=boot, **row))
-                moved += _correct(connection, camera, boot, clock)
-        self._unsaved.clear()
+            for boot in self._unsaved | stepped:
+                clock = self._known[boot]
+                origin = clock.origin + step * (boot in stepped)
+                row = {"origin": origin, "evidence": int(clock.source), "uptime": clock.uptime}
+                connection.execute(insert(boots).prefix_with("OR REPLACE").values(camera=boot[0], boot=boot[1], **row))
+                if clock.saved_source < OriginSource.CONFIRMED:
+                    otherwise: ColumnElement[float] = events.c.uptime + origin
+                else:  # monotonic clocks drift, and stand still in a suspend, so a new origin says little of the past
+                    otherwise = events.c.started + case((self._of_this_run, origin - clock.origin), else_=0)
+                moved |= _correct(connection, boot, origin, otherwise, settle=clock.source >= OriginSource.ONE_STATUS)
+            for boot, (before, after) in self._set_together.items():
+                moved |= self._move_settled(connection, boot, before, after)
+            for boot in self._newly_agreed:
+                moved |= _restore_stamps(connection, *boot)
+
+        self._offset += step
+        for boot in stepped:
+            self._known[boot].origin += step
+            self._known[boot].last_status = None
+        for boot in self._unsaved:
+            self._known[boot].saved_source = self._known[boot].source
+        self._unsaved, self._newly_agreed, self._set_together = set(), set(), {}
         if len(self._known) > _MAX_CACHED:
             self._known.clear()
-        return moved
+        return list(moved)
+
+    def _step(self) -> float:
+        """By how much the host's clock has been set since the last `save`."""
+        step = self._read_offset() - self._offset
+        return step if abs(step) > TOLERANCE else 0
+
+    def _note_agreement(self, boot: tuple[str, str], clock: Clock, origin: float) -> None:
+        if clock.agreement is None:
+            self._newly_agreed.add(boot)
+        else:
+            before, offset = clock.agreement
+            if offset != self._offset and abs(origin - before - (self._offset - offset)) <= 2 * TOLERANCE:
+                self._set_together[boot] = before, origin
+        clock.agreement = origin, self._offset
+
+    def _move_settled(self, connection: Connection, boot: tuple[str, str], before: float, after: float) -> set[int]:
+        """They keep their stamps, and are open to correction again, in case the new setting is the wrong one."""
+        dated_by_old_origin = func.abs(events.c.uptime + before - events.c.started) <= abs(after - before) / 2
+        which = self._of_this_run & (events.c.camera == boot[0]) & events.c.boot.is_(None) & dated_by_old_origin
+        return _set_times(connection, which, events.c.started + (after - before), boot=boot[1])
 
     def _get(self, camera: str, boot: str) -> Clock:
         if (camera, boot) not in self._known:
             query = select(*boots.c["origin", "evidence", "uptime"]).filter_by(camera=camera, boot=boot)
             with self._database.reading() as connection:
-                self._known[camera, boot] = Clock(*connection.execute(query).first() or ())
+                row = connection.execute(query).first()
+            self._known[camera, boot] = Clock(row.origin, row.evidence, row.uptime, row.evidence) if row else Clock()
         return self._known[camera, boot]
 
     def _revise(self, camera: str, boot: str, origin: float, source: int, uptime: float) -> None:
@@ -115,7 +178,7 @@ class Clocks:
         if source != clock.source or abs(origin - clock.origin) > _JITTER:
             clock.origin, clock.source = origin, source
             self._unsaved.add((camera, boot))
-        clock.uptime = uptime
+        clock.uptime, clock.from_our_clock = uptime, source != OriginSource.CAMERA_CLOCK
 
 
 def _latest(now: float) -> float:
@@ -123,18 +186,33 @@ def _latest(now: float) -> float:
     return now + TOLERANCE if now >= EARLIEST else _FAR_FUTURE
 
 
-def _correct(connection: Connection, camera: str, boot: str, clock: Clock) -> list[int]:
-    """`Clock.event_time` in SQL, applied to all of a boot's events that are not yet final."""
-    of_boot = (events.c.camera == camera) & (events.c.boot == boot)
-    estimated = events.c.uptime + clock.origin
-    likeliest = case((func.abs(estimated - events.c.claimed) <= TOLERANCE, events.c.claimed), else_=estimated)
-    corrected = func.max(func.min(likeliest, _latest(time.time())), 0)
-    correction = update(events).where(of_boot, events.c.started != corrected).values(started=corrected)
-    moved = list(connection.scalars(correction.returning(events.c.key)))
-    if moved:
-        started = select(events.c.started).where(events.c.key == event_zones.c.event).scalar_subquery()
-        affected = event_zones.c.event.in_(select(events.c.key).where(of_boot))
-        connection.execute(update(event_zones).where(affected).values(started=started))
-    if clock.source == OriginSource.CONFIRMED:
-        connection.execute(update(events).where(of_boot).values(boot=None))
+def _correct(
+    connection: Connection, boot: tuple[str, str], origin: float, otherwise: ColumnElement[float], *, settle: bool
+) -> set[int]:
+    """Give a boot's unsettled events their stamps where the origin agrees, and the other time where it does not."""
+    of_boot = (events.c.camera == boot[0]) & (events.c.boot == boot[1])
+    agrees = func.abs(events.c.uptime + origin - events.c.claimed) <= TOLERANCE
+    moved = _set_times(connection, of_boot, case((agrees, events.c.claimed), else_=otherwise))
+    if settle:
+        connection.execute(update(events).where(of_boot, agrees).values(boot=None))
     return moved
+
+
+def _restore_stamps(connection: Connection, camera: str, boot: str) -> set[int]:
+    """Both clocks are right now, so blame the host for some disputes of the camera's earlier boots.
+
+    No event lies in the future, and a camera that has lost the time is behind, never days ahead.
+    """
+    latest = _latest(time.time())
+    our_fault = (events.c.started > latest) | (events.c.claimed > events.c.started + _DAY)
+    which = (events.c.camera == camera) & (events.c.boot != boot) & events.c.claimed.between(EARLIEST, latest)
+    return _set_times(connection, which & our_fault, events.c.claimed)
+
+
+def _set_times(
+    connection: Connection, which: ColumnElement[bool], started: ColumnElement[float], **values: object
+) -> set[int]:
+    # A time is never pulled back to the present, which would lose it if the host's clock is the one that is behind.
+    started = func.max(func.min(started, func.max(events.c.started, _latest(time.time()))), 0)
+    change = update(events).where(which, events.c.started != started).values(started=started, **values)
+    return set(connection.scalars(change.returning(events.c.key)))

@@ -1,17 +1,17 @@
-"""Deleting events with their pictures, tracks and clips, and keeping daily totals."""
+"""Deleting events, or only their clips, and keeping daily totals."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, Select, delete, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
-from stillwatch.errors import StorageError
+from stillwatch_host.store.clips import clip_name, remove_file
 from stillwatch_host.store.database import Database
-from stillwatch_host.store.pictures import Pictures
-from stillwatch_host.store.schema import deletions, events
+from stillwatch_host.store.schema import RUN_TIME, clip_pieces, deletions, erasures, events, receipts
 
+MAX_BATCH = 256  # events in one transaction, so that the recorder never waits long for its turn to write
 Reason = Literal["user", "age", "size", "disk"]
 """Someone asked; it was too old; the recordings were too large; the disk was nearly full."""
 
@@ -26,25 +26,23 @@ class Deletion(NamedTuple):
     bytes: int
     newest: float
     """When the newest of the deleted events started."""
+    clips: int = 0
+    """Those whose events were kept."""
 
 
 class Deletions:
-    def __init__(self, database: Database, pictures: Pictures) -> None:
+    """Files go before the commit: a crash then leaves an event without its clip, never a clip that outlives it."""
+
+    def __init__(self, database: Database) -> None:
+        self.on_delete: Callable[[list[str]], object] | None = None
+        """Called after each commit with the ids of the listed events that went."""
+        self.on_clips_deleted: Callable[[Sequence[int]], object] | None = None
+        """Likewise, with the keys of those that lost only their clips."""
         self._database = database
-        self._pictures = pictures
 
     def delete(self, id: str) -> bool:
-        """Delete one event, even an open or starred one, and leave a tombstone. False if there is none."""
-        query = select(*events.c["key", "id", "camera", "epoch"]).where(
-            events.c.id == id, events.c.started.is_not(None)
-        )
-        with self._database.writing() as connection:
-            event = connection.execute(query).first()
-            if event is None:
-                return False
-            self.purge(connection, [event.key], "user")
-            connection.execute(insert(events).values(**event._asdict(), received=time.time(), deleted=True))
-        return True
+        """Delete one event, even an open or starred one. False if there is none."""
+        return bool(self.purge(select(events.c.key).where(events.c.id == id, events.c.started.is_not(None)), "user"))
 
     def recent(self, *, limit: int = 100) -> list[Deletion]:
         """Newest first."""
@@ -52,23 +50,55 @@ class Deletions:
         with self._database.reading() as connection:
             return [Deletion(*row) for row in connection.execute(query)]
 
-    def purge(self, connection: Connection, keys: Sequence[int], reason: Reason) -> Deletion:
-        """Remove these rows and their clips within the caller's transaction."""
-        free_before = _free_bytes(connection)
-        removal = delete(events).where(events.c.key.in_(keys)).returning(*events.c["key", "started", "clip_bytes"])
-        removed = connection.execute(removal).all()
-        # Files go before the commit: a crash then leaves an event without its clip, never a file that nothing names.
-        for path in (self._pictures.clip_path(row.key) for row in removed if row.clip_bytes):
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise StorageError(f"cannot delete {path}: {error.strerror}; make its folder writable") from error
-        starts = [row.started for row in removed if row.started is not None]
-        freed = max(_free_bytes(connection) - free_before, 0) + sum(row.clip_bytes for row in removed)
-        deletion = Deletion(reason, time.time(), len(starts), freed, max(starts, default=0))
-        if starts:
-            _add_to_totals(connection, deletion)
+    def purge(self, chosen: Select[int], reason: Reason, *, clips_only: bool = False) -> Deletion | None:
+        """In one transaction, delete the events whose keys a query gives, or only their clips. None if it is empty."""
+        with self._database.reading() as connection:  # a search that finds nothing must not hold up the recorder
+            if connection.scalar(chosen) is None:
+                return None
+        with self._database.writing() as connection:
+            if not (keys := connection.scalars(chosen).all()):
+                return None
+            ids = list(connection.scalars(select(events.c.id).where(events.c.key.in_(keys), events.c.started >= 0)))
+            deletion = (self._purge_clips if clips_only else self._purge_events)(connection, keys, reason)
+        if clips_only and self.on_clips_deleted:
+            self.on_clips_deleted(keys)
+        elif not clips_only and ids and self.on_delete:
+            self.on_delete(ids)
         return deletion
+
+    def _purge_events(self, connection: Connection, keys: Sequence[int], reason: Reason) -> Deletion:
+        """A tombstone is left if the user asked, or if more of the event's records may yet come."""
+        free_before = _free_bytes(connection)
+        columns = events.c["key", "id", "camera", "epoch", "started", "ending", "clip_bytes"]
+        removed = connection.execute(delete(events).where(events.c.key.in_(keys)).returning(*columns)).all()
+        for row in removed:
+            remove_file(self._database.folder / clip_name(row.id))
+        listed = [row for row in removed if row.started is not None]
+        freed = max(_free_bytes(connection) - free_before, 0) + sum(row.clip_bytes for row in removed)
+
+        if reason == "user":
+            tombstones = removed
+            requests = [{"event": row.id, "camera": row.camera} for row in removed]
+            connection.execute(insert(erasures).prefix_with("OR IGNORE"), requests)
+        else:
+            lacking = receipts.c.epoch.in_({row.epoch for row in listed}) & (receipts.c.lacking > 0)
+            incomplete = set(connection.scalars(select(receipts.c.epoch).where(lacking)))
+            tombstones = [row for row in listed if row.ending is None or row.epoch in incomplete]
+        if tombstones:
+            rows = [{"key": row.key, "id": row.id, "camera": row.camera, "epoch": row.epoch} for row in tombstones]
+            connection.execute(insert(events).values(received=RUN_TIME, deleted=True), rows)
+        newest = max((row.started for row in listed), default=0)
+        return _add_to_totals(connection, Deletion(reason, time.time(), len(listed), freed, newest))
+
+    def _purge_clips(self, connection: Connection, keys: Sequence[int], reason: Reason) -> Deletion:
+        chosen = events.c.key.in_(keys)
+        clips = connection.execute(select(events.c.id, events.c.clip_bytes).where(chosen)).all()
+        for clip in clips:
+            remove_file(self._database.folder / clip_name(clip.id))
+        connection.execute(update(events).where(chosen).values(clip_state="deleted", clip_bytes=0))
+        connection.execute(delete(clip_pieces).where(clip_pieces.c.event.in_(keys)))
+        freed = sum(clip.clip_bytes for clip in clips)
+        return _add_to_totals(connection, Deletion(reason, time.time(), 0, freed, 0, len(clips)))
 
 
 def _free_bytes(connection: Connection) -> int:
@@ -76,12 +106,10 @@ def _free_bytes(connection: Connection) -> int:
     return int(connection.exec_driver_sql(query).scalar_one())
 
 
-def _add_to_totals(connection: Connection, deletion: Deletion) -> None:
-    totals = {
-        "time": deletion.time,
-        "events": deletions.c.events + deletion.events,
-        "bytes": deletions.c.bytes + deletion.bytes,
-        "newest": func.max(deletions.c.newest, deletion.newest),
-    }
-    entry = sqlite.insert(deletions).values(day=int(deletion.time // 86_400), **deletion._asdict())
-    connection.execute(entry.on_conflict_do_update(index_elements=["day", "reason"], set_=totals))
+def _add_to_totals(connection: Connection, deletion: Deletion) -> Deletion:
+    if deletion.events or deletion.clips:
+        totals = {name: deletions.c[name] + getattr(deletion, name) for name in ("events", "clips", "bytes")}
+        totals |= {"time": deletion.time, "newest": func.max(deletions.c.newest, deletion.newest)}
+        entry = sqlite.insert(deletions).values(day=int(deletion.time // 86_400), **deletion._asdict())
+        connection.execute(entry.on_conflict_do_update(index_elements=["day", "reason"], set_=totals))
+    return deletion

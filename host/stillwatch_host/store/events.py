@@ -1,14 +1,17 @@
 """Querying, marking and starring recorded events. Pages use keyset pagination."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, Row, case, exists, func, select, update
 
 from stillwatch.errors import StillwatchError
+from stillwatch_host.store import details
+from stillwatch_host.store.clips import ClipState
 from stillwatch_host.store.database import Database
+from stillwatch_host.store.details import StoredChange, StoredCrossing, StoredObject
 from stillwatch_host.store.filters import EVERYTHING, MOTION, EventFilter, Mark, Selection, SortKey
 from stillwatch_host.store.schema import events, masks, snapshots
 
@@ -40,6 +43,19 @@ class StoredEvent:
     """Seconds from the start to the clip's first frame, usually negative. None without a clip."""
     has_masks: bool
     has_snapshot: bool
+    snapshots: int = 0
+    """How many have come: the first, and at the end the best."""
+    clip_state: ClipState | None = None
+    clip_bytes: int = 0
+    triggered: bool = False
+    """The `record` command started or prolonged it."""
+    loitering: Sequence[str] = ()
+    """The zones in which something loitered."""
+    labels: Sequence[str] = ()
+    """The kinds of its objects, in the order person, vehicle, animal."""
+    objects: Sequence[StoredObject] = ()
+    crossings: Sequence[StoredCrossing] = ()
+    changes: Sequence[StoredChange] = ()
 
     @property
     def sort_key(self) -> SortKey:
@@ -57,6 +73,8 @@ class StoredEvent:
     def as_json(self) -> dict[str, Any]:
         """The form in which commands print it."""
         fields = {name: getattr(self, name) for name in self.__slots__ if name != "key"}
+        for name in ("objects", "crossings", "changes"):
+            fields[name] = [each._asdict() for each in fields[name]]
         return fields | {"started": self.start_time.isoformat(timespec="milliseconds").replace("+00:00", "Z")}
 
 
@@ -73,8 +91,11 @@ _DERIVED = {
     "kind": func.coalesce(events.c.notice, MOTION),
     "has_masks": exists().where(masks.c.event == events.c.key),
     "has_snapshot": exists().where(snapshots.c.event == events.c.key),
+    "snapshots": select(func.count()).where(snapshots.c.event == events.c.key).scalar_subquery(),
+    "clip_start": case((events.c.clip_bytes > 0, events.c.clip_start)),
 }
-_COLUMNS = [_DERIVED[name] if name in _DERIVED else events.c[name] for name in StoredEvent.__slots__]
+_PLAIN = StoredEvent.__slots__[: StoredEvent.__slots__.index("loitering")]
+_COLUMNS = [*(_DERIVED[name] if name in _DERIVED else events.c[name] for name in _PLAIN), *details.COLUMNS]
 
 
 class Events:
@@ -88,7 +109,7 @@ class Events:
         """Oldest first."""
         query = select(*_COLUMNS).where(events.c.key.in_(keys))
         with self._database.reading() as connection:
-            found = [StoredEvent(*row) for row in connection.execute(query) if row.started is not None]
+            found = [_event(row) for row in connection.execute(query) if row.started is not None]
         return sorted(found, key=lambda event: event.sort_key)
 
     def page(
@@ -153,7 +174,11 @@ def _fetch(
     connection: Connection, selection: Selection, newest_first: bool, beyond: SortKey | None, limit: int
 ) -> list[StoredEvent]:
     query = selection.in_order(*_COLUMNS, newest_first=newest_first, beyond=beyond).limit(limit)
-    return [StoredEvent(*row) for row in connection.execute(query).all()]
+    return [_event(row) for row in connection.execute(query).all()]
+
+
+def _event(row: Row[*tuple[Any, ...]]) -> StoredEvent:
+    return StoredEvent(*row[: len(_PLAIN)], *details.unpack(*row[len(_PLAIN) :]))
 
 
 def _parse_cursor(cursor: str) -> SortKey:

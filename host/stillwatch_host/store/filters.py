@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, exists, select, true, tuple_
+from sqlalchemy import Boolean, ColumnElement, Select, exists, func, select, true, tuple_
 
-from stillwatch_host.store.schema import event_zones, events
+from stillwatch_host.store import footprints
+from stillwatch_host.store.schema import changes, crossings, events, labels, tags
 
 Mark = Literal["real", "false"]
+Direction = Literal["in", "out"]
 MOTION = "motion"
 
 
@@ -26,6 +28,17 @@ class EventFilter:
     """`motion`, or a notice's kind."""
     mark: Mark | Literal["unmarked"] | None = None
     starred: bool | None = None
+    line: str | None = None
+    """Something crossed this line."""
+    direction: Direction | None = None
+    """Something crossed `line`, or any line, in this direction."""
+    change: Literal["left", "taken", "any"] | None = None
+    loitering: Literal[True] | None = None
+    """Something loitered in `zone`, or in any zone."""
+    label: str | None = None
+    """An object has this label. With `line` or `direction`, the object that crossed."""
+    region: tuple[tuple[float, float], ...] | None = None
+    """A polygon that a track crossed, or in which something was left or taken. With `change`, only the latter."""
 
 
 EVERYTHING = EventFilter()
@@ -38,27 +51,32 @@ class SortKey(NamedTuple):
     key: int
 
 
+def tag(kind: str, *names: str | None) -> str:
+    """Such as `zone:gate`. An empty name stands for any, so `line::in` is a crossing of any line inwards."""
+    return ":".join([kind, *(name or "" for name in names)])
+
+
 class Selection:
     """A filter as SQL, arranged so that SQLite walks the shortest index that is already in order of time."""
 
     def __init__(self, where: EventFilter) -> None:
         notice = where.kind not in (None, MOTION)
         rare = bool(where.id or notice or where.starred or where.mark in ("real", "false"))
-        by_zone = where.zone is not None and not rare
-        scanned = event_zones if by_zone else events
+        wanted = _tags(where)
+        by_tag = bool(wanted) and not rare
+        scanned = tags.alias("scanned") if by_tag else events
         self.started: ColumnElement[float] = scanned.c.started
-        self._key = event_zones.c.event if by_zone else events.c.key
-        self._source = event_zones.join(events) if by_zone else events
+        self._key = scanned.c.event if by_tag else events.c.key
+        self._source = scanned.join(events) if by_tag else events
         self._since, self._until = where.since, where.until
 
         conditions: list[ColumnElement[bool]] = []
         if where.camera is not None:
             # Wrapping the column in an expression takes its index out of the planner's choice.
             conditions.append((scanned.c.camera + "" if rare else scanned.c.camera) == where.camera)
-        if by_zone:
-            conditions.append(event_zones.c.zone == where.zone)
-        elif where.zone is not None:
-            conditions.append(exists().where(event_zones.c.event == events.c.key, event_zones.c.zone == where.zone))
+        if by_tag:
+            conditions.append(scanned.c.tag == wanted.pop(0))
+        conditions += [exists().where(tags.c.event == events.c.key, tags.c.tag == each) for each in wanted]
         if where.id is not None:
             conditions.append(events.c.id == where.id)
         if where.kind is not None:
@@ -67,6 +85,10 @@ class Selection:
             conditions.append(events.c.mark == (None if where.mark == "unmarked" else where.mark))
         if where.starred is not None:
             conditions.append(events.c.starred == true() if where.starred else events.c.starred != true())
+        if where.label is not None and (where.line or where.direction):
+            conditions.append(exists().where(*matching_crossings(where)))
+        if where.region is not None:
+            conditions.append(_in_region(where, footprints.of_polygon(where.region)))
         self._conditions = conditions
 
     def at_any_time(self, *columns: Any) -> Select[*tuple[Any, ...]]:
@@ -90,3 +112,35 @@ class Selection:
             query = query.where(self.started < until)
         order = (self.started.desc(), self._key.desc()) if newest_first else (self.started, self._key)
         return query.order_by(*order)
+
+
+def matching_crossings(where: EventFilter) -> list[ColumnElement[bool]]:
+    """Conditions on an event's crossings: the filter's line, its direction, and the label of what crossed."""
+    conditions = [crossings.c.event == events.c.key]
+    if where.line is not None:
+        conditions.append(crossings.c.line == where.line)
+    if where.direction is not None:
+        conditions.append(crossings.c.direction == where.direction)
+    if where.label is not None:
+        of_object = (labels.c.event == crossings.c.event) & (labels.c.object == crossings.c.object)
+        conditions.append(exists().where(of_object, labels.c.label == where.label).correlate(crossings))
+    return conditions
+
+
+def _tags(where: EventFilter) -> list[str]:
+    """The tags that a match has, with the one that is likely to be rarest first."""
+    wanted = {
+        tag("change", None if where.change == "any" else where.change): where.change,
+        tag("loitering", where.zone): where.loitering,
+        tag("line", where.line, where.direction): where.line is not None or where.direction,
+        tag("label", where.label): where.label is not None,
+        tag("zone", where.zone): where.zone is not None,
+    }
+    return [name for name, asked in wanted.items() if asked]
+
+
+def _in_region(where: EventFilter, region: bytes) -> ColumnElement[bool]:
+    if where.change is None:
+        return func.overlap(events.c.footprint, region, type_=Boolean)
+    of_kind = true() if where.change == "any" else changes.c.kind == where.change
+    return exists().where(changes.c.event == events.c.key, of_kind, func.overlap(changes.c.footprint, region))

@@ -1,136 +1,149 @@
-"""Retention: deletes the oldest unstarred events to stay within the age, size and free-space limits."""
+"""Retention: a thread that keeps the recordings within their limits of age, size and free space.
+
+No fault of the clock can delete anything. An event goes for its age only when the calendar says so, and the recorder
+has also run for that long since the event came.
+"""
 
 import logging
-import math
 import shutil
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Self, TypeVar
 
-from rich.filesize import decimal
-from sqlalchemy import ColumnElement, false, select, true
+from sqlalchemy import exists, func, select, true, update
 
 from stillwatch.errors import StorageError
+from stillwatch_host.quantities import format_size
 from stillwatch_host.store import Store
-from stillwatch_host.store.deletions import Reason
-from stillwatch_host.store.schema import events
+from stillwatch_host.store.eviction import DAY, Eviction
+from stillwatch_host.store.limits import Limits
+from stillwatch_host.store.reconcile import reconcile
+from stillwatch_host.store.schema import RUN_TIME, events, retention
 
 log = logging.getLogger(__name__)
 
-DAY = 86_400
 PASS_SECONDS = 15
-CLOCK_JUMP_HOLD_SECONDS = 3600  # how long deletion by age is suspended after the system clock jumps forward
+SAVE_SECONDS = 60  # for the run time: a host may live on an SD card
+RESERVE = 10**9  # with fewer bytes free, or a tenth of a small disk, the recordings stop growing
 MIN_ROOM = 50 * 10**6  # bytes that recordings may use even on a nearly full disk
-_MAX_BATCH = 256  # so that the recorder never waits long for its turn to write
-_REASONS = {"age": "past the age limit", "size": "to stay within the size limit", "disk": "as the disk is nearly full"}
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    age: float | None = 30 * DAY
-    """In seconds."""
-    size: int | None = 10 * 10**9
-    """Of the database and clips, in bytes."""
-    reserve: int = 10**9
-    """With less than this free, or a tenth of a small disk, the recordings stop growing."""
+_Limit = TypeVar("_Limit", int, float)
 
 
 class Retention:
-    def __init__(self, store: Store, limits: Limits, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
-        self.limits = limits
+    """Runs from entering to leaving. Enter it once all else has started, so that a failed start deletes nothing."""
+
+    def __init__(self, store: Store, clock: Callable[[], float] = time.monotonic) -> None:
         self.trouble: str | None = None
         self._store = store
+        self._clock = clock
+        self._counted_at = clock()
+        self._held: tuple[Limits, str] | None = None  # the limits that stayed, and why
         self._size_cap: int | None = None
-        self._clock_offset: float | None = None
-        self._hold_until = -math.inf
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="retention", daemon=True)
 
-    def start(self) -> None:
+    def __enter__(self) -> Self:
         self._thread.start()
+        return self
 
-    def stop(self) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stopping.set()
         self._thread.join()
 
-    def apply(self, now: float) -> None:
-        """One pass. Raises StorageError."""
-        trouble = None
-        if self._clock_is_trusted(now):
-            self._delete_old(now)
-        if self.limits.size is not None and not self._fit("size", self.limits.size):
-            trouble = f"starred events alone exceed {decimal(self.limits.size)}; unstar some, or raise --keep-size"
-        self._store.database.shrink()
+    @property
+    def limits(self) -> Limits:
+        return self._store.limits.get()
 
-        disk = shutil.disk_usage(self._store.folder)
-        if disk.free >= min(self.limits.reserve, disk.total // 10):
-            self._size_cap = None
-        else:
-            # New events replace old ones. Deleting more would sacrifice everything to whatever else fills the disk.
-            self._size_cap = self._size_cap or max(self._store.used_bytes(), MIN_ROOM)
-            self._fit("disk", self._size_cap)
-            self._store.database.shrink()
-            trouble = (
-                f"the disk of {self._store.folder} is nearly full, so new events replace old ones; free some space"
-            )
-        self._report(trouble)
+    def propose(self, wanted: Limits, now: float) -> None:
+        """Adopt these limits, unless that would delete much at once. Then they are only reported."""
+        present = self.limits
+        loosest = Limits(_looser(wanted.age, present.age), _looser(wanted.size, present.size))
+        tightened = Limits(
+            wanted.age if wanted.age != loosest.age else None, wanted.size if wanted.size != loosest.size else None
+        )
+        if (excess := self._store.limits.excess(tightened, now)).large:
+            remedy = f"to go ahead, run `stillwatch prune {wanted.as_options}`"
+            self._held = loosest, f"the new limits are not in force, as they would delete {excess}; {remedy}"
+        self._store.limits.set(loosest if excess.large else wanted)
+
+    def prune(self, limits: Limits, now: float) -> None:
+        """The deliberate act: adopt these limits, take the clock to be right, and delete what lies beyond them."""
+        self._store.limits.set(limits)
+        with self._store.database.writing() as connection:
+            if (lag := now - connection.execute(select(RUN_TIME)).scalar_one()) > 0:
+                # The time for which the recorder was stopped now counts, for the events that came before it.
+                received = func.min(func.max(events.c.received, events.c.started), events.c.received + lag)
+                connection.execute(update(events).where(events.c.received < events.c.started).values(received=received))
+                connection.execute(update(retention).values(run_time=now))
+        self.apply(now, trust_clock=True)
+
+    def apply(self, now: float, *, trust_clock: bool = False) -> None:
+        """One pass. Raises StorageError."""
+        self._count_run_time()
+        limits = self.limits
+        with Eviction(self._store, "age", self._stopping) as eviction:
+            eviction.expire(limits.age, now, trust_clock=trust_clock)
+        troubles = [self._fit_size(limits), self._fit_disk(), self._check_overdue(limits, now)]
+        if self._held and self._held[0] == limits:
+            troubles.append(self._held[1])
+        self._report("; also, ".join(filter(None, troubles)) or None)
 
     def _run(self) -> None:
+        reconciled = False
         while not self._stopping.is_set():
             try:
+                if not reconciled:
+                    reconciled = True  # if it fails, the limits must still be kept
+                    reconcile(self._store.database, self._stopping.is_set)
                 self.apply(time.time())
             except (StorageError, OSError) as error:
                 self._report(str(error))
             self._stopping.wait(PASS_SECONDS)
+
+    def _count_run_time(self) -> None:
+        if (elapsed := self._clock() - self._counted_at) >= SAVE_SECONDS:
+            self._counted_at += elapsed
+            with self._store.database.writing() as connection:
+                connection.execute(update(retention).values(run_time=retention.c.run_time + elapsed))
+
+    def _fit_size(self, limits: Limits) -> str | None:
+        with Eviction(self._store, "size", self._stopping) as eviction:
+            fits = limits.size is None or eviction.fit(limits.size)
+        self._store.database.shrink()
+        if fits or limits.size is None:
+            return None
+        return f"starred events alone exceed {format_size(limits.size)}; unstar some, or raise --keep-size"
+
+    def _fit_disk(self) -> str | None:
+        disk = shutil.disk_usage(self._store.folder)
+        if disk.free >= min(RESERVE, disk.total // 10):
+            self._size_cap = None
+            return None
+        # New events replace old ones. Deleting more would sacrifice everything to whatever else fills the disk.
+        self._size_cap = self._size_cap or max(self._store.used_bytes(), MIN_ROOM)
+        with Eviction(self._store, "disk", self._stopping) as eviction:
+            eviction.fit(self._size_cap)
+        self._store.database.shrink()
+        return f"the disk of {self._store.folder} is nearly full, so new events replace old ones; free some space"
+
+    def _check_overdue(self, limits: Limits, now: float) -> str | None:
+        if limits.age is None or self._stopping.is_set():
+            return None
+        overdue = exists().where(events.c.started < now - limits.age - DAY, events.c.starred != true())
+        with self._store.database.reading() as connection:
+            if not connection.scalar(select(overdue)):
+                return None
+        return (
+            "some events are past the age limit by the clock, but are kept until the recorder has run for that long; "
+            "if the clock is right, `stillwatch prune` deletes them now"
+        )
 
     def _report(self, trouble: str | None) -> None:
         if trouble and trouble != self.trouble:
             log.warning("Retention: %s.", trouble)
         self.trouble = trouble
 
-    def _clock_is_trusted(self, now: float) -> bool:
-        uptime = self._clock()
-        previous, self._clock_offset = self._clock_offset, now - uptime
-        if previous is not None and self._clock_offset - previous > DAY:
-            log.warning("The clock has leapt ahead, so for an hour no event is deleted for its age.")
-            self._hold_until = uptime + CLOCK_JUMP_HOLD_SECONDS
-        return uptime >= self._hold_until
 
-    def _delete_old(self, now: float) -> None:
-        hidden = events.c.started.is_(None)  # tombstones, and pictures whose event never arrived
-        self._delete("age", hidden & (events.c.received < now - 366 * DAY))
-        self._delete("age", hidden & (events.c.deleted == false()) & (events.c.received < now - 7 * DAY))
-        if self.limits.age is not None:
-            self._delete("age", events.c.started < now - self.limits.age)
-
-    def _fit(self, reason: Reason, size: int) -> bool:
-        """Delete until the store fits in `size` bytes. False if it still does not."""
-        excess = self._store.used_bytes() - size
-        if excess > 0:
-            excess -= self._delete(reason, events.c.started.is_not(None), enough=excess)
-        if excess > 0:
-            excess -= self._delete(reason, events.c.started.is_(None) & (events.c.deleted == false()), enough=excess)
-        return excess <= 0
-
-    def _delete(self, reason: Reason, which: ColumnElement[bool], enough: float = math.inf) -> int:
-        """Oldest first, until enough bytes are free. Returns how many are."""
-        oldest = select(events.c.key).where(which, events.c.starred != true()).order_by(events.c.started)
-        deleted = freed = 0
-        batch = 1
-        while freed < enough and not self._stopping.is_set():
-            began = self._clock()
-            with self._store.database.writing() as connection:
-                keys = connection.scalars(oldest.limit(batch)).all()
-                if not keys:
-                    break
-                deletion = self._store.deletions.purge(connection, keys, reason)
-            deleted, freed = deleted + deletion.events, freed + deletion.bytes
-            # Events vary in size, so aim at half of what remains: the last steps are single events.
-            fitting = (enough - freed) * len(keys) / max(deletion.bytes, 1) / 2
-            batch = int(max(1, min(fitting, batch * 2, _MAX_BATCH)))
-            self._stopping.wait(self._clock() - began)  # SQLite's writers do not queue, so leave gaps for them
-        if deleted:
-            log.info("Deleted %d event%s (%s) %s.", deleted, "s" * (deleted > 1), decimal(freed), _REASONS[reason])
-        return freed
+def _looser(first: _Limit | None, second: _Limit | None) -> _Limit | None:
+    return None if first is None or second is None else max(first, second)

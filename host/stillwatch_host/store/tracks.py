@@ -7,7 +7,8 @@ from itertools import chain
 
 from sqlalchemy import select
 
-from stillwatch.events.types import SIGHTING_STRUCT, Sighting
+from stillwatch.events.rules import anchor_points, inside
+from stillwatch.events.types import SIGHTING_STRUCT, Box, Sighting
 from stillwatch.settings.rules import Rules
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import ROWS_AT_ONCE, StoredEvent
@@ -17,6 +18,20 @@ from stillwatch_host.store.schema import events, rules, sightings
 
 def pack(sightings: Iterable[Sequence[float]]) -> bytes:
     return b"".join([SIGHTING_STRUCT.pack(*sighting) for sighting in sightings])
+
+
+def moving_boxes(packed: bytes, made_under: Rules) -> list[Box]:
+    """The boxes of the confirmed tracks in one record's sightings, from the event's start, outside ignored zones."""
+    seen = list(SIGHTING_STRUCT.iter_unpack(packed))
+    confirmed = {row[1] for row in seen if row[7]}
+    boxes = [row[2:6] for row in seen if row[0] >= 0 and row[1] in confirmed]
+    ignored = [zone.points for zone in made_under.zones if zone.kind == "ignore"]
+
+    def is_watched(box: Box) -> bool:
+        x, heights = anchor_points(*box)
+        return not all(any(inside(polygon, x, y) for polygon in ignored) for y in heights)
+
+    return list(filter(is_watched, boxes)) if ignored else boxes
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +49,8 @@ class Tracks:
     complete: bool
     """The event is over, and has its rules and all its sightings, so that it can be made again."""
     pieces: Sequence[bytes]
+    triggered: bool = False
+    """The `record` command started or prolonged the event, so the rules alone would not make it."""
 
     def __iter__(self) -> Iterator[Sighting]:
         """Their `ms` count from the event's start."""
@@ -58,7 +75,17 @@ class TrackLog:
         selection, sort_key = Selection(replace(where, kind=MOTION)), None
         known: dict[int | None, Rules | None] = {None: None}
         columns = events.c[
-            "ending", "sighting_count", "key", "rules", "id", "camera", "started", "part", "mark", "starred"
+            "ending",
+            "sighting_count",
+            "key",
+            "rules",
+            "id",
+            "camera",
+            "started",
+            "part",
+            "mark",
+            "starred",
+            "triggered",
         ]
         while True:
             query = selection.in_order(*columns, newest_first=True, beyond=sort_key).limit(ROWS_AT_ONCE)
@@ -70,9 +97,11 @@ class TrackLog:
                     pieces[key].append(piece)
                 unknown = select(rules).where(rules.c.key.in_({row.rules for row in rows} - known.keys()))
                 known |= {key: Rules.model_validate_json(json) for key, json in connection.execute(unknown)}
-            for ending, count, key, rules_key, id, camera, started, part, mark, starred in rows:
+            for ending, count, key, rules_key, id, camera, started, part, mark, starred, triggered in rows:
                 complete = bool(ending and rules_key and 0 < count * SIGHTING_STRUCT.size == sum(map(len, pieces[key])))
-                yield Tracks(id, camera, started, part, mark, starred, known[rules_key], complete, pieces[key])
+                yield Tracks(
+                    id, camera, started, part, mark, starred, known[rules_key], complete, pieces[key], triggered
+                )
             if len(rows) < ROWS_AT_ONCE:
                 return
             sort_key = SortKey(rows[-1].started, rows[-1].key)

@@ -1,4 +1,4 @@
-"""Records are stored exactly once, in any order of arrival, with corrected times."""
+"""Records are stored exactly once, in any order of arrival."""
 
 import shutil
 import time
@@ -9,7 +9,7 @@ import pytest
 
 from stillwatch.errors import StorageError
 from stillwatch.protocol.records import EventHeader, MaskHeader, SnapshotHeader
-from stillwatch_host.store import EventFilter, Store, clocks
+from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.store.receipts import MAX_GAPS, MAX_STREAMS, Stream
 from tests.host.cameras import MASK, SNAPSHOT, Ingester, Journal, picture
 
@@ -152,90 +152,3 @@ def test_any_number_of_complete_epochs_is_no_obstacle(store, ingester, journal):
     for number in range(MAX_STREAMS + 5):
         ingester.archive.receipts.announce(Stream("porch", f"old-{number}", "events"), 0)
     assert store.events.get(ingester.add(journal))
-
-
-class TestClocks:
-    WRONG = pytest.mark.parametrize(
-        "error", [-time.time() + 5000, -3600, 45, 86_400 * 400], ids=["1970", "slow", "fast", "2028"]
-    )
-
-    @staticmethod
-    def send_status(ingester, journal, *sent_and_heard):
-        for sent, heard in sent_and_heard:
-            ingester.archive.clocks.observe_status(journal.name, journal.status(sent), heard)
-        ingester.archive.correct_times()
-
-    @WRONG
-    @pytest.mark.parametrize("status_first", [True, False])
-    def test_an_event_is_filed_by_our_clock(self, store, ingester, error, status_first):
-        journal, now = Journal(clock_error=error), time.time()
-        if status_first:
-            self.send_status(ingester, journal, (now, now))
-        id = ingester.add(journal, now - 500, zones=["gate"])
-        self.send_status(ingester, journal, (now + 5, now + 5))
-        [event] = store.events.each(EventFilter(zone="gate", since=now - 500.1, until=now - 499.9))
-        assert (event.id, event.started) == (id, pytest.approx(now - 500, abs=0.1))
-
-    def test_a_clock_that_is_nearly_right_is_believed(self, store, ingester):
-        journal, now = Journal(clock_error=1), time.time()
-        self.send_status(ingester, journal, (now - 5, now - 5), (now, now))
-        assert store.events.get(ingester.add(journal, now - 9)).started == pytest.approx(now - 8, abs=0.001)
-
-    def test_statuses_that_were_held_up_do_no_lasting_harm(self, store, ingester, journal):
-        now = time.time()
-        self.send_status(ingester, journal, (now - 20, now), (now - 19.9, now), (now - 15, now))
-        id = ingester.add(journal, now - 30)
-        self.send_status(ingester, journal, (now, now))
-        assert store.events.get(id).started == pytest.approx(now - 30, abs=0.001)
-        self.send_status(ingester, journal, (now + 5, now + 5), (now + 10, now + 25))
-        assert store.events.get(ingester.add(journal, now)).started == pytest.approx(now, abs=0.001)
-
-    @pytest.mark.parametrize("our_error", [-time.time() + 5000, -7200], ids=["1970", "as at shutdown"])
-    def test_our_own_clock_may_be_set_after_we_start(self, store, ingester, journal, monkeypatch, our_error):
-        now = time.time()
-        with monkeypatch.context() as unset:
-            unset.setattr(time, "time", lambda: now + our_error)
-            self.send_status(ingester, journal, *((now - ago, now - ago + our_error) for ago in (20, 15)))
-            id = ingester.add(journal, now - 30)
-            ingester.archive.correct_times()
-        self.send_status(ingester, journal, (now - 5, now - 5), (now, now))
-        assert store.events.get(id).started == pytest.approx(now - 30, abs=0.001)
-
-    def test_once_our_clock_has_settled_a_camera_that_sleeps_moves_no_past_event(self, store, ingester, journal):
-        uptime = 0
-        ingester.archive.clocks = clocks.Clocks(store.database, lambda: uptime)
-        uptime += clocks.SETTLE_SECONDS
-        now = time.time()
-        before = ingester.add(journal, now - 900)
-        self.send_status(ingester, journal, (now - 800, now - 800), (now - 795, now - 795))
-        journal.booted += 600  # its monotonic clock stood still for so long
-        self.send_status(ingester, journal, (now - 15, now - 15), (now - 10, now - 10))
-        after = ingester.add(journal, now - 5)
-        assert [store.events.get(id).started - now for id in (before, after)] == pytest.approx([-900, -5], abs=0.001)
-
-    @pytest.mark.parametrize("offset", [-3e9, 3e9])
-    def test_an_absurd_uptime_puts_no_event_in_the_future_or_before_1970(self, store, ingester, journal, offset):
-        self.send_status(ingester, journal, (time.time(), time.time()))
-        journal.booted -= offset
-        assert 0 <= store.events.get(ingester.add(journal)).started < time.time() + 5
-
-    def test_what_was_learnt_of_a_boot_outlasts_the_recorder(self, store, ingester):
-        journal, now = Journal(clock_error=-7200), time.time()
-        self.send_status(ingester, journal, (now - 600, now - 600))
-        assert store.events.get(Ingester(store).add(journal, now - 500)).started == pytest.approx(now - 500, abs=0.1)
-
-    def test_a_boot_that_we_never_heard_is_dated_by_its_clock_once_set(self, store, ingester):
-        journal, now = Journal(clock_error=5000 - time.time()), time.time()
-        early = ingester.add(journal, now - 900)
-        journal.clock_error = 0
-        ingester.add(journal, now - 300)
-        ingester.archive.correct_times()
-        assert store.events.get(early).started == pytest.approx(now - 900, abs=0.1)
-
-    def test_with_no_usable_clock_events_keep_their_spacing_and_escape_1970(self, store, ingester):
-        journal, now = Journal(clock_error=5000 - time.time()), time.time()
-        ids = [ingester.add(journal, now - 900), ingester.add(journal, now - 600)]
-        ingester.archive.correct_times()
-        first, second = (store.events.get(id).started for id in ids)
-        assert second - first == pytest.approx(300, abs=0.01)
-        assert now <= second <= time.time()

@@ -90,7 +90,7 @@ def test_no_filter_makes_sqlite_sort_or_read_the_whole_table(varied):
         steps = {
             step[3] for sql, values in statements for step in connection.execute(f"EXPLAIN QUERY PLAN {sql}", values)
         }
-    assert any("zones_by_camera" in step for step in steps)
+    assert any("tags_by_camera" in step for step in steps)
     assert not [step for step in steps if step.startswith("SCAN") or "TEMP B-TREE" in step]
 
 
