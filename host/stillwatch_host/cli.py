@@ -20,6 +20,7 @@ COMMANDS = {
     "export": "Write recorded events as CSV, JSON Lines or video.",
     "tune": "Find rules that drop the events marked false and keep those marked real.",
     "label": "Label recorded events as person, vehicle or animal, from their clips.",
+    "prune": "Change how much is kept, and delete what lies beyond.",
     "backup": "Copy the recordings, also while `serve` runs.",
     "restore": "Put a backup in place.",
     "rename": "Give a camera another name, with its history and login.",
