@@ -21,6 +21,7 @@ from stillwatch.system.units import MIB
 from stillwatch_edge.cameras import open_camera
 from stillwatch_edge.daemon import system_stats
 from stillwatch_edge.daemon.warm_up import prepare_detector
+from stillwatch_edge.features.access_check import check_access
 from stillwatch_edge.features.watchdog import WATCHING
 from stillwatch_edge.journal.journal import DISK_RESERVE
 
@@ -101,6 +102,8 @@ def broker(settings: Settings) -> str:
         while not mqtt.wait_until_connected(0.1):
             if mqtt.trouble or time.monotonic() > deadline:
                 raise BrokerError(mqtt.trouble or f"{settings.broker.url} does not answer; check the address and port")
+    if trouble := check_access(settings):
+        raise BrokerError(trouble)
     return f"{settings.broker.url} lets us in"
 
 

@@ -60,7 +60,7 @@ class KeepAlive(Feature):
     def _describe(self) -> str:
         context = self._context
         seeing = context.camera.trouble or (WATCHING if context.armed else f"{WATCHING}, but disarmed")
-        return printable("; ".join(filter(None, (seeing, context.mqtt.trouble))), 500)
+        return printable("; ".join(filter(None, (seeing, context.mqtt.trouble, context.access_trouble))), 500)
 
 
 class HealthFile(KeepAlive):

@@ -53,6 +53,16 @@ def test_a_wrong_password_is_named_but_not_repeated(start_broker):
     assert "hunter2" not in str(caught.value)
 
 
+def test_a_login_that_may_not_publish_under_the_name_fails(start_broker, tmp_path):
+    rules = tmp_path / "acl"
+    rules.write_text("user porch\ntopic readwrite stillwatch/porch/#\n")
+    broker = start_broker(passwords={"porch": "right"}, config=f"acl_file {rules}")
+    login = broker.url.replace("//", "//porch:right@")
+    assert checks.broker(Settings(name="porch", broker=login)).endswith("lets us in")
+    with pytest.raises(StillwatchError, match="'porch' may not publish under the name 'gate'"):
+        checks.broker(Settings(name="gate", broker=login))
+
+
 def test_a_covered_lens_is_noted(tmp_path):
     for index in range(3):
         Image.new("L", (64, 48)).save(tmp_path / f"{index}.png")

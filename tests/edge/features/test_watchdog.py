@@ -11,7 +11,9 @@ from stillwatch_edge.features.watchdog import KEEPALIVE_INTERVAL, Watchdog, keep
 class Rig:
     def __init__(self, listener, address):
         self.camera = SimpleNamespace(attempts=1, trouble=None)
-        self.context = SimpleNamespace(camera=self.camera, armed=True, mqtt=SimpleNamespace(trouble=None))
+        self.context = SimpleNamespace(
+            camera=self.camera, armed=True, mqtt=SimpleNamespace(trouble=None), access_trouble=None
+        )
         self.watchdog = Watchdog(self.context, address)
         self._listener, self._now = listener, 0
 
@@ -56,7 +58,7 @@ def test_in_a_container_the_status_goes_to_a_file(tmp_path, monkeypatch):
     monkeypatch.delenv("NOTIFY_SOCKET", raising=False)
     monkeypatch.setenv("STILLWATCH_HEALTH_FILE", str(tmp_path / "health"))
     camera, mqtt = SimpleNamespace(attempts=1, trouble=None), SimpleNamespace(trouble="no broker")
-    [keep_alive] = keep_alives(SimpleNamespace(camera=camera, armed=True, mqtt=mqtt))
+    [keep_alive] = keep_alives(SimpleNamespace(camera=camera, armed=True, mqtt=mqtt, access_trouble=None))
     keep_alive.frame(None, None)
     keep_alive.tick(0)
     assert (tmp_path / "health").read_text() == "Watching; no broker\n"

@@ -38,7 +38,10 @@ def test_the_settings_example_loads(tmp_path):
 
 
 def test_each_message_that_is_explained_is_one_that_can_be_printed():
-    files = [CHECKOUT / "install.sh", *CHECKOUT.glob("shared/**/*.py"), *CHECKOUT.glob("edge/**/*.py")]
+    files = [
+        CHECKOUT / "install.sh",
+        *(file for part in ("shared", "edge", "host") for file in CHECKOUT.glob(f"{part}/**/*.py")),
+    ]
     source = "".join(file.read_text() for file in files)
     messages = re.findall(r"^\| `(.+?)` \|", TROUBLES.partition("## Messages")[2].partition("## ")[0], re.M)
     assert len(messages) > 10
