@@ -64,7 +64,7 @@ def test_one_command_adds_a_camera_that_is_recorded_and_disturbs_no_other(machin
 
 def test_the_doctor_knows_each_camera(machine):
     machine.run(f"systemctl stop {GATE}")
-    report = machine.run(f"{EDGE} doctor || echo failed")
+    report = machine.run(f"{EDGE} doctor 2>&1 || echo failed")
     porch, gate, shed = report.split("\n\n")[1:]
     assert "FAIL" not in porch + shed
     assert f"FAIL service   it is stopped; run `sudo systemctl start {GATE}`" in gate

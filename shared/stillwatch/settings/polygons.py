@@ -5,6 +5,7 @@ Corners in reading order make edges that cross, and such a polygon covers only h
 
 import logging
 import math
+from functools import lru_cache
 from itertools import combinations, pairwise
 
 Corner = tuple[float, float]
@@ -21,11 +22,16 @@ def simple_polygon(corners: Corners) -> Corners:
         ordered = _by_angle(corners)
         if not _is_convex(ordered):
             raise ValueError("two of its edges cross; list the corners in order, as if walking round the area")
-        log.warning("The edges of the polygon %s cross, so it is taken as %s.", _text(corners), _text(ordered))
+        _warn_once(corners, ordered)
         corners = ordered
     if abs(sum(_area(corners[0], *edge) for edge in pairwise(corners))) < _TOLERANCE:
         raise ValueError("its corners enclose no area; list three or more that are not on one line")
     return corners
+
+
+@lru_cache
+def _warn_once(typed: Corners, ordered: Corners) -> None:
+    log.warning("The edges of the polygon %s cross, so it is taken as %s.", _text(typed), _text(ordered))
 
 
 def _area(a: Corner, b: Corner, c: Corner) -> float:

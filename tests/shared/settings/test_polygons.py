@@ -47,13 +47,13 @@ def test_a_privacy_rectangle_is_hidden_whole_in_any_order_of_corners():
 
 
 def test_a_file_in_reading_order_gives_the_rectangle_and_says_so(tmp_path, caplog):
-    corners = [list(corner) for corner in READING_ORDER]
+    corners = [[0, 0], [1, 0], [0, 0.3], [1, 0.3]]
     (tmp_path / "edge.yaml").write_text(f"privacy: [{corners}]\nzones: [{{name: a, points: {corners}}}]")
 
     settings = load_settings(tmp_path / "edge.yaml")
 
-    assert settings.privacy[0] == settings.zones[0].points == CLOCKWISE
-    assert "so it is taken as [[0.2, 0.2], [0.8, 0.2], [0.8, 0.6], [0.2, 0.6]]" in caplog.text
+    assert settings.privacy[0] == settings.zones[0].points == ((0, 0), (1, 0), (1, 0.3), (0, 0.3))
+    assert caplog.text.count("so it is taken as [[0, 0], [1, 0], [1, 0.3], [0, 0.3]]") == 1
 
 
 @pytest.mark.parametrize(("corners", "words"), REFUSED.values(), ids=REFUSED)
