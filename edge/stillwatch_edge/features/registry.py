@@ -1,6 +1,5 @@
 """Builds every feature. Hooks run in the order given here, and features stop in reverse."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 
 from stillwatch.settings.schema import Settings
@@ -24,7 +23,7 @@ from stillwatch_edge.features.snapshots import Snapshots, SnapshotTopic
 from stillwatch_edge.features.states import States
 from stillwatch_edge.features.status import StatusReport
 from stillwatch_edge.features.trigger import TriggerHandler
-from stillwatch_edge.features.watchdog import Watchdog
+from stillwatch_edge.features.watchdog import keep_alives
 
 
 class Registry:
@@ -76,5 +75,4 @@ class Registry:
             yield Snapshots(context, self._publisher, self._snapshot_topic)
         yield Changes(context, self._publisher)
         yield HomeAssistant(context, self._snapshot_topic)  # when switched off, it removes the device
-        if address := os.environ.get("NOTIFY_SOCKET"):
-            yield Watchdog(context, address)
+        yield from keep_alives(context)

@@ -3,16 +3,19 @@
 import math
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Annotated
 
+import rich.progress
 import typer
+from rich.console import Console
 
-from stillwatch.errors import BrokerError, SettingsError
-from stillwatch.mqtt import MqttClient
+from stillwatch.errors import SettingsError
 from stillwatch.protocol.topics import REPLAY_PREFIX
+from stillwatch.settings.broker import DISCOVERY_PREFIX
+from stillwatch_host import replay as replaying
 from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, broker_settings
 from stillwatch_host.commands.options import (
     DEFAULT_DATA,
@@ -30,10 +33,9 @@ from stillwatch_host.commands.options import (
     explain_no_match,
 )
 from stillwatch_host.quantities import parse_duration
-from stillwatch_host.replay import publish, timed_messages
 from stillwatch_host.store import Store
 
-CONNECT_SECONDS = 10
+LONG_REPLAY = 120  # seconds
 
 
 def replay(
@@ -50,6 +52,12 @@ def replay(
     kind: Kind = Kinds.MOTION,
     mark: Mark = None,
     starred: Starred = False,
+    home_assistant: Annotated[
+        bool, typer.Option("--home-assistant", help="Announce a twin of each camera, to try automations on.")
+    ] = False,
+    discovery_prefix: Annotated[
+        str, typer.Option(metavar="TOPIC", help="As set in Home Assistant's MQTT integration.")
+    ] = DISCOVERY_PREFIX,
     broker: Broker = None,
     password_file: PasswordFile = None,
     ca: Ca = None,
@@ -57,22 +65,51 @@ def replay(
     key: Key = None,
     prefix: Prefix = REPLAY_PREFIX,
 ) -> None:
-    """Publish recorded events, masks and snapshots again, spaced as they happened and marked as a replay."""
+    """Publish what the cameras said again, spaced as it happened and marked as a replay."""
     where = event_filter(camera, zone, id, since, until, kind, mark, starred)
     factor, longest = _parse_speed(speed), math.inf if longest_wait is None else parse_duration(longest_wait)
     with Store(data) as store:
         settings = broker_settings(data, broker, password_file, ca, certificate, key)
-        newest = store.events.nth_newest(where, 0)
-        if newest is None:
+        if (plan := replaying.plan(store, where, factor, longest)) is None:
             print(explain_no_match(store, where), file=sys.stderr)
             return
-        where = replace(where, until=math.nextafter(newest.started, math.inf))  # not what is recorded meanwhile
-        with MqttClient(settings) as mqtt:
-            if not mqtt.wait_until_connected(CONNECT_SECONDS):
-                raise BrokerError(mqtt.trouble or f"the broker at {settings.url} gives no answer; check the address")
-            print(f"Replaying under {prefix}/", file=sys.stderr)
-            with _interruptible():
-                publish(mqtt, prefix, timed_messages(store, store.events.each(where)), factor, longest)
+        print(*_describe(plan, prefix, home_assistant), sep="\n", file=sys.stderr)
+        with _interruptible(), _progress_bar(plan) as progress:
+            replaying.replay(
+                store,
+                plan,
+                settings,
+                prefix,
+                home_assistant=home_assistant,
+                discovery_prefix=discovery_prefix,
+                progress=progress,
+            )
+    print(f"Replayed {_count(plan.events)}.", file=sys.stderr)
+
+
+def _describe(plan: replaying.Plan, prefix: str, home_assistant: bool) -> Iterator[str]:
+    first, last = (f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M:%S}" for time in (plan.first, plan.last))
+    when = f"at {first}" if first == last else f"from {first} to {last}"
+    yield f"Replaying {_count(plan.events)} of {', '.join(sorted(plan.cameras))}, {when}, under {prefix}/"
+    if plan.seconds >= 1:
+        advice = " --speed and --longest-wait shorten that." if plan.seconds > LONG_REPLAY else ""
+        yield f"It takes about {timedelta(seconds=round(plan.seconds))}.{advice}"
+    if home_assistant:
+        yield "In Home Assistant, see " + ", ".join(f'"{camera} (replay)"' for camera in sorted(plan.cameras))
+
+
+def _count(events: int) -> str:
+    return "1 event" if events == 1 else f"{events:,} events"
+
+
+@contextmanager
+def _progress_bar(plan: replaying.Plan) -> Iterator[Callable[[int, int], None]]:
+    """Shown only on a terminal."""
+    columns = rich.progress.BarColumn(), rich.progress.MofNCompleteColumn(), rich.progress.TimeElapsedColumn()
+    console = Console(stderr=True)
+    with rich.progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=plan.events)
+        yield lambda done, total: bar.update(task, completed=done)
 
 
 @contextmanager

@@ -94,6 +94,11 @@ class EventMessage(Message):
     """The `record` command started or prolonged it."""
     replay: Literal[True] | None = None
 
+    def encode(self) -> bytes:
+        """A message from a camera that does not tell objects apart is passed on without empty lists for them."""
+        absent = {"objects", "loitering"} - self.model_fields_set
+        return self.model_dump_json(exclude_none=True, exclude=absent).encode()
+
     @classmethod
     def of(cls, event: Event, event_id: str, camera: str, started: datetime) -> Self:
         """Of too many objects, the latest are kept."""

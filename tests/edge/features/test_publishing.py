@@ -91,13 +91,13 @@ def test_status_gives_the_rate_and_the_journal_position(porch, subscriber):
     assert "event" not in status
 
 
-def test_an_idle_camera_writes_nothing(porch, subscriber, tmp_path):
+def test_an_idle_camera_writes_nothing_but_its_name(porch, subscriber, tmp_path):
     porch.idle(10)
     for command in ("get", "arm", "reset", "snapshot", "preview", "relearn"):
         assert subscriber.ask("porch", command)["ok"]
     porch.stop()
 
-    assert list((tmp_path / "state").iterdir()) == []
+    assert [path.name for path in (tmp_path / "state").iterdir()] == ["camera.json"]
 
 
 def test_a_privacy_zone_is_hidden_from_analysis_and_pictures(start_daemon, subscriber):
