@@ -1,4 +1,4 @@
-"""Times, durations and sizes as people type them."""
+"""Times, durations, sizes and regions as people type them."""
 
 import re
 from datetime import datetime, time, timedelta
@@ -19,6 +19,7 @@ _SECONDS = {
     for name in names.split()
 }
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
+MAX_CORNERS = 64
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
@@ -54,6 +55,22 @@ def format_size(size: float) -> str:
     """To four figures, in a form that `parse_size` reads."""
     power = min(max((len(str(int(size))) - 1) // 3, 1), 4)
     return f"{size / 1000**power:.4g}{'kMGT'[power - 1]}B"
+
+
+def parse_region(text: str) -> tuple[tuple[float, float], ...]:
+    """The polygon in `0,0 1,0 0.5,1` or `[[0, 0], [1, 0], [0.5, 1]]`. Two corners make a rectangle."""
+    try:
+        numbers = [float(word) for word in re.split(r"[\s,;()\[\]]+", text) if word]
+        corners = tuple(zip(numbers[::2], numbers[1::2], strict=True))
+    except ValueError:
+        numbers, corners = [], ()
+    if not 2 <= len(corners) <= MAX_CORNERS or not all(0 <= number <= 1 for number in numbers):
+        rule = f"2 to {MAX_CORNERS} corners in fractions of the frame, such as '0,0.5 0.3,1'"
+        raise SettingsError(f"{text!r} is not a region; write {rule}")
+    if len(corners) == 2:
+        (left, top), (right, bottom) = corners
+        return (left, top), (right, top), (right, bottom), (left, bottom)
+    return corners
 
 
 def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:

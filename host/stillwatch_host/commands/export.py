@@ -1,6 +1,7 @@
 """`stillwatch export`"""
 
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,23 +13,9 @@ from typing import Annotated
 import typer
 
 from stillwatch.errors import SettingsError, StillwatchError
-from stillwatch_host.commands.options import (
-    DEFAULT_DATA,
-    Camera,
-    Data,
-    Id,
-    Kind,
-    Kinds,
-    Mark,
-    Since,
-    Starred,
-    Until,
-    Zone,
-    event_filter,
-    explain_no_match,
-)
+from stillwatch_host.commands.options import DEFAULT_DATA, Data, explain_no_match, showing_progress, with_filter
 from stillwatch_host.export.tables import write_csv, write_json_lines
-from stillwatch_host.store import Store, StoredEvent
+from stillwatch_host.store import EventFilter, Store, StoredEvent
 
 
 class Format(StrEnum):
@@ -40,7 +27,9 @@ class Format(StrEnum):
 _WRITERS = {Format.CSV: write_csv, Format.JSONL: write_json_lines}
 
 
+@with_filter
 def export(
+    where: EventFilter,
     output: Annotated[
         str, typer.Argument(metavar="[OUTPUT]", help="A .csv, .jsonl or .mp4 file; or a folder, for an MP4 an event.")
     ] = "-",
@@ -48,21 +37,22 @@ def export(
         Format | None, typer.Option(case_sensitive=False, help="If OUTPUT does not say. Standard output gets CSV.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    clean: Annotated[bool, typer.Option("--clean", help="Video as the camera made it, with nothing drawn in.")] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Lay every object over the background, so that a day plays in a minute.")
+    ] = False,
     data: Data = DEFAULT_DATA,
-    camera: Camera = None,
-    zone: Zone = None,
-    id: Id = None,
-    since: Since = None,
-    until: Until = None,
-    kind: Kind = Kinds.MOTION,
-    mark: Mark = None,
-    starred: Starred = False,
 ) -> None:
     """Write recorded events as CSV, JSON Lines, or video with the masks and boxes drawn in."""
-    where = event_filter(camera, zone, id, since, until, kind, mark, starred)
     path = None if output == "-" else Path(output).expanduser()
     to_folder = path is not None and (path.is_dir() or output.endswith("/"))
     format = _choose_format(format, path, to_folder)
+    if summary and (format is not Format.MP4 or to_folder or clean):
+        raise SettingsError("--summary makes one video; name a file, such as day.mp4, and leave out --clean")
+    if clean and format is not Format.MP4:
+        raise SettingsError("--clean is for video; name a folder or a file, such as clip.mp4")
+    if summary and where.since is None and where.until is None and where.id is None:
+        where = replace(where, since=time.time() - 86_400)
     if format is Format.MP4 and where.kind is None:
         where = replace(where, kind="motion")
     with Store(data) as store:
@@ -73,8 +63,12 @@ def export(
         events = store.events.each(where)
         if path is None:
             _WRITERS[format](events, sys.stdout)
+        elif summary:
+            _export_summary(store, where, path, overwrite)
+        elif to_folder:
+            _export_videos(store, events, path, overwrite, clean)
         elif format is Format.MP4:
-            _export_video(store, events, path, to_folder, overwrite)
+            _export_video(store, events, path, overwrite, clean)
         else:
             with _atomic_output(path, overwrite) as partial, partial.open("w", newline="") as file:
                 _WRITERS[format](events, file)
@@ -95,19 +89,50 @@ def _choose_format(format: Format | None, path: Path | None, to_folder: bool) ->
         raise SettingsError(f"cannot tell a format from {path}; end it in .csv, .jsonl or .mp4") from None
 
 
-def _export_video(store: Store, events: Iterable[StoredEvent], path: Path, to_folder: bool, overwrite: bool) -> None:
-    from stillwatch_host.export.video import write_video
+def _export_summary(store: Store, where: EventFilter, path: Path, overwrite: bool) -> None:
+    from stillwatch_host.export.summary import write_summary
 
-    if not to_folder:
-        with _atomic_output(path, overwrite) as partial:
+    with _atomic_output(path, overwrite) as partial, showing_progress("Summary", 1000) as advance:
+        done = 0
+
+        def report(share: float) -> None:
+            nonlocal done
+            advance(step := round(share * 1000) - done)
+            done += step
+
+        write_summary(store, where, partial, report)
+
+
+def _export_video(store: Store, events: Iterable[StoredEvent], path: Path, overwrite: bool, clean: bool) -> None:
+    from stillwatch_host.export.video import write_clean, write_video
+
+    with _atomic_output(path, overwrite) as partial:
+        if clean:
+            write_clean(store, _showing_progress(_with_clips(store, events)), partial)
+        else:
             write_video(store, _showing_progress(events), partial)
-        return
-    path.mkdir(parents=True, exist_ok=True)
-    for event in events:
-        file = path / f"{event.camera}_{datetime.fromtimestamp(event.started):%Y-%m-%d_%H-%M-%S}_{event.id}.mp4"
+
+
+def _export_videos(store: Store, events: Iterable[StoredEvent], folder: Path, overwrite: bool, clean: bool) -> None:
+    from stillwatch_host.export.video import write_clean, write_video
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for event in _with_clips(store, events) if clean else events:
+        name = f"{event.camera}_{datetime.fromtimestamp(event.started):%Y-%m-%d_%H-%M-%S}_{event.id}"
+        # An unfinished event has a name of its own, or a later run would take it for done.
+        unfinished = event.ending is None or event.clip_state == "partial"
+        file = folder / f"{name}{'.clean' * clean}{'.unfinished' * unfinished}.mp4"
         if overwrite or not file.exists():  # so that a second run adds only what is new
             with _atomic_output(file, overwrite) as partial:
-                write_video(store, [event], partial)
+                (write_clean if clean else write_video)(store, [event], partial)
+
+
+def _with_clips(store: Store, events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
+    for event in events:
+        if store.pictures.clip(event):
+            yield event
+        else:
+            print(f"Event {event.id} has no clip, so it is left out.", file=sys.stderr)
 
 
 def _showing_progress(events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:

@@ -21,6 +21,11 @@ _COLUMNS = (
     "ending",
     "mark",
     "starred",
+    "objects",
+    "labels",
+    "crossings",
+    "changes",
+    "loitering",
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -36,7 +41,10 @@ def write_csv(events: Iterable[StoredEvent], file: TextIO) -> None:
         row = event.as_json()
         # Spreadsheets read this form as a time, but not one with a zone.
         row["local_time"] = datetime.fromtimestamp(event.started).isoformat(" ", "seconds")
-        row["zones"] = " ".join(event.zones)
+        row["objects"] = len(event.objects)
+        row["crossings"] = [f"{crossing.line}:{crossing.direction}" for crossing in event.crossings]
+        row["changes"] = [change.kind for change in event.changes]
+        row |= {name: " ".join(row[name]) for name in ("zones", "labels", "crossings", "changes", "loitering")}
         writer.writerow([_escape_formula(row[column]) for column in _COLUMNS])
 
 

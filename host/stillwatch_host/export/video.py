@@ -1,16 +1,19 @@
-"""Events as MP4, with their masks and boxes drawn in."""
+"""Events as MP4: with their masks and boxes drawn in, or clean."""
 
 import logging
+import os
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from stillwatch.errors import SourceError
+from stillwatch.errors import SourceError, StillwatchError
 from stillwatch.imaging import overlay
 from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.pixels import Pixels
@@ -25,7 +28,7 @@ MAX_SECONDS = 600  # seconds: above any event that a camera makes
 _BACKGROUND_WIDTH, _BACKGROUND_GREY = 640, 40
 
 
-def write_video(store: Store, events: Iterable[StoredEvent], path: Path) -> None:
+def write_video(store: Store, events: Iterable[StoredEvent], path: Path, *, overlays: bool = True) -> None:
     """One event after another, at the size of the first."""
     with VideoWriter(path, RATE) as writer:
         start = 0.0
@@ -33,9 +36,25 @@ def write_video(store: Store, events: Iterable[StoredEvent], path: Path) -> None
             playback, end = Playback(store, event), start
             for offset, frame in _scene(store, event, playback):
                 end = start + frame.time
-                mask = _decode(png) if (png := playback.mask_at(offset)) else None
-                writer.write(overlay.draw(replace(frame, time=end), mask, playback.boxes_at(offset)))
+                shown = replace(frame, time=end)
+                if overlays:
+                    mask = _decode(png) if (png := playback.mask_at(offset)) else None
+                    shown = overlay.draw(shown, mask, playback.boxes_at(offset))
+                writer.write(shown)
             start = end + 1 / RATE
+
+
+def write_clean(store: Store, events: Iterable[StoredEvent], path: Path) -> None:
+    """One event's clip is copied, with its sound. Several are joined by encoding them again, without it."""
+    events = iter(events)
+    first = list(islice(events, 2))
+    if len(first) > 1:
+        write_video(store, chain(first, events), path, overlays=False)
+    elif first and (clip := store.pictures.clip(first[0])):
+        shutil.copyfile(clip, path)
+        os.truncate(path, min(first[0].clip_bytes, path.stat().st_size))  # it may have been growing
+    else:
+        raise StillwatchError("none of these events has a clip; leave out --clean for their snapshots and masks")
 
 
 def _scene(store: Store, event: StoredEvent, playback: Playback) -> Iterator[tuple[float, Frame]]:

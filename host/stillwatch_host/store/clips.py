@@ -8,8 +8,9 @@ import hashlib
 import os
 import zlib
 from contextlib import suppress
+from io import BufferedRandom
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
@@ -96,15 +97,15 @@ def add_piece(connection: Connection, folder: Path, event: Any, header: "ClipHea
     return True
 
 
-def _open(path: Path) -> BinaryIO:
+def _open(path: Path) -> BufferedRandom:
     path.parent.mkdir(parents=True, exist_ok=True)
     return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
 
 
-def _is_sound(file: BinaryIO, length: int, sha256: str | None) -> bool:
+def _is_sound(file: BufferedRandom, length: int, sha256: str | None) -> bool:
     file.truncate(length)
     file.seek(0)
     if file.read(8)[4:] != b"ftyp":
         return False
     file.seek(0)
-    return sha256 is None or hashlib.file_digest(file, "sha256").hexdigest() == sha256  # type: ignore[arg-type]
+    return sha256 is None or hashlib.file_digest(file, "sha256").hexdigest() == sha256

@@ -66,7 +66,7 @@ COLUMNS = (
 
 def unpack(*columns: str | None) -> tuple[Any, ...]:
     """From `COLUMNS` to the loitering, labels, objects, crossings and changes of a `StoredEvent`."""
-    loitering, objects, labelled, cropped, crossed, changed = (json.loads(text) if text else [] for text in columns)
+    loitering, objects, labelled, cropped, crossed, changed = map(_load, columns)
     label_of = {id: (label, score) for id, label, score in labelled}
     found = {label for label, _ in label_of.values()}
     return (
@@ -76,3 +76,7 @@ def unpack(*columns: str | None) -> tuple[Any, ...]:
         sorted(map(StoredCrossing._make, crossed), key=attrgetter("offset")),
         sorted(map(StoredChange._make, changed)),
     )
+
+
+def _load(text: str | None) -> Any:
+    return json.loads(text) if text else []

@@ -52,11 +52,11 @@ class Eviction:
                 (events.c.started < now - age) & (true() if trust_clock else events.c.received < RUN_TIME - age)
             )
 
-    def fit(self, size: int) -> bool:
+    def fit(self, size: int, *, spare_strays: bool = False) -> bool:
         """Delete until the store fits in `size` bytes. False if it still does not."""
         while (excess := self._store.used_bytes() - size) > 0 and not self._stopping.is_set():
             progress = (
-                self._delete_strays(true(), excess)
+                self._delete_strays(false() if spare_strays else true(), excess)
                 or self._delete(_PICTURES_ONLY & (events.c.received < RUN_TIME - HOUR), excess)
                 or self._take_from_largest(excess)
                 or self._delete(_PICTURES_ONLY, excess)

@@ -36,7 +36,9 @@ class Excess(NamedTuple):
     large: bool
 
     def __str__(self) -> str:
-        return f"about {format_size(self.bytes)}" + (f", with {self.events:,} events for their age" * bool(self.events))
+        return f"about {format_size(self.bytes)}" + (
+            f" ({self.events:,} event{'s' * (self.events > 1)} by age)" * bool(self.events)
+        )
 
 
 class StoredLimits:

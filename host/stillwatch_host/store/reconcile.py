@@ -16,6 +16,7 @@ from stillwatch_host.store.schema import RUN_TIME, events, stray_files
 log = logging.getLogger(__name__)
 
 _BATCH = 500
+_ADD_STRAY = insert(stray_files).prefix_with("OR IGNORE").values(found=RUN_TIME)
 _CHANGE = update(events).where(events.c.key == bindparam("event"))
 
 
@@ -64,9 +65,9 @@ def _check_files(database: Database, stopping: Callable[[], bool]) -> None:
             owned = set(map(clip_name, connection.scalars(owners)))
             connection.execute(delete(stray_files).where(stray_files.c.name.in_(owned)))
             for name in set(batch) - owned:
-                row = {"name": name, "bytes": _size(database.folder / name), "found": RUN_TIME}
-                if connection.execute(insert(stray_files).prefix_with("OR IGNORE").values(row)).rowcount:
-                    count, size = count + 1, size + row["bytes"]
+                length = _size(database.folder / name)
+                if connection.execute(_ADD_STRAY, {"name": name, "bytes": length}).rowcount:
+                    count, size = count + 1, size + length
     if count:
         log.warning(
             "%d clips (%s) in %s belong to no event. They count towards the limits, and go first when space is short.",

@@ -17,7 +17,7 @@ from stillwatch.errors import StorageError
 from stillwatch_host.quantities import format_size
 from stillwatch_host.store import Store
 from stillwatch_host.store.eviction import DAY, Eviction
-from stillwatch_host.store.limits import Limits
+from stillwatch_host.store.limits import LARGE_SHARE, Limits
 from stillwatch_host.store.reconcile import reconcile
 from stillwatch_host.store.schema import RUN_TIME, events, retention
 
@@ -76,15 +76,17 @@ class Retention:
                 received = func.min(func.max(events.c.received, events.c.started), events.c.received + lag)
                 connection.execute(update(events).where(events.c.received < events.c.started).values(received=received))
                 connection.execute(update(retention).values(run_time=now))
-        self.apply(now, trust_clock=True)
+        self.apply(now, deliberate=True)
 
-    def apply(self, now: float, *, trust_clock: bool = False) -> None:
+    def apply(self, now: float, *, deliberate: bool = False) -> None:
         """One pass. Raises StorageError."""
         self._count_run_time()
         limits = self.limits
         with Eviction(self._store, "age", self._stopping) as eviction:
-            eviction.expire(limits.age, now, trust_clock=trust_clock)
-        troubles = [self._fit_size(limits), self._fit_disk(), self._check_overdue(limits, now)]
+            eviction.expire(limits.age, now, trust_clock=deliberate)
+        troubles = [self._fit_size(limits.size, deliberate)]
+        self._store.database.shrink()
+        troubles += [self._fit_disk(), self._check_overdue(limits, now)]
         if self._held and self._held[0] == limits:
             troubles.append(self._held[1])
         self._report("; also, ".join(filter(None, troubles)) or None)
@@ -107,13 +109,18 @@ class Retention:
             with self._store.database.writing() as connection:
                 connection.execute(update(retention).values(run_time=retention.c.run_time + elapsed))
 
-    def _fit_size(self, limits: Limits) -> str | None:
-        with Eviction(self._store, "size", self._stopping) as eviction:
-            fits = limits.size is None or eviction.fit(limits.size)
-        self._store.database.shrink()
-        if fits or limits.size is None:
+    def _fit_size(self, size: int | None, deliberate: bool) -> str | None:
+        if size is None:
             return None
-        return f"starred events alone exceed {format_size(limits.size)}; unstar some, or raise --keep-size"
+        # After a fresh start, the clips of the old database may be far beyond the new one's limit.
+        used, strays = self._store.used_bytes(), self._store.space.stray_bytes()
+        spared = strays if min(used - size, strays) > LARGE_SHARE * used and not deliberate else 0
+        with Eviction(self._store, "size", self._stopping) as eviction:
+            if not eviction.fit(size + spared, spare_strays=bool(spared)):
+                return f"starred events alone exceed {format_size(size)}; unstar some, or raise --keep-size"
+        if spared:
+            return f"{format_size(spared)} of clips belong to no event; `stillwatch prune` deletes those past the limit"
+        return None
 
     def _fit_disk(self) -> str | None:
         disk = shutil.disk_usage(self._store.folder)

@@ -36,8 +36,13 @@ class Space:
     def used_bytes(self) -> int:
         """The database and all clips, including those that no event names."""
         with self._database.reading() as connection:
-            sizes = [connection.scalar(select(func.sum(size))) for size in (usage.c.clip_bytes, stray_files.c.bytes)]
-        return self._database.used_bytes() + sum(size or 0 for size in sizes)
+            clips = connection.scalar(select(func.sum(usage.c.clip_bytes))) or 0
+        return self._database.used_bytes() + clips + self.stray_bytes()
+
+    def stray_bytes(self) -> int:
+        """Of the clips that no event names."""
+        with self._database.reading() as connection:
+            return connection.scalar(select(func.sum(stray_files.c.bytes))) or 0
 
 
 def _oldest(*conditions: ColumnElement[bool]) -> ColumnElement[float]:

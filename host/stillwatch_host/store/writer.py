@@ -106,7 +106,10 @@ class RecordWriter:
             case ChangePictureHeader():
                 self._add("change_pictures", event, header, jpeg=body)
             case CropHeader():
-                if self._connection.scalar(_COUNT_CROPS, {"event": key, "object": header.object}) >= MAX_CROPS:
+                if (
+                    self._connection.execute(_COUNT_CROPS, {"event": key, "object": header.object}).scalar_one()
+                    >= MAX_CROPS
+                ):
                     return None
                 self._add("crops", event, header, data=body)
         if not body and header.published is not None:
@@ -157,7 +160,7 @@ class RecordWriter:
         return values | {"footprint": footprints.widen(event.footprint, [*header.event.boxes, *moving])}
 
     def _write_crossing(self, event: Any, header: CrossingHeader) -> None:
-        if self._connection.scalar(_COUNT_CROSSINGS, {"event": event.key}) >= MAX_EVENT_DETAILS:
+        if self._connection.execute(_COUNT_CROSSINGS, {"event": event.key}).scalar_one() >= MAX_EVENT_DETAILS:
             raise MessageError(f"the event has more than {MAX_EVENT_DETAILS} crossings")
         self._add("crossings", event, header)
         line, direction = header.line, header.direction

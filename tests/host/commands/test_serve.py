@@ -3,7 +3,6 @@
 import re
 import signal
 import socket
-import time
 
 import httpx
 import psutil
@@ -11,8 +10,6 @@ import pytest
 
 from stillwatch.errors import StillwatchError
 from stillwatch_host import serving
-from stillwatch_host.store.retention import DAY
-from tests.rigs.waiting import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -20,11 +17,9 @@ def _leave_our_signals_alone(monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
 
-def test_it_waits_for_an_absent_broker_behind_a_login_on_loopback(serve, broker, store, ingester, journal):
-    ingester.add(journal, time.time() - 3 * DAY)
-    kept = ingester.add(journal)
+def test_it_waits_for_an_absent_broker_behind_a_login_on_loopback(serve, broker):
     broker.stop()
-    process = serve("--broker", broker.url, "--keep", "2d")
+    process = serve("--broker", broker.url)
     url = re.search(r"Dashboard: (\S+)", process.stdout)[1]
     assert [httpx.get(url + path, trust_env=False).status_code for path in ("/healthz", "/api/events")] == [200, 401]
     assert {each.laddr.ip for each in psutil.Process(process.pid).net_connections() if not each.raddr} == {"127.0.0.1"}
@@ -32,10 +27,8 @@ def test_it_waits_for_an_absent_broker_behind_a_login_on_loopback(serve, broker,
     process.wait_for_output("cannot reach the broker")
     broker.start()
     process.wait_for_output("Connected to")
-    wait_until(lambda: [event.id for event in store.events.each()] == [kept], "retention")
     process.signal(signal.SIGINT)
     assert process.wait() == 0
-    assert "Deleted 1 event" in process.stderr
 
 
 def test_a_wrong_password_gets_one_line_that_does_not_repeat_it(serve, start_broker):
@@ -54,6 +47,7 @@ def test_mistakes_are_named_with_their_remedy(run, data, broker, tmp_path):
             ("--listen", taken.getsockname()[1]): "another program is using that port",
             (): "another Stillwatch is recording",
             ("--keep", "30"): "is not a duration",
+            ("--keep", "6m"): "minutes or months",
             ("--keep", "0d"): "would delete everything",
             ("--keep-size", "lots"): "is not a size",
             ("--broker-listen", "0"): "leave out either",

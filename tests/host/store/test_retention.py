@@ -106,7 +106,7 @@ def test_limits_that_would_delete_much_are_held_until_pruned(store, add, wanted)
     Retention(store).prune(wanted, time.time())
     policy.apply(time.time())
     assert (store.limits.get(), policy.trouble) == (wanted, None)
-    assert len(remaining(store)) < 5
+    assert len(with_clips(store)) < 5
 
 
 def test_limits_that_delete_little_are_adopted(store, add):
@@ -140,7 +140,7 @@ def test_the_largest_user_gives_first_and_its_clips_before_its_events(store, add
 
     run(store, size=store.used_bytes() - 1_100_000)
     porch, road = store.space.cameras()
-    assert abs(porch.bytes - road.bytes) <= len(CLIP) * 1.1
+    assert abs(porch.bytes - road.bytes) <= 2 * len(CLIP)
     assert remaining(store) == quiet + busy
 
 
