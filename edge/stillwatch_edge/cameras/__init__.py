@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.settings.fields import Polygon
 from stillwatch_edge.cameras.camera import MIN_RETRY_DELAY, Camera, Health
-from stillwatch_edge.cameras.source import Capture, LazyPicture, Packet, Source
+from stillwatch_edge.cameras.source import Capture, EncodedFrame, LazyPicture, Source
 from stillwatch_edge.cameras.view import View
 
-__all__ = ["Camera", "Capture", "Health", "LazyPicture", "Packet", "open_camera"]
+__all__ = ["Camera", "Capture", "EncodedFrame", "Health", "LazyPicture", "open_camera"]
 
 
 def open_camera(

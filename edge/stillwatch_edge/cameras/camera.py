@@ -16,6 +16,9 @@ MAX_WAITING_FRAMES = 2
 MIN_RETRY_DELAY, MAX_RETRY_DELAY = 0.5, 10.0
 MAX_CATCH_UP = 1.0  # seconds; a recording that lags by more does not try to make up the rest
 CLOSE_TIMEOUT = 1.0  # a source that is stuck in a read must not hold up the daemon's exit
+DROP_WINDOW, MAX_DROPPED = 30.0, 30  # more frames dropped than this, within so many seconds, is reported
+TOO_SLOW = "this machine cannot keep up, and drops frames; lower the size or rate of source, or stop other programs"
+NO_FRAMES = "the camera has stopped sending frames; check it, and its cable or network"
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,9 @@ class Camera:
         self.ended = False
         """A recording has been read to its end."""
         self._speed = speed
+        self._slow_until = 0.0
+        self._drops: deque[float] = deque(maxlen=MAX_DROPPED)  # when the latest frames were dropped
+        self._frame_at, self._gap = 0.0, 0.0
         self._retry_forever, self._retry_delay = retry_forever, retry_delay
         self._waiting: deque[Capture] = deque()
         self._held: Capture | None = None
@@ -47,7 +53,8 @@ class Camera:
     @property
     def troubles(self) -> list[str]:
         """Everything that is wrong, whether or not frames come."""
-        return [self.trouble] if self.trouble else []
+        slow = TOO_SLOW if time.monotonic() < self._slow_until else None
+        return [sentence for sentence in (self.trouble, self.source.trouble, slow) if sentence]
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -55,6 +62,7 @@ class Camera:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
+        self.source.close()
         with self._changed:
             self._changed.notify_all()
         self._thread.join(CLOSE_TIMEOUT)
@@ -70,7 +78,16 @@ class Camera:
                 if self._error:
                     raise self._error
                 self.ended = True
+            elif self._held is None:
+                self._check_for_stall()
         return self._held
+
+    def _check_for_stall(self) -> None:
+        """Whatever the source is doing: it may be reading bytes that never make a frame."""
+        silence = time.monotonic() - self._frame_at
+        if self.source.live and self.health == "ok" and silence > max(self.source.max_silence, 3 * self._gap):
+            log.warning("%s", NO_FRAMES)
+            self.health, self.trouble = "stalled", NO_FRAMES
 
     def _run(self) -> None:
         try:
@@ -107,22 +124,24 @@ class Camera:
         with closing(self.source.captures()) as captures:
             for capture in captures:
                 if previous is None:
-                    self._recovered()
                     previous, due = capture.frame.time, time.monotonic()
                 gap, previous = capture.frame.time - previous, capture.frame.time
                 if not self.source.live:
                     due = max(due + gap / self._speed, time.monotonic() - MAX_CATCH_UP)
                     self._closing.wait(due - time.monotonic())
                 capture.taken = time.monotonic()
+                self._recovered(capture.taken, gap)
                 # Networks deliver in bursts. Waiting half a frame lets a burst through, yet never builds up a lag.
                 self._enqueue(capture, timeout=min(gap, 0.1) / 2 if self.source.live else None)
                 if self._closing.is_set():
                     return
 
-    def _recovered(self) -> None:
-        if self.trouble:
-            log.info("The camera is back")
-        self.health, self.trouble = "ok", None
+    def _recovered(self, now: float, gap: float) -> None:
+        with self._changed:
+            if self.trouble:
+                log.info("The camera is back")
+            self.health, self.trouble = "ok", None
+            self._frame_at, self._gap = now, min(gap, self.source.max_silence)
 
     def _enqueue(self, capture: Capture, timeout: float | None) -> None:
         with self._changed:
@@ -130,10 +149,19 @@ class Camera:
                 lambda: len(self._waiting) < MAX_WAITING_FRAMES or self._closing.is_set(), timeout
             )
             stale = None if room else self._waiting.popleft()
-            self.dropped += capture.missed + (not room)
+            if count := capture.missed + (not room):
+                self._note_dropped(count, capture.taken)
             self._waiting.append(capture)
             self._changed.notify_all()
         _release(stale)
+
+    def _note_dropped(self, count: int, now: float) -> None:
+        self.dropped += count
+        self._drops.extend([now] * min(count, MAX_DROPPED))
+        if len(self._drops) == MAX_DROPPED and now - self._drops[0] < DROP_WINDOW:
+            if now >= self._slow_until:
+                log.warning("%s", TOO_SLOW)
+            self._slow_until = now + DROP_WINDOW
 
 
 def _release(capture: Capture | None) -> None:

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from stillwatch_edge.cameras.buffers import Layout
-from stillwatch_edge.cameras.source import KEYFRAME_SECONDS, Packet, bit_rate
+from stillwatch_edge.cameras.source import KEYFRAME_SECONDS, EncodedFrame, bit_rate
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ class PiEncoder:
         self._rate = round(rate)
         self._encoder: Any = None
 
-    def encode(self, request: Any, on_packet: Callable[[Packet], None] | None) -> None:
+    def encode(self, request: Any, on_packet: Callable[[EncodedFrame], None] | None) -> None:
         if on_packet is None or not self.works:
             return
         try:
@@ -41,7 +41,7 @@ class PiEncoder:
             with suppress(Exception):  # one that has failed also fails to stop, but only after ending its thread
                 encoder.stop()
 
-    def _prepare(self, on_packet: Callable[[Packet], None]) -> Any:
+    def _prepare(self, on_packet: Callable[[EncodedFrame], None]) -> Any:
         pixel_format, width, height, stride = self._layout
         encoder = import_module("picamera2.encoders").H264Encoder(
             bitrate=bit_rate(width, height, self._rate),
@@ -51,7 +51,7 @@ class PiEncoder:
         )
 
         def deliver(data: bytes, keyframe: bool, microseconds: int, *_: object) -> None:
-            on_packet(Packet((encoder.firsttimestamp + microseconds) / 1e6, bytes(data), bool(keyframe)))
+            on_packet(EncodedFrame((encoder.firsttimestamp + microseconds) / 1e6, bytes(data), bool(keyframe)))
 
         output = import_module("picamera2.outputs").Output()
         output.outputframe = deliver

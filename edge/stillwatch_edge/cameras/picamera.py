@@ -15,13 +15,13 @@ from typing import Any
 
 from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.throttle import Throttle
 from stillwatch.settings.camera import CameraSettings
 from stillwatch_edge.cameras import sensor
 from stillwatch_edge.cameras.buffers import Layout
 from stillwatch_edge.cameras.controls import choose_controls
 from stillwatch_edge.cameras.pi_encoder import PiEncoder
 from stillwatch_edge.cameras.source import Capture, Source, StalledError
-from stillwatch_edge.cameras.throttle import Throttle
 from stillwatch_edge.cameras.view import Flips, View
 
 FIRST_FRAME_TIMEOUT, FRAME_TIMEOUT = 8.0, 2.0

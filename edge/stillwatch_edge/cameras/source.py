@@ -4,10 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
+from stillwatch_edge.cameras.ring_buffer import RingBuffer
+
+if TYPE_CHECKING:
+    from stillwatch_edge.cameras.view import View
 
 KEYFRAME_SECONDS = 1.0  # a clip can only start on a keyframe
 
@@ -16,7 +20,7 @@ class StalledError(SourceError):
     """The camera is there, but its frames have stopped."""
 
 
-class Packet(NamedTuple):
+class EncodedFrame(NamedTuple):
     """One frame of H.264 in Annex B form. Frames are never reordered, and each keyframe carries the headers."""
 
     time: float
@@ -51,6 +55,8 @@ class Capture:
     """How many frames the source itself lost just before this one."""
     encoded: bool = False
     """The source encodes its own H.264, and hands it to `Source.on_packet`."""
+    copied: bool = False
+    """The camera sent this moment compressed, and `Source.packets` has it."""
     release: Callable[[], None] | None = None
     """Gives a borrowed buffer back to the source."""
     larger: Callable[[Frame], LazyPicture] | None = None
@@ -65,9 +71,24 @@ class Capture:
 class Source(ABC):
     live = False
     """Frames come at the source's own pace, and it cannot wait for a slow reader."""
-    on_packet: Callable[[Packet], None] | None = None
+    on_packet: Callable[[EncodedFrame], None] | None = None
     """Set this to have a source with an encoder of its own use it."""
+    packets: RingBuffer | None = None
+    """What the camera sent, neither turned nor blacked out. It may be shown only through `view`."""
+    view: "View"
+    urgent = False
+    """Set by the reader while it wants every frame. At other times, a source may give fewer."""
+    max_silence = 5.0
+    """Seconds without a frame, after which a live source is stalled."""
+
+    @property
+    def trouble(self) -> str | None:
+        """What is wrong although frames come, in a sentence."""
+        return None
 
     @abstractmethod
     def captures(self) -> Generator[Capture, None, None]:
         """Open, deliver until the end, and close. After a SourceError, this is called again."""
+
+    def close(self) -> None:  # noqa: B027
+        """End whatever goes on between openings."""

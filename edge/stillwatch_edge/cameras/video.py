@@ -1,46 +1,123 @@
-"""A video file, a folder of pictures, or an RTSP or HTTP stream."""
+"""A video file, a folder of pictures, or a network stream."""
 
 import logging
 import time
-from collections.abc import Generator
-from dataclasses import replace
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import Any
 
 from stillwatch.errors import SourceError
+from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.throttle import Throttle
 from stillwatch.settings.camera import CameraSettings
-from stillwatch.video import open_video
-from stillwatch_edge.cameras.source import Capture, Source
+from stillwatch.system.units import KIB
+from stillwatch.video.containers import has_presentation_times
+from stillwatch.video.decoded import DecodedVideo
+from stillwatch.video.demuxer import Demuxer
+from stillwatch.video.factory import open_source
+from stillwatch.video.packets import COPIED_CODECS
+from stillwatch_edge.cameras.clip_source import ClipSource
+from stillwatch_edge.cameras.copier import Copier
+from stillwatch_edge.cameras.lag import LagLimiter
+from stillwatch_edge.cameras.ring_buffer import RingBuffer
+from stillwatch_edge.cameras.source import Capture, Source, StalledError
 from stillwatch_edge.cameras.view import View
+
+CALM_RATE = 5.0  # frames a second that are analysed of a stream, unless the reader asks for all
+MAX_RESTING_PACKET = 96 * KIB  # larger ones could overflow the socket's buffer while nobody reads it
+PICTURE_SECONDS = 2.0  # of the large stream, for a picture of a frame that has waited for the reader
 
 log = logging.getLogger(__name__)
 
 
 class VideoSource(Source):
     def __init__(self, settings: CameraSettings, view: View) -> None:
+        self.view, self.packets = view, RingBuffer(PICTURE_SECONDS)
         self._settings = settings
-        self._view = view
+        self._clip_source: ClipSource | None = None
         self._latest: tuple[float, float] | None = None  # the last frame's time, and when it was read
+        self._threads: int | None = 1  # for a stream; more cost processor time, so they wait until they are needed
+        self._largest_packet = 0
+
+    @property
+    def trouble(self) -> str | None:
+        return self._clip_source.trouble if self._clip_source else None
 
     def captures(self) -> Generator[Capture, None, None]:
-        damage = yield from self._play()
-        if self.live:
-            raise SourceError("the stream has ended; check the camera and the network")
-        if damage:
+        if self._settings.clip_source and not self._clip_source:
+            assert self.packets
+            self._clip_source = ClipSource(self._settings, self.view, self.packets)
+        if damage := (yield from self._play()):
             log.warning("%s", damage)
         while self._settings.loop:
             yield from self._play()
 
+    def close(self) -> None:
+        if self._clip_source:
+            self._clip_source.close()
+
     def _play(self) -> Generator[Capture, None, str | None]:
-        with open_video(self._settings.source) as video:
-            self.live = video.live
-            shift = None
-            for frame in video:
-                if shift is None:
-                    shift = self._resume_at(1 / (video.rate or self._settings.rate)) - frame.time
-                self._latest = frame.time + shift, time.monotonic()
-                yield self._view.capture(replace(frame, time=frame.time + shift))
-            if shift is None:
-                raise SourceError("the source holds no frames; check that it plays")
-            return video.damage
+        settings = self._settings
+        sound = settings.sound and not settings.clip_source
+        opened = open_source(settings.source, sound=sound, certificate=settings.source_certificate)
+        with closing(opened):
+            self.live, start = opened.live, self._resume_at(1 / opened.rate)
+            if self._clip_source:
+                self._clip_source.rewind(start)
+            if not isinstance(opened, Demuxer):
+                yield from (self._capture(frame, start) for frame in opened)
+                return opened.damage
+            self.max_silence = opened.timeout if opened.segmented and opened.timeout else Source.max_silence
+            video = DecodedVideo(opened, threads=self._threads if self.live else None)
+            try:
+                yield from self._decode(opened, video, start)
+            except SourceError:
+                if not opened.stalled:
+                    raise
+        if opened.stalled:
+            raise StalledError(f"{opened.name} gives no frames: {opened.read_error}; check the camera and the network")
+        if self.live:
+            raise SourceError("the stream has ended; check the camera and the network")
+        return video.damage
+
+    def _decode(self, demuxer: Demuxer, video: DecodedVideo, start: float) -> Iterator[Capture]:
+        timed = has_presentation_times(demuxer.container)
+        copies = timed and not self._clip_source and demuxer.video.codec_context.name in COPIED_CODECS
+        copier = Copier(demuxer, self.packets if copies else None, start)
+        limiter = LagLimiter(lambda: self._use_every_core(video))
+        packets = copier.copy(video.packets()) if timed or self.live else video.packets()
+        if self.live:
+            video.throttle = Throttle(self._settings.rate)
+            packets = limiter.limit(self._measured(packets), lambda: copier.clock.latest if timed else 0.0)
+        for frame in video.decode(packets):
+            capture = self._capture(frame, (video.clock.origin or 0.0) if timed else start)
+            capture.missed, limiter.dropped = limiter.dropped, 0
+            if self._clip_source and self._clip_source.keep_up(frame.time, copier.arrivals):
+                capture.copied, capture.larger = True, self._clip_source.picture
+            elif copies and self.packets and not video.turns:
+                capture.copied = self.packets.latest is not None
+            yield capture
+            if video.throttle:  # a clip that is encoded from these frames needs them all
+                calm = capture.copied and not self.urgent
+                video.throttle.rate = min(self._settings.rate, CALM_RATE) if calm else self._settings.rate
+                if timed and self._largest_packet < MAX_RESTING_PACKET:
+                    # Waking once for several frames is cheaper than once for each, and delays none that is analysed.
+                    due = video.throttle.due + (video.clock.origin or 0.0) + copier.arrivals.offset
+                    limiter.rest(min(due - time.monotonic(), 1 / CALM_RATE))
+
+    def _measured(self, packets: Iterator[Any]) -> Iterator[Any]:
+        for packet in packets:
+            self._largest_packet = max(self._largest_packet, packet.size)
+            yield packet
+
+    def _use_every_core(self, video: DecodedVideo) -> None:
+        self._threads = None
+        video.use_every_core()
+
+    def _capture(self, frame: Frame, shift: float) -> Capture:
+        frame.time += shift
+        self._latest = frame.time, time.monotonic()
+        return self.view.capture(frame)
 
     def _resume_at(self, step: float) -> float:
         """The time of the first frame after reopening, so that frame times stay monotonic and include any outage."""

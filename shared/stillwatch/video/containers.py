@@ -1,8 +1,10 @@
 """Opens a file or stream with FFmpeg and reads its header. Works with PyAV 10 and later."""
 
+import errno
 import math
 import time
 import warnings
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -12,16 +14,18 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from stillwatch.errors import SourceError
+from stillwatch.system.units import MIB
+from stillwatch.video import tls
 from stillwatch.video.source import DEFAULT_RATE
 
 _RAW_FORMATS = {"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe"}  # FFmpeg makes up their timestamps
 _TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}  # FFmpeg would draw a text file as a terminal shows it
-_TIMED_OUT = "no answer in time"
+TIMED_OUT = "no answer in time"
 _COVER_ART = 0x400  # FFmpeg's AV_DISPOSITION_ATTACHED_PIC
 _OPTIONS = {
     "framerate": str(DEFAULT_RATE),  # for a raw stream that states none
-    "rtsp_transport": "tcp",  # over UDP, each lost packet smears the picture, which looks like motion
-    "allowed_media_types": "video",
+    "rtsp_flags": "prefer_tcp",  # over UDP, each lost packet smears the picture, which looks like motion
+    "buffer_size": str(4 * MIB),  # for UDP, where a keyframe comes in one burst; the system may grant less
 }
 # Older PyAV refuses a file whose title is not UTF-8, unless told otherwise.
 _LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(InputContainer, "metadata_errors") else {}
@@ -29,16 +33,25 @@ _LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(In
 warnings.filterwarnings("ignore", "The demuxer did not use these options")  # each format takes only some of them
 
 
-def open_container(source: str | Path, name: str, timeout: float | None) -> tuple[InputContainer, VideoStream]:
+def open_container(
+    source: str | Path, name: str, timeout: float | None, sound: bool = False, certificate: Path | None = None
+) -> tuple[InputContainer, VideoStream]:
     """Open a URL (str) or a file (Path). Errors use `name` and never chain FFmpeg's own, which quote the URL."""
     # An absolute path cannot be taken for a protocol, as "12:30.mp4" would be.
     address = source if isinstance(source, str) else str(source.absolute())
+    options = _OPTIONS | {"allowed_media_types": "video+audio" if sound else "video"}
+    if isinstance(source, Path):
+        _refuse_zeros(source)
+    elif certificate:
+        options |= tls.trust_options(source, name, certificate, timeout)
     deadline = time.monotonic() + (timeout or math.inf)
     try:
         # As plain `options`, these crash older PyAV on formats that declare their streams late, such as FLV.
-        container = av.open(address, "r", container_options=dict(_OPTIONS), timeout=timeout, **_LENIENT_METADATA)
+        container = av.open(address, "r", container_options=options, timeout=timeout, **_LENIENT_METADATA)
     except av.FFmpegError as error:
         timed_out = time.monotonic() >= deadline  # RTSP reports a timeout as invalid data
+        if isinstance(source, str) and error.errno == errno.EIO and not certificate:
+            tls.check_certificate(source, name, timeout)
         problem = _stream_problem(name, error, timed_out) if isinstance(source, str) else _file_problem(source, error)
     else:
         streams = [stream for stream in container.streams.video if _is_video(stream)]
@@ -49,13 +62,22 @@ def open_container(source: str | Path, name: str, timeout: float | None) -> tupl
     raise SourceError(problem)
 
 
+def _refuse_zeros(path: Path) -> None:
+    """A recorder that loses power can leave gigabytes of zeros, which FFmpeg would read into memory as one frame."""
+    with suppress(OSError):  # FFmpeg names the cause
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(MIB) == bytes(MIB):
+                    raise SourceError(f"{path} begins with nothing but zeros; record or copy it again")
+
+
 def _is_video(stream: VideoStream) -> bool:
     disposition = getattr(stream, "disposition", 0)  # absent, a Flag or a number, by PyAV version
     return stream.codec_context is not None and not getattr(disposition, "value", disposition) & _COVER_ART
 
 
 def reason(error: av.FFmpegError) -> str:
-    return _TIMED_OUT if isinstance(error, av.error.ExitError) else str(error.strerror)
+    return TIMED_OUT if isinstance(error, av.error.ExitError) else str(error.strerror)
 
 
 def _stream_problem(name: str, error: av.FFmpegError, timed_out: bool) -> str:
@@ -64,7 +86,7 @@ def _stream_problem(name: str, error: av.FFmpegError, timed_out: bool) -> str:
     if isinstance(error, av.error.InvalidDataError) and not timed_out:
         return f"{name} did not send video; use the address of the stream itself, not of the camera's web page"
     return (
-        f"cannot open {name}: {_TIMED_OUT if timed_out else reason(error)}; check the address and that the camera is on"
+        f"cannot open {name}: {TIMED_OUT if timed_out else reason(error)}; check the address and that the camera is on"
     )
 
 
@@ -85,8 +107,13 @@ def has_timestamps(container: InputContainer) -> bool:
     return container.format.name not in _RAW_FORMATS
 
 
+def has_presentation_times(container: InputContainer) -> bool:
+    return has_timestamps(container) and container.format.name != "avi"
+
+
 def is_endless(container: InputContainer) -> bool:
-    return not container.duration and (container.size or 0) <= 0
+    """For HLS, the size is the playlist's."""
+    return not container.duration and ("hls" in container.format.name or (container.size or 0) <= 0)
 
 
 def duration(container: InputContainer, stream: VideoStream) -> float | None:

@@ -1,8 +1,9 @@
 """The interface of every video reader."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from types import MappingProxyType
 from typing import Self
 
 from stillwatch.imaging.frame import Frame
@@ -27,6 +28,8 @@ class Video(ABC):
     """Seconds."""
     sample_aspect_ratio: Fraction = Fraction(1)
     """The sample aspect ratio: a pixel's width over its height. Known once a frame has been read."""
+    metadata: Mapping[str, str] = MappingProxyType({})
+    """The container's tags, such as `creation_time`."""
     damage: str | None = None
     """Once the frames have run out: a sentence on what could not be read, or None if all was well."""
 

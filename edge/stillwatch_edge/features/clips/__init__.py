@@ -1,6 +1,6 @@
-"""An MP4 clip of each event, from a little before it.
+"""A clip of each event, from a little before it, as fragmented MP4 that is journalled while the event goes on.
 
-Video is encoded all the time, since the seconds before an event would not fit in memory in any other form.
+The seconds before an event fit in memory only when compressed, so a source that sends raw frames is encoded all day.
 """
 
 from stillwatch_edge.features.clips.feature import Clips

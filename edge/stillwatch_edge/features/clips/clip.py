@@ -1,65 +1,80 @@
-"""One clip: packets collected in a spooled file, then muxed into MP4 without re-encoding."""
+"""One clip: packets queue up on the thread that reads them, and are muxed and journalled on a worker."""
 
-from bisect import bisect_right
-from pathlib import Path
-from tempfile import SpooledTemporaryFile
-from typing import Any, BinaryIO, cast
+from collections import deque
+from collections.abc import Callable, Iterator
 
 import av
 
-from stillwatch_edge.cameras import Packet
+from stillwatch.system.units import MIB
+from stillwatch.video.fragments import FragmentWriter
+from stillwatch.video.packets import Packet, Track
+from stillwatch_edge.cameras.ring_buffer import MAX_BYTES
+from stillwatch_edge.features.clips.encoder import Transcoder
+from stillwatch_edge.features.clips.pieces import PieceWriter
 
-SPOOL_MEMORY = 3 << 20  # a short clip reaches the card once, in the journal; a long one spills into a temporary file
-_INDEX_BYTES, _INDEX_BYTES_PER_FRAME = 4096, 32
+MAX_WAITING = MAX_BYTES + 16 * MIB  # a whole lead-in, and more
+TOO_SLOW = "the disk or the processor cannot keep up; use a faster card, or lower width or rate"
 
 
 class Clip:
-    def __init__(self, folder: Path, max_bytes: int, spool_memory: int) -> None:
-        self.truncated = False
-        self._folder, self._spool_memory = folder, spool_memory
-        self._bytes_left = max_bytes
-        self._spool = self._new_spool()
-        self._times: list[float] = []
-
-    @property
-    def start(self) -> float | None:
-        """The time of its first frame."""
-        return self._times[0] if self._times else None
+    def __init__(
+        self,
+        open_pieces: Callable[[float], PieceWriter],
+        transcoder: Transcoder | None,
+        *,
+        not_before: float,
+        rate: float,
+        max_bytes: int,
+    ) -> None:
+        """`open_pieces` is given the time of the first frame. With a transcoder, no packet of video is copied."""
+        self.fault: str | None = None
+        """Why a part of it is missing."""
+        self._cut_short = False
+        self._open_pieces, self._transcoder = open_pieces, transcoder
+        self._not_before, self._rate, self._max_bytes = not_before, rate, max_bytes
+        self._waiting: deque[Packet] = deque()
+        self._bytes_added = self._bytes_taken = 0  # one writer each
+        self._needs_keyframe = True
+        self._sound: Track | None = None
+        self._file: tuple[FragmentWriter, PieceWriter] | None = None
 
     def add(self, packet: Packet) -> None:
-        self.truncated = self.truncated or len(packet.data) > self._bytes_left
-        if not self.truncated and (packet.time > self._times[-1] if self._times else packet.keyframe):
-            self._spool.write(packet.data)
-            self._bytes_left -= len(packet.data) + _INDEX_BYTES_PER_FRAME
-            self._times.append(packet.time)
+        """Once a packet is left out, those up to the next keyframe cannot be decoded."""
+        if self._bytes_added - self._bytes_taken > MAX_WAITING:
+            self._needs_keyframe, self.fault = True, TOO_SLOW
+        elif packet.keyframe and packet.time >= self._not_before:
+            self._needs_keyframe = False
+        if not (self._needs_keyframe or self._cut_short):
+            self._sound = packet.track if packet.track.is_sound else self._sound
+            self._bytes_added += len(packet.data)
+            self._waiting.append(packet)
 
-    def to_mp4(self, until: float) -> BinaryIO:
-        """The frames up to this time, and at least the first, as a file for the caller to close."""
-        times = self._times[: max(1, bisect_right(self._times, until))]
-        # With room kept for the index at the front, a browser plays the clip before it has all of it.
-        options = {"moov_size": str(_INDEX_BYTES + _INDEX_BYTES_PER_FRAME * len(times))}
-        file = self._new_spool()
-        self._spool.seek(0)
-        with (
-            av.open(self._spool, "r", "h264", options={"probesize": "32"}) as bare,  # probe one frame only
-            av.open(file, "w", "mp4", options=options) as mp4,
-        ):
-            stream = _copy_stream(mp4, bare.streams.video[0])
-            for seconds, packet in zip(times, bare.demux(), strict=False):
-                packet.pts = packet.dts = round((seconds - times[0]) / packet.time_base)
-                packet.stream = stream
-                mp4.mux(packet)
-        return file
+    def write(self, *, last: bool = False) -> None:
+        """Journal what is waiting. This waits for the disk."""
+        try:
+            self._write_waiting(last)
+        except av.FFmpegError as error:
+            self._cut_short, self.fault = True, f"FFmpeg cannot store this video ({error.strerror})"
+        if self._file and (last or self._cut_short):
+            (muxer, pieces), self._file = self._file, None
+            pieces.write(muxer.close(), last=True)
 
-    def close(self) -> None:
-        self._spool.close()
+    def _write_waiting(self, last: bool) -> None:
+        packets = self._take_waiting()
+        for packet in self._transcoder.convert(packets, last=last) if self._transcoder else packets:
+            if self._cut_short:
+                return
+            if self._file is None and packet.keyframe:
+                # A track of sound is added only if some has come: the muxer would wait for it for ever.
+                self._file = FragmentWriter(packet, self._sound, self._rate), self._open_pieces(packet.time)
+            if self._file:
+                muxer, pieces = self._file
+                pieces.write(muxer.write(packet))
+                if pieces.size > self._max_bytes:
+                    self._cut_short, self.fault = True, "it was cut short; raise journal.clips"
 
-    def _new_spool(self) -> BinaryIO:
-        return cast(BinaryIO, SpooledTemporaryFile(self._spool_memory, dir=str(self._folder)))
-
-
-def _copy_stream(container: Any, template: Any) -> Any:
-    if hasattr(container, "add_stream_from_template"):
-        # Unless it is opaque, PyAV 14 opens an encoder, and writes that one's header in place of the stream's own.
-        return container.add_stream_from_template(template, opaque=True)
-    return container.add_stream(template=template)  # PyAV before 14
+    def _take_waiting(self) -> Iterator[Packet]:
+        while self._waiting and not self._cut_short:
+            packet = self._waiting.popleft()
+            self._bytes_taken += len(packet.data)
+            yield packet

@@ -1,5 +1,6 @@
-"""H.264 in software, for sources that have no encoder of their own."""
+"""H.264 in software, for sources that have no encoder of their own, and for video that may not be copied."""
 
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -8,9 +9,12 @@ from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
 from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.throttle import Throttle
+from stillwatch.settings.camera import CameraSettings
+from stillwatch.video.packets import Packet, PacketDecoder, Track
 from stillwatch.video.planes import to_picture
-from stillwatch_edge.cameras import Packet
 from stillwatch_edge.cameras.source import KEYFRAME_SECONDS, bit_rate
+from stillwatch_edge.cameras.view import View
 
 _TICK = Fraction(1, 1_000_000)
 
@@ -38,10 +42,44 @@ class SoftwareEncoder:
         }
         self._reformatter = VideoReformatter()
         self._keyframe_due = first.time
+        self._track: Track | None = None
 
-    def encode(self, frame: Frame) -> list[Packet]:
+    def encode(self, frame: Frame) -> Iterator[Packet]:
         picture = self._reformatter.reformat(to_picture(frame.in_video_range()), self._codec.width, self._codec.height)
         picture.pts, picture.time_base = round(frame.time / _TICK), _TICK
         if frame.time >= self._keyframe_due:  # by time, as a source may be far slower than its nominal rate
             picture.pict_type, self._keyframe_due = PictureType.I, frame.time + KEYFRAME_SECONDS
-        return [Packet(frame.time, bytes(packet), packet.is_keyframe) for packet in self._codec.encode(picture)]
+        for packet in self._codec.encode(picture):
+            self._track = self._track or Track.of_h264(bytes(packet))
+            yield Packet(frame.time, bytes(packet), packet.is_keyframe, self._track)
+
+
+class Transcoder:
+    """Decodes a camera's packets, turns and blacks out the frames, and encodes them. It runs only during an event."""
+
+    def __init__(self, view: View, settings: CameraSettings, start: float) -> None:
+        """Frames before `start` are only decoded."""
+        self._view, self._settings, self._start = view, settings, start
+        self._throttle = Throttle(settings.rate)
+        self._track: Track | None = None
+        self._decoder: PacketDecoder | None = None
+        self._encoder: SoftwareEncoder | None = None
+
+    def convert(self, packets: Iterable[Packet], *, last: bool) -> Iterator[Packet]:
+        for packet in packets:
+            if packet.track.is_sound:
+                yield packet
+                continue
+            if packet.track is not self._track:  # the camera has reconnected, perhaps with another size
+                yield from self._encode(None)
+                self._track, self._decoder = packet.track, PacketDecoder(packet.track)
+            yield from self._encode(packet)
+        if last:
+            yield from self._encode(None)
+
+    def _encode(self, packet: Packet | None) -> Iterator[Packet]:
+        for frame in self._decoder.decode(packet) if self._decoder else ():
+            if frame.time >= self._start and self._throttle.admits(frame.time):
+                shown = self._view.apply(frame)
+                self._encoder = self._encoder or SoftwareEncoder(shown, self._settings.width, self._settings.rate)
+                yield from self._encoder.encode(shown)

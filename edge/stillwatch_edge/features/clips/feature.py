@@ -1,125 +1,152 @@
-"""Records a clip of each event. One worker encodes and assembles it, and another muxes and journals it."""
+"""Records a clip of each event: from the camera's own packets if it sends any, and otherwise from an encoder."""
 
 import logging
-from contextlib import closing
+import math
+from collections.abc import Callable
 from functools import partial
-
-import av
 
 from stillwatch.events.result import Result
 from stillwatch.events.rules import LOOKBACK_MS
 from stillwatch.events.types import Event
 from stillwatch.imaging.frame import Frame
-from stillwatch_edge.cameras import Capture, Packet
-from stillwatch_edge.cameras.throttle import Throttle
+from stillwatch.imaging.throttle import Throttle
+from stillwatch.system.units import MIB
+from stillwatch.video.packets import COPIED_CODECS, Packet, Track
+from stillwatch_edge.cameras import Capture, EncodedFrame
+from stillwatch_edge.cameras.ring_buffer import RingBuffer
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.worker import Worker
-from stillwatch_edge.features.clips.clip import SPOOL_MEMORY, Clip
-from stillwatch_edge.features.clips.encoder import SoftwareEncoder
-from stillwatch_edge.features.clips.records import record_clip
-from stillwatch_edge.features.clips.ring_buffer import RingBuffer
+from stillwatch_edge.features.clips.clip import TOO_SLOW, Clip
+from stillwatch_edge.features.clips.encoder import SoftwareEncoder, Transcoder
+from stillwatch_edge.features.clips.pieces import PieceWriter
 from stillwatch_edge.features.feature import Feature
 
-LEAD_IN, LEAD_OUT = 3.0, 2.0
-MAX_CLIP = 256 << 20
-MAX_WAITING_PIXELS, MAX_WAITING_PACKETS, MAX_WAITING_CLIPS = 8_000_000, 300, 6
+MAX_CLIP = 900 * MIB  # the protocol's limit, less room for the last fragments
+WRITE_INTERVAL = 0.5  # seconds
+MAX_WAITING_PIXELS, MAX_WAITING_CLIPS = 8_000_000, 6
 
 log = logging.getLogger(__name__)
 
 
 class Clips(Feature):
-    def __init__(self, context: Context, *, max_bytes: int = MAX_CLIP, spool_memory: int = SPOOL_MEMORY) -> None:
-        self._context, self._max_bytes, self._spool_memory = context, max_bytes, spool_memory
+    def __init__(self, context: Context, *, max_bytes: int = MAX_CLIP) -> None:
+        self._context, self._source = context, context.camera.source
+        self._max_bytes = min(max_bytes, context.settings.journal.clips // 2)
+        self._encoding, self._writing = Worker("clip encoder"), Worker("clip writer")
         self._throttle = Throttle(context.settings.rate)
-        self._assembler, self._saver = Worker("clip assembler"), Worker("clip saver")
-        self._needs_keyframe = False
-        # Only the assembler's thread uses these.
-        self._encoder: SoftwareEncoder | None = None
-        self._buffer = RingBuffer()
-        self._clip: Clip | None = None
+        self._encoded = RingBuffer()
+        """What this machine has encoded, from frames that were already turned and blacked out."""
+        self._open: tuple[Clip, RingBuffer] | None = None
+        self._armed_at: float | None = -math.inf  # a frame's time; None while disarmed
+        self._write_due = -math.inf
+        self._encoder: SoftwareEncoder | None = None  # only the encoding worker changes it
+        self._source_track: Track | None = None
 
     def start(self) -> None:
         self.changed()
 
     def changed(self) -> None:
-        """A disarmed camera encodes nothing, and so nothing from that time shows in a later clip."""
-        self._context.camera.source.on_packet = self._take_packet if self._context.armed else None
-        if not self._context.armed:
-            self._assembler.submit(self._reset)
+        """A disarmed camera encodes nothing, and nothing from that time shows in a later clip."""
+        context = self._context
+        self._source.on_packet = self._take_encoded if context.armed else None
+        if not context.armed:
+            self._armed_at = None
+            self._encoding.submit(self._drop_encoder)
+        # When an event is reported, its start is dated back to when the object appeared.
+        dated_back = context.settings.least_duration + LOOKBACK_MS / 1000
+        for buffer in filter(None, (self._encoded, self._source.packets)):
+            buffer.seconds = context.settings.lead_in + dated_back + 1
 
     def frame(self, capture: Capture, result: Result) -> None:
-        if self._context.armed and not capture.encoded and self._throttle.admits(capture.frame.time):
+        seconds = capture.frame.time
+        if not self._context.armed:
+            return
+        if self._armed_at is None:
+            self._armed_at = seconds
+        copying = capture.copied and (not self._open or self._open[1] is not self._encoded)
+        if copying and self._encoder and not self._encoding.backlog:  # the larger stream is back
+            self._encoding.submit(self._drop_encoder)
+        if not (copying or capture.encoded) and self._throttle.admits(seconds):
             picture = capture.picture()
-            if self._assembler.backlog * picture.luma.size < MAX_WAITING_PIXELS:
-                self._assembler.submit(partial(self._encode, picture))
+            if self._encoding.backlog * picture.luma.size < MAX_WAITING_PIXELS:
+                self._encoding.submit(partial(self._encode, picture))
+        if self._open and seconds >= self._write_due and not self._writing.backlog:
+            self._write_due = seconds + WRITE_INTERVAL
+            self._writing.submit(partial(self._write, self._open[0]))
 
     def event(self, event: Event, event_id: str) -> None:
         if event.phase == "start":
-            self._assembler.submit(partial(self._begin, event))
-        elif event.phase == "end":
-            self._assembler.submit(partial(self._end, event, event_id))
+            self._begin(event, event_id)
+        elif event.phase == "end" and self._open:
+            (clip, buffer), self._open = self._open, None
+            self._after_encoding(buffer, partial(self._end, clip, buffer))
 
     def stop(self) -> None:
-        self._context.camera.source.on_packet = None
-        self._assembler.finish()
-        self._saver.finish()
+        self._source.on_packet = None
+        self._encoding.finish()
+        self._writing.finish()
 
-    def _take_packet(self, packet: Packet) -> None:
-        """Once a packet is left out, those up to the next keyframe cannot be decoded."""
-        overloaded = self._assembler.backlog >= MAX_WAITING_PACKETS
-        self._needs_keyframe = overloaded or (self._needs_keyframe and not packet.keyframe)
-        if not self._needs_keyframe:
-            self._assembler.submit(partial(self._add, packet))
+    def _begin(self, event: Event, event_id: str) -> None:
+        context, settings = self._context, self._context.settings
+        if self._writing.backlog > MAX_WAITING_CLIPS:
+            return self._report(f"a clip was lost: {TOO_SLOW}")
+        assert context.capture
+        buffer = (context.capture.copied and self._source.packets) or self._encoded
+        offset, armed_at = buffer.offset, context.capture.frame.time if self._armed_at is None else self._armed_at
+        start = max(event.started - settings.lead_in, armed_at) - offset
+        transcoder = None if self._may_copy(buffer) else Transcoder(self._source.view, settings, start)
+        clip = Clip(
+            lambda first: PieceWriter(context, event_id, first + offset - event.started),
+            transcoder,
+            not_before=-math.inf if transcoder else armed_at - offset,
+            rate=settings.rate,
+            max_bytes=self._max_bytes,
+        )
+        self._open = clip, buffer
+        return self._after_encoding(buffer, partial(buffer.follow, start, clip.add))
 
-    def _reset(self) -> None:
-        self._encoder, self._buffer = None, RingBuffer()
+    def _may_copy(self, buffer: RingBuffer) -> bool:
+        """The camera's own packets show what the privacy zones hide, and are not turned."""
+        if buffer is self._encoded:
+            return True
+        newest = buffer.group_at(math.inf)
+        return not self._source.view.alters and newest is not None and newest.packets[0].track.codec in COPIED_CODECS
+
+    def _after_encoding(self, buffer: RingBuffer, job: Callable[[], None]) -> None:
+        """Run a job when the buffer has every frame so far."""
+        if buffer is self._encoded:
+            self._encoding.submit(job)
+        else:
+            job()
+
+    def _end(self, clip: Clip, buffer: RingBuffer) -> None:
+        buffer.unfollow()
+        self._writing.submit(partial(self._write, clip, last=True))
+
+    def _write(self, clip: Clip, *, last: bool = False) -> None:
+        clip.write(last=last)
+        if clip.fault:
+            self._report(f"the last clip is not whole: {clip.fault}")
+        elif last:
+            self.trouble = None
+
+    def _report(self, trouble: str) -> None:
+        if trouble != self.trouble:
+            log.warning("%s", trouble)
+        self.trouble = trouble
+
+    def _take_encoded(self, frame: EncodedFrame) -> None:
+        """On the thread of the source's encoder."""
+        if frame.keyframe and not self._source_track:
+            self._source_track = Track.of_h264(frame.data)
+        if self._source_track:
+            self._encoded.add(Packet(*frame, self._source_track))
 
     def _encode(self, picture: Frame) -> None:
         settings = self._context.settings
         self._encoder = self._encoder or SoftwareEncoder(picture, settings.width, settings.rate)
         for packet in self._encoder.encode(picture):
-            self._add(packet)
+            self._encoded.add(packet)
 
-    def _add(self, packet: Packet) -> None:
-        # When an event is reported, its start is dated back to when the object appeared.
-        dated_back = self._context.settings.least_duration + LOOKBACK_MS / 1000
-        self._buffer.add(packet, keep=LEAD_IN + dated_back + 1)
-        self._extend_clip(packet)
-
-    def _begin(self, event: Event) -> None:
-        settings = self._context.settings
-        self._clip = Clip(settings.state_folder, min(self._max_bytes, settings.journal.clips // 2), self._spool_memory)
-        for packet in self._buffer.since(event.started - LEAD_IN):
-            self._extend_clip(packet)
-
-    def _extend_clip(self, packet: Packet) -> None:
-        if clip := self._clip:
-            try:
-                clip.add(packet)
-            except OSError as error:
-                self._clip = None
-                self._report_loss(f"{error.strerror}; check the disk of {self._context.settings.state_folder}")
-                clip.close()
-
-    def _end(self, event: Event, event_id: str) -> None:
-        clip, self._clip = self._clip, None
-        if clip and self._saver.backlog < MAX_WAITING_CLIPS:
-            self._saver.submit(partial(self._save, clip, event, event_id))
-        elif clip:
-            self._report_loss("the disk cannot keep up; use a faster card, or lower width or rate")
-            clip.close()
-
-    def _save(self, clip: Clip, event: Event, event_id: str) -> None:
-        try:
-            with closing(clip):
-                if clip.start is not None:
-                    with clip.to_mp4(until=event.started + event.duration + LEAD_OUT) as mp4:
-                        record_clip(self._context, event_id, round(clip.start - event.started, 3), mp4)
-        except (OSError, av.FFmpegError) as error:
-            self._report_loss(f"{error.strerror}; check the disk of {self._context.settings.state_folder}")
-        else:
-            self.trouble = "the last clip was cut short; raise journal.clips" if clip.truncated else None
-
-    def _report_loss(self, cause: str) -> None:
-        self.trouble = f"a clip was lost: {cause}"
-        log.warning("%s", self.trouble)
+    def _drop_encoder(self) -> None:
+        self._encoder = None

@@ -1,0 +1,128 @@
+"""The second, larger stream of a camera. Its packets are kept, and decoded only when somebody wants a picture."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from stillwatch.errors import SourceError
+from stillwatch.imaging.frame import Frame
+from stillwatch.settings.camera import CameraSettings, source_kind
+from stillwatch.video.containers import has_presentation_times
+from stillwatch.video.demuxer import Demuxer
+from stillwatch.video.factory import open_source
+from stillwatch.video.packets import PacketDecoder
+from stillwatch_edge.cameras.camera import MAX_RETRY_DELAY, MIN_RETRY_DELAY
+from stillwatch_edge.cameras.copier import Arrivals, Copier
+from stillwatch_edge.cameras.ring_buffer import Group, RingBuffer
+from stillwatch_edge.cameras.source import LazyPicture
+from stillwatch_edge.cameras.view import View
+
+MAX_DELAY = 3.0  # seconds behind the analysed stream, after which this one counts as lost
+READ_AHEAD = 0.5  # seconds of a file, for its B-frames
+PICTURE_TIMEOUT, PICTURE_POLL = 1.0, 0.03
+MAX_MISMATCH = 0.25  # seconds between a frame and its counterpart
+
+log = logging.getLogger(__name__)
+
+
+class ClipSource:
+    """A stream is read on a thread of its own, and reopened when it fails. A file is read as the other one plays."""
+
+    def __init__(self, settings: CameraSettings, view: View, buffer: RingBuffer) -> None:
+        assert settings.clip_source
+        self.trouble: str | None = None
+        self._address, self._settings, self._view, self._buffer = settings.clip_source, settings, view, buffer
+        self._live = source_kind(self._address) == "stream"
+        self._copier: Copier | None = None
+        self._file: Iterator[Any] | None = None
+        self._closing = threading.Event()
+        self._decoding = threading.Lock()  # one at a time, as a decoder for large frames takes tens of megabytes
+        if self._live:
+            threading.Thread(target=self._keep_reading, name="clip source", daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+
+    def rewind(self, start: float) -> None:
+        """The analysed file is played from its beginning, which has this time."""
+        if not self._live:
+            self._file = self._read(self._open(), start)
+
+    def keep_up(self, seconds: float, arrivals: Arrivals) -> bool:
+        """Line up with the analysed stream, which is at this time. Returns whether this stream is there too."""
+        buffer, copier = self._buffer, self._copier
+        if self._file:
+            while next(self._file, None) and self._copier and self._copier.clock.latest < seconds + READ_AHEAD:
+                pass
+        elif copier and math.isfinite(offset := copier.arrivals.offset - arrivals.offset):
+            buffer.offset = offset  # the two clocks start anywhere, but both streams show what is happening now
+        latest = buffer.latest
+        return latest is not None and latest + buffer.offset > seconds - MAX_DELAY
+
+    def picture(self, frame: Frame) -> LazyPicture:
+        seconds = frame.time - self._buffer.offset
+        return LazyPicture(frame.time, partial(self._decode, frame, seconds, self._buffer.group_at(seconds)))
+
+    def _decode(self, small: Frame, seconds: float, kept: Group | None) -> Frame:
+        deadline = time.monotonic() + PICTURE_TIMEOUT
+        while self._live and (self._buffer.latest or 0) < seconds + MAX_MISMATCH and time.monotonic() < deadline:
+            time.sleep(PICTURE_POLL)
+        if not (group := self._buffer.group_at(seconds + 0.01) or kept):
+            return small
+        video = [packet for packet in group.packets[:] if not packet.track.is_sound]
+        count, wanted = min(enumerate(video, 1), key=lambda each: abs(each[1].time - seconds))
+        if abs(wanted.time - seconds) <= MAX_MISMATCH:
+            with self._decoding:
+                for frame in PacketDecoder(wanted.track).decode_all(video[:count]):
+                    if abs(frame.time - wanted.time) < 0.001:
+                        frame.time = small.time
+                        return self._view.apply(frame)
+        return small
+
+    def _open(self) -> Demuxer:
+        settings = self._settings
+        try:
+            demuxer = open_source(self._address, sound=settings.sound, certificate=settings.source_certificate)
+        except SourceError as error:
+            raise SourceError(f"clip_source: {error}") from None
+        if isinstance(demuxer, Demuxer) and (demuxer.live if self._live else has_presentation_times(demuxer.container)):
+            return demuxer
+        demuxer.close()
+        raise SourceError(f"clip_source: {demuxer.name} is neither a live stream nor a file such as MP4; name one")
+
+    def _read(self, demuxer: Demuxer, start: float) -> Iterator[Any]:
+        with closing(demuxer):
+            self._copier = Copier(demuxer, self._buffer, start)
+            yield from self._copier.copy(demuxer.packets())
+
+    def _keep_reading(self) -> None:
+        delay = MIN_RETRY_DELAY
+        while True:
+            opened = time.monotonic()
+            try:
+                return self._read_stream()
+            except SourceError as error:
+                trouble = f"{error}; until then, clips and snapshots come from source"
+                if trouble != self.trouble:
+                    log.warning("%s", trouble)
+                self.trouble = trouble
+            if time.monotonic() - opened > 2 * MAX_RETRY_DELAY:
+                delay = MIN_RETRY_DELAY
+            if self._closing.wait(delay):
+                return None
+            delay = min(2 * delay, MAX_RETRY_DELAY)
+
+    def _read_stream(self) -> None:
+        demuxer, start = self._open(), 0.0
+        if self._copier and math.isfinite(self._copier.arrivals.offset):  # times go on, and include the outage
+            start = max(self._copier.clock.latest + 1 / demuxer.rate, time.monotonic() - self._copier.arrivals.offset)
+        for _ in self._read(demuxer, start):
+            self.trouble = None
+            if self._closing.is_set():
+                return
+        raise SourceError(f"clip_source: {demuxer.name} has stopped; check the camera and the network")

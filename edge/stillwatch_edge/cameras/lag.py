@@ -1,0 +1,63 @@
+"""Keeps the reader of a live stream current. Left alone, a slow one falls ever further behind, and drops nothing."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+WINDOW = 1.0  # seconds
+MIN_WAITING = 0.25  # of a window; a reader that waits for the network as much as this is not behind
+SLOW_LAG, MAX_LAG = 0.3, 2.0  # seconds
+BLOCKED_READ, CAUGHT_UP = 0.005, 0.15  # seconds: a read that found nothing waiting, and the sum of such reads
+
+
+class LagLimiter:
+    """Lag builds up while the reader is busy and the stream's clock advances less than the machine's.
+
+    Counting only busy time means that a camera with a wrong clock, or a network that stutters, shows no lag.
+    """
+
+    def __init__(
+        self, on_slow: Callable[[], None], clock: Callable[[], float] = time.monotonic, sleep: Any = time.sleep
+    ) -> None:
+        """`on_slow` is the chance to decode faster, before anything is dropped."""
+        self.dropped = 0
+        self._on_slow, self._clock, self._sleep = on_slow, clock, sleep
+        self._lag = self._waited = 0.0
+        self._window: tuple[float, float] | None = None  # its start, on the machine's clock and on the stream's
+
+    def rest(self, seconds: float) -> None:
+        """Sleep, which counts as waiting for the network."""
+        if seconds > 0:
+            self._sleep(seconds)
+            self._waited += seconds
+
+    def limit(self, packets: Iterable[Any], stream_time: Callable[[], float]) -> Iterator[Any]:
+        """The packets; but after too much lag, none until the stream is current again and at a keyframe."""
+        blocked: float | None = None  # for how long reads have waited since the dropping began
+        asked = self._clock()
+        for packet in packets:
+            now = self._clock()
+            if blocked is None and self._measure(now, now - asked, stream_time()) > MAX_LAG:
+                blocked = 0.0
+            elif blocked is not None:
+                blocked += now - asked if now - asked > BLOCKED_READ else 0
+                if blocked >= CAUGHT_UP and packet.is_keyframe:
+                    blocked, self._lag, self._window = None, 0.0, None
+            if blocked is None:
+                yield packet
+            else:
+                self.dropped += 1
+            asked = self._clock()
+
+    def _measure(self, now: float, waited: float, stream_time: float) -> float:
+        if self._window is None:
+            self._window, self._waited = (now, stream_time), 0.0
+            return self._lag
+        self._waited += waited
+        elapsed, advanced = now - self._window[0], stream_time - self._window[1]
+        if elapsed >= WINDOW:
+            self._lag = 0.0 if self._waited > MIN_WAITING * elapsed else max(0.0, self._lag + elapsed - advanced)
+            self._window, self._waited = (now, stream_time), 0.0
+            if self._lag > SLOW_LAG:
+                self._on_slow()
+        return self._lag
