@@ -16,8 +16,10 @@ from stillwatch_edge.features.feature import Feature
 from stillwatch_edge.features.registry import Registry
 
 TICK = 0.25
-MAX_WAIT = 0.1  # seconds to wait for a frame before housekeeping
+MAX_WAIT = 0.25  # seconds to wait for a frame before housekeeping; longer than between frames, to wake once for each
+POLL = 0.1
 CONNECT_TIMEOUT = 2.0
+HIDDEN_WHILE_DISARMED = "events", "boxes", "zones", "notices", "objects", "crossings", "changes", "loitering"
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ class Daemon:
             apply_settings=self._apply_settings,
             relearn=self._relearn,
             request_republish=self._request_republish,
+            trigger=lambda seconds: self._detector.trigger(seconds),
         )
         context.settings, context.armed = registry.overrides.settings, registry.overrides.armed
         self._stopping = self._must_republish = False
@@ -76,7 +79,7 @@ class Daemon:
         self.context.capture = capture
         result = self._detector.process(capture.frame)
         if not self.context.armed:  # the detector still learns the background
-            result = replace(result, motion=False, events=(), boxes=(), zones=(), notices=(), best=False)
+            result = replace(result, motion=False, best=False, **dict.fromkeys(HIDDEN_WHILE_DISARMED, ()))
         if result.events:
             self._dispatch(result.events)
         for feature in self._features:
@@ -133,7 +136,7 @@ class Daemon:
         """Delay a recording briefly, so that its first event is published live. A live source is never delayed."""
         context, deadline = self.context, time.monotonic() + CONNECT_TIMEOUT
         while not (context.camera.source.live or context.mqtt.trouble or time.monotonic() > deadline):
-            if context.mqtt.wait_until_connected(MAX_WAIT):
+            if context.mqtt.wait_until_connected(POLL):
                 break
         context.mqtt.check()
         log.info("Watching %s as %s/%s.", redact(context.settings.source), context.topics.prefix, context.topics.camera)
@@ -145,6 +148,6 @@ class Daemon:
         while not self._stopping:
             self._registry.status.publish_soon()
             self._housekeep()
-            if drain.done(self._registry.resend.recorder_last_seen):
+            if drain.done(self.context.recorder_last_seen):
                 return
-            time.sleep(MAX_WAIT)
+            time.sleep(POLL)

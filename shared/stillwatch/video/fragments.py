@@ -77,7 +77,7 @@ class FragmentWriter:
         self._container.mux(copy)
 
     def _add_sound(self, track: Track) -> Callable[[Packet], None]:
-        if track.codec != "aac":
+        if track.codec != "aac" or not track.has_header:  # in MPEG-TS, each packet has a header that MP4 refuses
             return _AacEncoder(self._container, track).write
         stream = track.add_to(self._container)
 

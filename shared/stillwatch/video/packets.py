@@ -24,6 +24,7 @@ class Track:
         self.codec: str = codec.name
         self.is_sound: bool = stream.type == "audio"
         self.reorders = not self.is_sound and bool(codec.has_b_frames)
+        self.has_header = bool(codec.extradata)
         shape = codec.sample_rate if self.is_sound else (codec.width, codec.height)
         self._identity = self.codec, shape, codec.extradata
         self._template = _detached(stream)

@@ -53,11 +53,12 @@ class Clip:
         """Journal what is waiting. This waits for the disk."""
         try:
             self._write_waiting(last)
-        except av.FFmpegError as error:
-            self._cut_short, self.fault = True, f"FFmpeg cannot store this video ({error.strerror})"
-        if self._file and (last or self._cut_short):
-            (muxer, pieces), self._file = self._file, None
-            pieces.write(muxer.close(), last=True)
+            if self._file and (last or self._cut_short):
+                (muxer, pieces), self._file = self._file, None
+                pieces.write(muxer.close(), last=True)
+        except av.FFmpegError as error:  # the fragments so far still play
+            self._file, self._cut_short = None, True
+            self.fault = f"FFmpeg cannot store this video ({error.strerror})"
 
     def _write_waiting(self, last: bool) -> None:
         packets = self._take_waiting()
