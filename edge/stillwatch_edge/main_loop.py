@@ -3,8 +3,8 @@
 import logging
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 
+from stillwatch.events.result import Result
 from stillwatch.events.types import Event
 from stillwatch.settings.schema import Settings
 from stillwatch.system.urls import redact
@@ -19,7 +19,6 @@ TICK = 0.25
 MAX_WAIT = 0.25  # seconds to wait for a frame before housekeeping; longer than between frames, to wake once for each
 POLL = 0.1
 CONNECT_TIMEOUT = 2.0
-HIDDEN_WHILE_DISARMED = "events", "boxes", "zones", "notices", "objects", "crossings", "changes", "loitering"
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +78,7 @@ class Daemon:
         self.context.capture = capture
         result = self._detector.process(capture.frame)
         if not self.context.armed:  # the detector still learns the background
-            result = replace(result, motion=False, best=False, **dict.fromkeys(HIDDEN_WHILE_DISARMED, ()))
+            result = Result(result.time, result.mask, False, (), (), (), result.level, (), result.tamper, False)
         if result.events:
             self._dispatch(result.events)
         for feature in self._features:

@@ -20,7 +20,6 @@ from stillwatch_edge.cameras.camera import MAX_RETRY_DELAY, MIN_RETRY_DELAY
 from stillwatch_edge.cameras.copier import Arrivals, Copier
 from stillwatch_edge.cameras.ring_buffer import Group, RingBuffer
 from stillwatch_edge.cameras.source import LazyPicture
-from stillwatch_edge.cameras.view import View
 
 MAX_DELAY = 3.0  # seconds behind the analysed stream, after which this one counts as lost
 READ_AHEAD = 0.5  # seconds of a file, for its B-frames
@@ -33,10 +32,10 @@ log = logging.getLogger(__name__)
 class ClipSource:
     """A stream is read on a thread of its own, and reopened when it fails. A file is read as the other one plays."""
 
-    def __init__(self, settings: CameraSettings, view: View, buffer: RingBuffer) -> None:
+    def __init__(self, settings: CameraSettings, buffer: RingBuffer) -> None:
         assert settings.clip_source
         self.trouble: str | None = None
-        self._address, self._settings, self._view, self._buffer = settings.clip_source, settings, view, buffer
+        self._address, self._settings, self._buffer = settings.clip_source, settings, buffer
         self._live = source_kind(self._address) == "stream"
         self._copier: Copier | None = None
         self._file: Iterator[Any] | None = None
@@ -81,7 +80,7 @@ class ClipSource:
                 for frame in PacketDecoder(wanted.track).decode_all(video[:count]):
                     if abs(frame.time - wanted.time) < 0.001:
                         frame.time = small.time
-                        return self._view.apply(frame)
+                        return self._buffer.alter(frame) if self._buffer.alter else frame
         return small
 
     def _open(self) -> Demuxer:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from stillwatch.imaging.frame import Frame
 from stillwatch.system.units import MIB
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ class Group:
 class RingBuffer:
     """Holds whole groups, since decoding can start only at a keyframe. Any thread may use it."""
 
-    def __init__(self, seconds: float = 0.0) -> None:
+    def __init__(self, seconds: float = 0.0, *, alter: Callable[[Frame], Frame] | None) -> None:
+        self.alter = alter
+        """Turns and blacks out a decoded frame. Unless this is None, no packet may leave the machine."""
         self.seconds = seconds
         """How far back it must be able to play."""
         self.offset = 0.0

@@ -4,14 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
 from stillwatch_edge.cameras.ring_buffer import RingBuffer
-
-if TYPE_CHECKING:
-    from stillwatch_edge.cameras.view import View
 
 KEYFRAME_SECONDS = 1.0  # a clip can only start on a keyframe
 
@@ -74,8 +71,7 @@ class Source(ABC):
     on_packet: Callable[[EncodedFrame], None] | None = None
     """Set this to have a source with an encoder of its own use it."""
     packets: RingBuffer | None = None
-    """What the camera sent, neither turned nor blacked out. It may be shown only through `view`."""
-    view: "View"
+    """The last seconds as the camera sent them."""
     urgent = False
     """Set by the reader while it wants every frame. At other times, a source may give fewer."""
     max_silence = 5.0

@@ -32,8 +32,8 @@ log = logging.getLogger(__name__)
 
 class VideoSource(Source):
     def __init__(self, settings: CameraSettings, view: View) -> None:
-        self.view, self.packets = view, RingBuffer(PICTURE_SECONDS)
-        self._settings = settings
+        self.packets: RingBuffer = RingBuffer(PICTURE_SECONDS, alter=view.apply if view.alters else None)
+        self._settings, self._view = settings, view
         self._clip_source: ClipSource | None = None
         self._latest: tuple[float, float] | None = None  # the last frame's time, and when it was read
         self._threads: int | None = 1  # for a stream; more cost processor time, so they wait until they are needed
@@ -45,8 +45,7 @@ class VideoSource(Source):
 
     def captures(self) -> Generator[Capture, None, None]:
         if self._settings.clip_source and not self._clip_source:
-            assert self.packets
-            self._clip_source = ClipSource(self._settings, self.view, self.packets)
+            self._clip_source = ClipSource(self._settings, self.packets)
         if damage := (yield from self._play()):
             log.warning("%s", damage)
         while self._settings.loop:
@@ -94,7 +93,7 @@ class VideoSource(Source):
             capture.missed, limiter.dropped = limiter.dropped, 0
             if self._clip_source and self._clip_source.keep_up(frame.time, copier.arrivals):
                 capture.copied, capture.larger = True, self._clip_source.picture
-            elif copies and self.packets and not video.turns:
+            elif copies and not video.turns:
                 capture.copied = self.packets.latest is not None
             yield capture
             if video.throttle:  # a clip that is encoded from these frames needs them all
@@ -117,7 +116,7 @@ class VideoSource(Source):
     def _capture(self, frame: Frame, shift: float) -> Capture:
         frame.time += shift
         self._latest = frame.time, time.monotonic()
-        return self.view.capture(frame)
+        return self._view.capture(frame)
 
     def _resume_at(self, step: float) -> float:
         """The time of the first frame after reopening, so that frame times stay monotonic and include any outage."""

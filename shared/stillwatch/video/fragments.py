@@ -42,7 +42,7 @@ class FragmentWriter:
 
     def __init__(self, first: Packet, sound: Track | None, rate: float) -> None:
         self._sink = _Sink()
-        self._container: Any = av.open(self._sink, "w", "mp4", options=dict(_OPTIONS))  # type: ignore[call-overload]
+        self._container: Any = av.open(self._sink, "w", "mp4", options=dict(_OPTIONS))
         self._start, self._video_track = first.time, first.track
         self._video = first.track.add_to(self._container)
         self._video.time_base = TICK

@@ -7,9 +7,9 @@ import pytest
 
 from stillwatch.errors import SettingsError, SourceError
 from stillwatch.imaging.frame import Frame
+from stillwatch.imaging.throttle import Throttle
 from stillwatch.settings.camera import CameraSettings
 from stillwatch_edge.cameras import Camera, Capture, Source, open_camera
-from stillwatch.imaging.throttle import Throttle
 from tests.edge.cameras.reading import read
 from tests.rigs.waiting import wait_until
 

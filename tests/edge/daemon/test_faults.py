@@ -3,10 +3,11 @@
 import shutil
 from io import BytesIO
 
+from stillwatch_edge.features.clips.records import record_clip
+
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.messages import MAX_SPANS
 from stillwatch.settings.schema import JournalSettings
-from stillwatch_edge.features.clips.records import record_clip
 from stillwatch_edge.journal import Journal
 from tests.edge.running_daemon import phase, records, troubled
 from tests.rigs.paths import CHECKOUT

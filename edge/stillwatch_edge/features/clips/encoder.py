@@ -1,6 +1,6 @@
 """H.264 in software, for sources that have no encoder of their own, and for video that may not be copied."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +14,6 @@ from stillwatch.settings.camera import CameraSettings
 from stillwatch.video.packets import Packet, PacketDecoder, Track
 from stillwatch.video.planes import to_picture
 from stillwatch_edge.cameras.source import KEYFRAME_SECONDS, bit_rate
-from stillwatch_edge.cameras.view import View
 
 _TICK = Fraction(1, 1_000_000)
 
@@ -57,9 +56,9 @@ class SoftwareEncoder:
 class Transcoder:
     """Decodes a camera's packets, turns and blacks out the frames, and encodes them. It runs only during an event."""
 
-    def __init__(self, view: View, settings: CameraSettings, start: float) -> None:
+    def __init__(self, alter: Callable[[Frame], Frame] | None, settings: CameraSettings, start: float) -> None:
         """Frames before `start` are only decoded."""
-        self._view, self._settings, self._start = view, settings, start
+        self._alter, self._settings, self._start = alter, settings, start
         self._throttle = Throttle(settings.rate)
         self._track: Track | None = None
         self._decoder: PacketDecoder | None = None
@@ -80,6 +79,6 @@ class Transcoder:
     def _encode(self, packet: Packet | None) -> Iterator[Packet]:
         for frame in self._decoder.decode(packet) if self._decoder else ():
             if frame.time >= self._start and self._throttle.admits(frame.time):
-                shown = self._view.apply(frame)
+                shown = self._alter(frame) if self._alter else frame
                 self._encoder = self._encoder or SoftwareEncoder(shown, self._settings.width, self._settings.rate)
                 yield from self._encoder.encode(shown)

@@ -34,7 +34,7 @@ class Clips(Feature):
         self._max_bytes = min(max_bytes, context.settings.journal.clips // 2)
         self._encoding, self._writing = Worker("clip encoder"), Worker("clip writer")
         self._throttle = Throttle(context.settings.rate)
-        self._encoded = RingBuffer()
+        self._encoded = RingBuffer(alter=None)
         """What this machine has encoded, from frames that were already turned and blacked out."""
         self._open: tuple[Clip, RingBuffer] | None = None
         self._armed_at: float | None = -math.inf  # a frame's time; None while disarmed
@@ -94,7 +94,7 @@ class Clips(Feature):
         buffer = (context.capture.copied and self._source.packets) or self._encoded
         offset, armed_at = buffer.offset, context.capture.frame.time if self._armed_at is None else self._armed_at
         start = max(event.started - settings.lead_in, armed_at) - offset
-        transcoder = None if self._may_copy(buffer) else Transcoder(self._source.view, settings, start)
+        transcoder = None if _may_copy(buffer) else Transcoder(buffer.alter, settings, start)
         clip = Clip(
             lambda first: PieceWriter(context, event_id, first + offset - event.started),
             transcoder,
@@ -104,13 +104,6 @@ class Clips(Feature):
         )
         self._open = clip, buffer
         return self._after_encoding(buffer, partial(buffer.follow, start, clip.add))
-
-    def _may_copy(self, buffer: RingBuffer) -> bool:
-        """The camera's own packets show what the privacy zones hide, and are not turned."""
-        if buffer is self._encoded:
-            return True
-        newest = buffer.group_at(math.inf)
-        return not self._source.view.alters and newest is not None and newest.packets[0].track.codec in COPIED_CODECS
 
     def _after_encoding(self, buffer: RingBuffer, job: Callable[[], None]) -> None:
         """Run a job when the buffer has every frame so far."""
@@ -150,3 +143,8 @@ class Clips(Feature):
 
     def _drop_encoder(self) -> None:
         self._encoder = None
+
+
+def _may_copy(buffer: RingBuffer) -> bool:
+    newest = buffer.group_at(math.inf)
+    return not buffer.alter and (newest is None or newest.packets[0].track.codec in COPIED_CODECS)
