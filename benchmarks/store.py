@@ -1,41 +1,48 @@
-"""A million stored events: the time for a page and a dashboard view, and how `export`, `replay` and retention grow.
+"""A million stored events: their migration, a page, a view and a search, and how the commands' costs grow.
 
     python -m benchmarks.store [--events 1000000]
 
-The events are copies of one that the recorder filed, spread over 200 cameras. Each has a mask, and the newest have
-tracks too. Growth compares ten times the rows, in processor time after start-up: 10x is linear.
+The events are copies of one that the first release filed, spread over 200 cameras. Each has a mask and 21 sightings,
+and one in fifty has a small clip. Growth compares ten times the rows, in processor time after start-up: 10x is linear.
 """
 
 import argparse
 import itertools
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.rows import row
 from stillwatch_host.store import EventFilter, Store
-from tests.host.cameras import Ingester, Journal
 from tests.host.web.sites import Site
 from tests.rigs.mosquitto import Mosquitto
+from tests.rigs.paths import FIXTURES
 
 SPACING = 2  # seconds between events
-WITH_TRACKS = 10_000
+CLIP_EVERY = 50
+SEARCHED = 100_000
 FILL = """
-PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; BEGIN;
+PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA cache_size = -1000000; BEGIN;
+DELETE FROM events WHERE key > 1;
+UPDATE events SET started = {first}, received = {first}, starred = 0, mark = NULL;
+UPDATE event_zones SET started = {first};
 WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
-INSERT INTO events (key, id, camera, started, notice, mark, starred, zones, {copied})
+INSERT INTO events (key, id, camera, started, notice, mark, starred, zones, clip_start, clip_bytes, {copied})
 SELECT n, epoch || '-copy-' || n, 'camera-' || (n % 200), started + (n - 1) * {spacing},
        iif(n % 23 = 0, 'light', NULL), iif(n % 41 = 0, 'false', iif(n % 43 = 0, 'real', NULL)), n % 997 = 0,
-       iif(n % 3 = 0, '["gate"]', iif(n % 9973 = 0, '["shed"]', '[]')), {copied}
+       iif(n % 3 = 0, '["gate"]', iif(n % 9973 = 0, '["shed"]', '[]')),
+       iif(n % {clip_every}, NULL, clip_start), iif(n % {clip_every}, 0, clip_bytes), {copied}
 FROM numbers, events WHERE key = 1;
-INSERT INTO event_zones SELECT key, zones ->> 0, camera, started FROM events WHERE zones != '[]';
+INSERT INTO event_zones SELECT key, zones ->> 0, camera, started FROM events WHERE key > 1 AND zones != '[]';
 INSERT INTO masks SELECT key, masks.number, offset, png FROM events, masks WHERE key > 1 AND event = 1 AND offset = 1;
-INSERT INTO sightings SELECT key, earlier, packed FROM events, sightings WHERE key > max({tracked}, 1) AND event = 1;
+INSERT INTO sightings SELECT key, earlier, packed FROM events, sightings WHERE key > 1 AND event = 1;
 COMMIT; PRAGMA wal_checkpoint(TRUNCATE);
 """
 COPIED = "epoch, received, duration, ending, size, peak, boxes, rules, sighting_count, number, footprint"
@@ -63,21 +70,38 @@ atexit.register(lambda: print(time.process_time(), peak(), file=sys.stderr))
 COMMAND = "from stillwatch_host.cli import main; main()"
 RETENTION = """
 from pathlib import Path
-from stillwatch_host.store.retention import Limits, Retention
-from stillwatch_host.store import Store
-Retention(Store(Path(sys.argv[1])), Limits(age=0, size=None)).apply(float(sys.argv[2]))
+from stillwatch_host.store import Limits, Store
+from stillwatch_host.store.retention import Retention
+store = Store(Path(sys.argv[1]))
+store.limits.set(Limits(age=0, size=None))
+Retention(store).apply(float(sys.argv[2]), deliberate=True)
 """
 
 
-def fill(folder, count):
+def fill_as_first_release(folder, count):
     """Returns when the first event started."""
-    with Store(folder, create=True) as store:
-        first = int(time.time()) - count * SPACING
-        Ingester(store).add(Journal(), first)
-        script = FILL.format(count=count, spacing=SPACING, copied=COPIED, tracked=count - WITH_TRACKS)
-        with store.database.reading() as connection:
-            connection.connection.executescript(script)
+    shutil.copytree(FIXTURES / "recordings-1", folder, ignore=shutil.ignore_patterns("broker"))
+    first = int(time.time()) - count * SPACING
+    with closing(sqlite3.connect(folder / "stillwatch.db")) as connection:
+        connection.executescript(
+            FILL.format(count=count, first=first, spacing=SPACING, clip_every=CLIP_EVERY, copied=COPIED)
+        )
+    for key in range(CLIP_EVERY, count + 1, CLIP_EVERY):
+        (folder / "clips" / str(key // 1000)).mkdir(exist_ok=True)
+        shutil.copyfile(folder / "clips/0/1.mp4", folder / "clips" / str(key // 1000) / f"{key}.mp4")
     return first
+
+
+def fill(folder, count):
+    fill_as_first_release(folder, count)
+    Store(folder).close()
+
+
+def time_search(store, since):
+    """Processor time for a page of events at a place where none has been, which has to test them all."""
+    began = time.process_time()
+    assert not store.events.page(EventFilter(since=since, region=((0.8, 0.1), (0.9, 0.1), (0.9, 0.3)))).events
+    return time.process_time() - began
 
 
 def time_pages(store, cursors):
@@ -131,10 +155,27 @@ def main():
     count = parser.parse_args().events
     with tempfile.TemporaryDirectory() as scratch, Mosquitto(Path(scratch, "replays")) as broker:
         data = Path(scratch, "data")
-        first = fill(data, count)
+        first = fill_as_first_release(data, count)
+        fill_as_first_release(Path(scratch, "tenth"), count // 10)
+        (few, small), (many, large) = (
+            measure(COMMAND, "events", "--data", Path(scratch, name)) for name in ("tenth", "data")
+        )
+        row(f"Migration of {count:,} events, processor time", many, "s")
+        row("Migration: time for 10x the events", many / few, "x", at_most=13)
+        row("Migration: memory for 10x the events", large / small, "x", at_most=1.1)
+        (few, small), (many, large) = (
+            measure(COMMAND, "backup", Path(scratch, f"{name} copy"), "--data", Path(scratch, name))
+            for name in ("tenth", "data")
+        )
+        shutil.rmtree(Path(scratch, "data copy"))
+        row(f"Backup of {count:,} events, processor time", many, "s")
+        row("Backup: time for 10x the events", many / few, "x", at_most=13)
+        row("Backup: memory for 10x the events", large / small, "x", at_most=1.1)
         with Store(data) as store:
             print(f"{count:,} events in {store.used_bytes() / 1e6:,.0f} MB")
             times = time_pages(store, [None, f"{first + count * SPACING / 2}_0"])
+            search = time_search(store, first + (count - SEARCHED) * SPACING)
+        row(f"Search by place in {min(count, SEARCHED):,} events", search, "s", at_most=1)
         print(f"The slowest of {len(times)} pages: {times[-1][1]}")
         row(f"A page of {count:,} events, median filter", times[len(times) // 2][0], "ms", at_most=50)
         row(f"A page of {count:,} events, slowest filter", times[-1][0], "ms", at_most=50)

@@ -113,7 +113,9 @@ class RecordWriter:
                     return None
                 self._add("crops", event, header, data=body)
         if not body and header.published is not None:
-            text = header.model_dump_json(exclude_none=True, exclude={"sightings", "rules"})
+            # Fields that the camera left out stay out, so that a replay has the same bytes.
+            sent = header.model_copy(update={"kind": header.kind})
+            text = sent.model_dump_json(exclude_unset=True, exclude={"sightings", "rules"})
             self._add("headers", event, header, json=text)
             size += len(text)
         self._connection.execute(_CHANGE, values | {"event": key, "bytes": event.bytes + size})

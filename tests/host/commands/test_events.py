@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from stillwatch.errors import SettingsError
 from stillwatch_host import cli
 from tests.host.cameras import BOX, Journal
+from tests.host.store.visits import label, visit
 from tests.rigs.processes import program
 
 TODAY = date.today()
@@ -57,6 +58,34 @@ def test_events_and_export_choose_alike(run, ids):
         expected = [ids[name] for name in names.split()]
         assert listed(run("events", "--json", *options)) == expected, options
         assert listed(run("export", "--format", "jsonl", *options)) == expected, options
+
+
+def test_what_the_tracks_told_is_filtered_counted_and_exported(run, store, ingester, journal, ids):
+    id, records = visit(journal)
+    ingester.write(records)
+    label(store, id, "person", "vehicle")
+    for options in (
+        ("--line", "Gate", "--direction", "in", "--label", "person"),
+        ("--change", "left", "--region", "0.8,0.8 1,1"),
+        ("--region", "[[0.9, 0.3], [1, 0.3], [1, 0.4]]"),
+        ("--loitering",),
+    ):
+        assert listed(run("events", "--json", *options)) == listed(run("export", "--format", "jsonl", *options)) == [id]
+    assert "person, vehicle, gate in, gate out, left, loitering" in run("events", "--id", id).stdout
+    assert json.loads(run("events", "--json", "--id", id).stdout)["objects"][1]["label"] == "vehicle"
+    assert run("export", "--id", id).stdout.rstrip().endswith(",2,person vehicle,gate:in gate:out,left,path")
+    assert run("events", "--counts", "--label", "vehicle").stdout.split()[4:] == ["porch", "gate", "out", "1"]
+
+
+@pytest.mark.parametrize("region", ["0,0", "0,0 1", "0,0 640,480", "door", "0,0 nan,1"])
+def test_a_wrong_region_is_named(run, region):
+    with pytest.raises(SettingsError, match="is not a region"):
+        run("events", "--region", region)
+
+
+def test_a_lost_clip_is_reported(run, ingester, journal):
+    ingester.add(journal, clip=b"not a video")
+    assert "Clips may be missing: 1 of porch's" in run("events").stderr
 
 
 def test_json_gives_the_time_in_utc_and_the_boxes(run, ingester, journal):

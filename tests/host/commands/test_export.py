@@ -66,6 +66,26 @@ def test_without_a_usable_clip_the_masks_play_alone(run, ingester, journal, tmp_
     assert all(map(is_drawn_on, video[::21]))
 
 
+def test_a_clean_clip_is_the_cameras_own_and_several_are_joined(run, ingester, journal, clip, tmp_path):
+    first, without, _ = (ingester.add(journal, clip=video) for video in (clip, None, clip))
+    run("export", "--clean", "--id", first, tmp_path / "one.mp4")
+    assert f"{without} has no clip" in run("export", "--clean", f"{tmp_path}/all/").stderr
+    assert [path.read_bytes() for path in (tmp_path / "one.mp4", *(tmp_path / "all").iterdir())] == [clip] * 3
+    run("export", "--clean", tmp_path / "joined.mp4")
+    assert list(map(is_drawn_on, frames(tmp_path / "joined.mp4"))) == [False] * 80
+    with pytest.raises(StillwatchError, match="none of these events has a clip"):
+        run("export", "--clean", "--id", without, tmp_path / "none.mp4")
+
+
+def test_a_summary_covers_the_last_day(run, ingester, journal, clip, tmp_path):
+    ingester.add(journal, time.time() - 90_000, clip=clip, snapshot=True)
+    with pytest.raises(AssertionError, match="1"):  # its exit status, as nothing matches
+        run("export", "--summary", tmp_path / "day.mp4")
+    ingester.add(journal, clip=clip, snapshot=True)
+    run("export", "--summary", tmp_path / "day.mp4")
+    assert frames(tmp_path / "day.mp4")
+
+
 def test_a_folder_gets_only_the_events_that_it_lacks(run, ingester, journal, tmp_path):
     first, folder = ingester.add(journal, time.time() - 30, seconds=1), tmp_path / "videos"
     run("export", f"{folder}/")
@@ -80,6 +100,8 @@ def test_a_folder_gets_only_the_events_that_it_lacks(run, ingester, journal, tmp
         (["kept.csv"], "add --overwrite"),
         (["events.xlsx"], "cannot tell a format"),
         (["nowhere/events.csv"], "there is no folder"),
+        (["--summary"], "makes one video"),
+        (["--clean"], "is for video"),
         (["--format", "mp4"], "cannot go to standard output"),
         ([".", "--format", "csv"], "is a folder"),
     ],
