@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from stillwatch.detection.detector import Detector
+from stillwatch.errors import ImageError
 from stillwatch.events.result import Result
 from stillwatch.imaging.frame import Frame
 from stillwatch.privacy import Blackout
@@ -39,10 +40,17 @@ def scan_frames(frames: Iterable[Frame], settings: DetectorSettings | None = Non
     settings = settings or DetectorSettings()
     detector, blackout = Detector(settings), Blackout(settings.privacy)
     previous: tuple[Frame, Result] | None = None  # one frame of look-ahead, to recognise the last
-    for frame in map(blackout.apply, frames):
+    for frame in map(blackout.apply, map(_checked, frames)):
         if previous:
             yield previous
         previous = frame, detector.process(frame)
     if previous:
         previous[1].events += detector.finish()
         yield previous
+
+
+def _checked(frame: object) -> Frame:
+    if not isinstance(frame, Frame):
+        cure = "wrap each array with its time, as in Frame.from_rgb(array, seconds)"
+        raise ImageError(f"scan takes Frames, not {type(frame).__name__}; {cure}")
+    return frame

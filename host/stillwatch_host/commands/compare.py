@@ -27,8 +27,9 @@ def compare(
     from stillwatch.video import VideoWriter, open_video
     from stillwatch_host.scanning.interruption import Interruption
     from stillwatch_host.scanning.listing import print_table
-    from stillwatch_host.scanning.outputs import stem, unused_path
+    from stillwatch_host.scanning.outputs import unused_path
     from stillwatch_host.scanning.progress import progress_bar, tell
+    from stillwatch_host.scanning.sources import Source
 
     if output and output.exists():
         raise StorageError(f"{output} exists already; remove it, or name another file with --output")
@@ -36,7 +37,7 @@ def compare(
         from stillwatch_host.scanning.comparison import Comparison
 
         comparison = Comparison(size)
-        output = output or unused_path(Path(), f"{stem(video)}-compare", ".mp4")
+        output = output or unused_path(Path(), f"{Source(video.name).stem}-compare", ".mp4")
         with VideoWriter(output, video.rate) as writer, progress_bar(video, "Comparing on") as frames:
             for grid in comparison.grids(interruption.until(frames)):
                 writer.write(grid)

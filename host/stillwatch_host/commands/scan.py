@@ -1,14 +1,16 @@
 """`stillwatch scan`."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillwatch.errors import ImageError, SourceError
 from stillwatch.system import command_line
 
 if TYPE_CHECKING:
+    from stillwatch.imaging.frame import Frame
     from stillwatch.settings.detector import DetectorSettings
 
 _FILES = "Files to write"
@@ -21,48 +23,65 @@ def scan(
     rate: Annotated[
         float | None, typer.Option(metavar="N", help="Frames a second of pictures or raw video. Usually 30.")
     ] = None,
-    clips: Annotated[bool, typer.Option("--clips", help="An MP4 of each event.", rich_help_panel=_FILES)] = False,
+    report: Annotated[
+        bool, typer.Option("--report", help="One HTML page of all that was found.", rich_help_panel=_FILES)
+    ] = False,
+    clips: Annotated[bool, typer.Option("--clips", help="A clip of each event.", rich_help_panel=_FILES)] = False,
     annotated: Annotated[
         bool, typer.Option("--annotated", help="The whole video, with masks and boxes.", rich_help_panel=_FILES)
     ] = False,
     masks: Annotated[bool, typer.Option("--masks", help="A PNG of each frame's mask.", rich_help_panel=_FILES)] = False,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="Where to make their folder.", rich_help_panel=_FILES)
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where to put them.", rich_help_panel=_FILES)
     ] = Path(),
 ) -> None:
-    """Find the motion in videos, with the same detector as a camera runs.
+    """Find the motion in videos and photos, or on a whole card, with the same detector as a camera runs.
 
     Ctrl-C stops early and keeps what was found.
     """
     with command_line.loading():
+        from stillwatch_host.scanning.batch import scan_sources
         from stillwatch_host.scanning.interruption import Interruption
-        from stillwatch_host.scanning.job import Job
-        from stillwatch_host.scanning.listing import EventTable, print_json
-        from stillwatch_host.scanning.outputs import Wanted
-        from stillwatch_host.scanning.sources import expand
+        from stillwatch_host.scanning.job import Options
+        from stillwatch_host.scanning.listing import EventTable, describe_totals, print_json, tell_outcome
+        from stillwatch_host.scanning.outcomes import Verdict
+        from stillwatch_host.scanning.outputs import Wanted, make_folder, unused_path
+        from stillwatch_host.scanning.progress import tell
+        from stillwatch_host.scanning.sources import Source, expand
 
-        settings = _settings(config)
+        settings, orient = _settings(config)
+    found = expand(sources, by_capture_time=rate is None)
     wanted = Wanted(output.expanduser(), clips, annotated, masks)
-    if output != Path() and not wanted.anything:
-        raise typer.BadParameter("say what to write there: --clips, --annotated or --masks", param_hint="--output")
-    sources = expand(sources)
-    failed = False
-    with Interruption() as interruption, EventTable(name_sources=len(sources) > 1) as table:
-        for source in interruption.until(sources):
-            try:
-                Job(source, rate, settings, wanted, interruption).run(print_json if json else table.add)
-            except (SourceError, ImageError) as error:
-                command_line.report(error)
-                failed = True
-    raise typer.Exit(130 if interruption.happened else int(failed))
+    if report or (output != Path() and not wanted.folder) or (clips and len(found) > 1):
+        wanted = replace(wanted, report=True)
+        make_folder(wanted.under)
+    outcomes = []
+    with Interruption() as interruption, EventTable(name_sources=len(found) > 1) as table:
+        options = Options(settings, orient, rate, wanted, interruption)
+        for outcome in scan_sources(found, options, print_json if json else table.add):
+            tell_outcome(outcome)
+            outcomes.append(outcome)
+    if len(found) > 1:
+        tell(describe_totals(outcomes) + ("" if wanted.report else "; --report lists them, with pictures"))
+    if wanted.report:
+        from stillwatch_host.scanning.report import write_report
+
+        title = Source(sources[0]).stem if len(sources) == 1 else "videos"
+        write_report(page := unused_path(wanted.under, f"{title}-scan", ".html"), title, outcomes)
+        tell(f"The report is {page}")
+    unreadable = any(outcome.verdict is Verdict.UNREADABLE for outcome in outcomes)
+    raise typer.Exit(130 if interruption.happened else int(unreadable))
 
 
-def _settings(config: Path | None) -> "DetectorSettings":
-    """The rest of a camera's settings are slow to import, and only a file needs them."""
+def _settings(config: Path | None) -> tuple["DetectorSettings", "Callable[[Frame], Frame] | None"]:
+    """The detector's settings, and how to turn each frame. The rest of a camera's settings are slow to import."""
     if config is None:
         from stillwatch.settings.detector import DetectorSettings
 
-        return DetectorSettings()
+        return DetectorSettings(), None
+    from stillwatch.imaging.orientation import Orientation
     from stillwatch.settings.loading import load_settings
 
-    return load_settings(config).detector
+    settings = load_settings(config)
+    orientation = Orientation.of(settings)
+    return settings.detector, orientation.apply if any(orientation) else None

@@ -1,44 +1,59 @@
-"""A clip of each event.
-
-An event's start is dated back by seconds, and holding that many large frames would take gigabytes. So clips are cut
-on a second reading, once the events are known.
-"""
+"""A clip of each event, cut on a second reading of the source, once the events are known."""
 
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from stillwatch.events.types import Event
 from stillwatch.imaging.frame import Frame
-from stillwatch.privacy import Blackout
 from stillwatch.video import Video, VideoWriter
+from stillwatch_host.scanning.outcomes import Finding
+from stillwatch_host.scanning.outputs import writer_for
 
 MARGIN = 2.0
 """Seconds shown before and after the motion."""
 
 
-def cut_clips(
-    frames: Iterable[Frame], video: Video, blackout: Blackout, events: Iterable[Event], folder: Path
-) -> dict[int, Path]:
-    """Write them from the `frames` of `video`, and return their paths by event number."""
-    waiting = deque(sorted(events, key=lambda event: event.started))
-    writing: dict[VideoWriter, float] = {}  # until when; the margins of close events overlap
-    paths: dict[int, Path] = {}
+class Cut(NamedTuple):
+    start: float
+    end: float
+    stem: Path
+    """The clip's path, less its suffix."""
+
+
+def plan_cuts(findings: Iterable[Finding], folder: Path, source_stem: str) -> list[Cut]:
+    """In order of start. Each is named by its source, and by its date and time or else its place in the source."""
+    cuts: dict[Path, Cut] = {}
+    for finding in findings:
+        event = finding.event
+        minutes, seconds = divmod(int(event.started), 60)
+        when = (
+            f"{finding.time:%Y-%m-%d_%H-%M-%S}" if finding.time else f"{minutes // 60}h{minutes % 60:02}m{seconds:02}s"
+        )
+        stem = folder / f"{source_stem}_{when}"
+        stem = folder / f"{stem.name}_{event.number}" if stem in cuts else stem
+        cuts[stem] = Cut(event.started - MARGIN, event.started + event.duration + MARGIN, stem)
+    return list(cuts.values())
+
+
+def encode_clips(frames: Iterable[Frame], video: Video, cuts: list[Cut]) -> dict[Cut, Path]:
+    """For pictures that cannot be copied: photos, and those that are turned or have privacy zones."""
+    waiting = deque(sorted(cuts))
+    writing: dict[Cut, VideoWriter] = {}  # the margins of close events overlap
+    paths = {}
     try:
         for frame in frames:
-            for writer in [writer for writer, end in writing.items() if frame.time > end]:
-                del writing[writer]
-                writer.close()
-            while waiting and frame.time >= waiting[0].started - MARGIN:
-                event = waiting.popleft()
-                paths[event.number] = folder / f"event-{event.number:03}.mp4"
-                writer = VideoWriter(paths[event.number], video.rate, sample_aspect_ratio=video.sample_aspect_ratio)
-                writing[writer] = event.started + event.duration + MARGIN
+            for cut in [cut for cut in writing if frame.time > cut.end]:
+                writing.pop(cut).close()
+            while waiting and frame.time >= waiting[0].start:
+                cut = waiting.popleft()
+                paths[cut] = Path(f"{cut.stem}.mp4")
+                writing[cut] = writer_for(video, paths[cut])
             if not waiting and not writing:
                 break
-            for writer in writing:
-                writer.write(blackout.apply(frame))
+            for writer in writing.values():
+                writer.write(frame)
     finally:
-        for writer in writing:
+        for writer in writing.values():
             writer.close()
     return paths

@@ -1,104 +1,148 @@
 """Scanning one source."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from stillwatch.errors import ImageError, SettingsError
-from stillwatch.events.result import Result
+from stillwatch.errors import ImageError, SettingsError, SourceError
+from stillwatch.imaging.frame import Frame
 from stillwatch.privacy import Blackout
 from stillwatch.settings.detector import DetectorSettings
 from stillwatch.system.command_line import loading
-from stillwatch.video import Video, open_video
-from stillwatch_host.scanning.clips import cut_clips
+from stillwatch.video import Video
+from stillwatch_host.scanning.bursts import SlideShow
+from stillwatch_host.scanning.clips import encode_clips, plan_cuts
+from stillwatch_host.scanning.dates import video_date
+from stillwatch_host.scanning.findings import FindingCollector
 from stillwatch_host.scanning.interruption import Interruption
-from stillwatch_host.scanning.listing import Finding
+from stillwatch_host.scanning.outcomes import Finding, Outcome, Verdict
 from stillwatch_host.scanning.outputs import Outputs, Wanted
-from stillwatch_host.scanning.progress import clock, progress_bar, tell
+from stillwatch_host.scanning.progress import progress_bar
+from stillwatch_host.scanning.remux import NotCopyableError, copy_clips
+from stillwatch_host.scanning.sources import Source
+from stillwatch_host.scanning.tally import MAX_INTERVAL, MIN_SECONDS, Tally, counted
 
-_MIN_SECONDS = 2.0  # seconds; in less, a moving object may not uncover the background
-_MIN_RATE = 1.9  # frames a second; below this, objects move too far between frames to be tracked
-
-
-@dataclass
-class Tally:
-    frames: int = 0
-    seconds: float = 0.0
-    events: int = 0
-    light_changes: int = 0
-
-    def add(self, result: Result) -> None:
-        self.frames += 1
-        self.seconds = result.time
-        self.events += sum(event.phase == "end" for event in result.events)
-        self.light_changes += sum(notice.kind == "light" for notice in result.notices)
-
-    def __str__(self) -> str:
-        summary = f"{_counted(self.events, 'event')} in {clock(self.seconds)} ({_counted(self.frames, 'frame')})"
-        if self.light_changes:
-            summary += f", and {_counted(self.light_changes, 'change')} of light"
-        if self.seconds < _MIN_SECONDS and not self.events:
-            summary += "; that is too short to tell a visitor from the view (pictures may need --rate)"
-        elif self.frames < _MIN_RATE * self.seconds:
-            summary += "; at under 2 frames a second, visits can be missed"
-        return summary
+ANALYSIS_RATE = 10
+"""Frames a second, at most. At 30, that spares the decoding of frames that no others refer to."""
 
 
-@dataclass
-class Job:
-    source: str
-    rate: float | None
+@dataclass(frozen=True)
+class Options:
     settings: DetectorSettings
+    orient: Callable[[Frame], Frame] | None
+    """Turns a frame as the camera's settings say, which is how its zones are drawn."""
+    rate: float | None
     wanted: Wanted
     interruption: Interruption
-    tally: Tally = field(default_factory=Tally)
+    alone: bool = True
+    """No other source is scanned meanwhile, so this one may use every core and show its progress."""
 
-    def run(self, report: Callable[[Finding], None]) -> None:
-        with open_video(self.source, rate=self.rate) as video:
-            if self.wanted.clips and not video.repeatable:
-                raise SettingsError(f"--clips reads a video twice, which {video.name} does not allow; save it first")
-            if self.rate and self.rate != video.rate:
-                tell(f"warning: {video.name} has timestamps of its own, so --rate does not apply to it")
-            with Outputs(video, self.wanted) as outputs:
-                findings = self._find(video, outputs)
-                if self.wanted.clips and outputs.folder:
-                    findings = self._with_clips(list(findings), outputs.folder)
-                for finding in findings:
-                    report(finding)
-        if video.damage:
-            tell(f"warning: {video.damage}")
-        tell(f"{video.name}: {self.tally}" + (f"; files are in {outputs.folder}" if outputs.folder else ""))
 
-    def _find(self, video: Video, outputs: Outputs) -> Iterator[Finding]:
-        _load_detector(self.settings)  # only now, so that a bad source is refused without the wait for Numba
-        from stillwatch.scanning import scan_frames
-
-        with progress_bar(video, "Scanning") as frames:
-            try:
-                for frame, result in scan_frames(self.interruption.until(frames), self.settings):
-                    self.tally.add(result)
-                    outputs.add(self.tally.frames, frame, result)
-                    for notice in result.notices:
-                        if notice.kind != "light":
-                            tell(f"warning: {video.name}: the camera was {notice.kind} at {clock(notice.time)}")
-                    yield from (Finding.of(video.name, event) for event in result.events if event.phase == "end")
-            except ImageError as error:
-                raise ImageError(f"{video.name}: {error}") from None
-
-    def _with_clips(self, findings: list[Finding], folder: Path) -> Iterator[Finding]:
-        events, blackout = [finding.event for finding in findings], Blackout(self.settings.privacy)
-        with open_video(self.source, rate=self.rate) as video, progress_bar(video, "Cutting clips from") as frames:
-            paths = cut_clips(self.interruption.until(frames), video, blackout, events, folder)
-        return (replace(finding, clip=paths.get(finding.event.number)) for finding in findings)
+def scan_source(source: Source, options: Options, on_finding: Callable[[Finding], object] | None = None) -> Outcome:
+    """`on_finding` gets each finding as soon as it is complete."""
+    if options.interruption.happened:
+        return Outcome(source.name, source.files, Verdict.UNJUDGED, f"{source.name}: not scanned, because of Ctrl-C")
+    try:
+        return _Job(source, options).run(on_finding or (lambda finding: None))
+    except (SourceError, ImageError) as error:
+        verdict = Verdict.OTHER if source.maybe_footage else Verdict.UNREADABLE
+        message = str(error) if isinstance(error, SourceError) else f"{source.name}: {error}"
+        return Outcome(source.name, source.files, verdict, message)
 
 
 @cache
-def _load_detector(settings: DetectorSettings) -> None:
+def load_detector(settings: DetectorSettings) -> None:
     with loading():
         from stillwatch.detection.detector import prepare
     prepare(settings)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
+class _Job:
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._options, self._tally = source, options, Tally()
+        times = source.times
+        self._sparse = bool(times) and (times[-1] < MIN_SECONDS or times[-1] > MAX_INTERVAL * (len(times) - 1))
+
+    def run(self, on_finding: Callable[[Finding], object]) -> Outcome:
+        source, options, findings = self._source, self._options, []
+        with self._open() as video:
+            if options.wanted.clips and not video.repeatable:
+                raise SettingsError(f"--clips reads a video twice, which {video.name} does not allow; save it first")
+            hold = options.settings.settle_time if video.repeatable else 0
+            recorded = source.recorded or video_date(video.metadata)
+            collector = FindingCollector(video.name, recorded, hold, options.wanted.report)
+            with Outputs(source, video, options.wanted) as outputs:
+                found: Iterable[Finding] = self._find(video, collector, outputs)
+                if self._sparse:
+                    found = self._as_one_event(list(found))
+                if options.wanted.clips and outputs.folder:
+                    found = self._with_clips(list(found), video, outputs.folder)
+                for finding in found:
+                    findings.append(finding)
+                    on_finding(finding)
+        return self._conclude(video, findings, collector, outputs.folder)
+
+    def _open(self) -> Video:
+        options = self._options
+        max_rate = None if options.wanted.every_frame else ANALYSIS_RATE
+        video = self._source.open(options.rate, threads=None if options.alone else 1, max_rate=max_rate)
+        return SlideShow(video) if self._sparse else video
+
+    def _frames(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        frames = self._options.interruption.until(frames)
+        return map(self._options.orient, frames) if self._options.orient else frames
+
+    def _find(self, video: Video, collector: FindingCollector, outputs: Outputs) -> Iterator[Finding]:
+        options = self._options
+        load_detector(options.settings)  # only now, so that a bad source is refused without the wait for Numba
+        from stillwatch.scanning import scan_frames
+
+        with progress_bar(video, "Scanning", shown=options.alone) as frames:
+            for frame, result in scan_frames(self._frames(frames), options.settings):
+                self._tally.add(result)
+                outputs.add(self._tally.frames, frame, result)
+                yield from collector.add(frame, result)
+        yield from collector.finish()
+
+    def _as_one_event(self, findings: list[Finding]) -> list[Finding]:
+        """A slide show's times and tracks are made up, so all that stands is that the burst shows something."""
+        if not findings:
+            return []
+        largest = max(findings, key=lambda finding: finding.event.size)
+        event = replace(largest.event, number=1, started=0, duration=self._source.times[-1], peak=0, ending="stopped")
+        return [
+            replace(largest, event=event, time=self._source.recorded, details={name: [] for name in largest.details})
+        ]
+
+    def _with_clips(self, findings: list[Finding], video: Video, folder: Path) -> list[Finding]:
+        source, options = self._source, self._options
+        if not (cuts := plan_cuts(findings, folder, source.stem)):
+            return []
+        try:
+            if source.photos or options.orient or options.settings.privacy:
+                raise NotCopyableError
+            paths = copy_clips(source.address, video.rate, cuts, lambda: options.interruption.happened)
+        except NotCopyableError:
+            with source.open(options.rate) as again, progress_bar(again, "Cutting", shown=options.alone) as frames:
+                paths = encode_clips(map(Blackout(options.settings.privacy).apply, self._frames(frames)), again, cuts)
+        return [replace(finding, clip=paths.get(cut)) for finding, cut in zip(findings, cuts, strict=True)]
+
+    def _conclude(
+        self, video: Video, findings: list[Finding], collector: FindingCollector, folder: Path | None
+    ) -> Outcome:
+        source, tally, rate = self._source, self._tally, self._options.rate
+        doubts = [*filter(None, [video.damage]), *(f"{video.name}: {tamper}" for tamper in tally.tampers)]
+        if self._options.interruption.happened:
+            doubts.append(f"{video.name} was not scanned to its end, because of Ctrl-C")
+        summary = str(tally)
+        if self._sparse:
+            caveat = "" if findings else "; they are too few or too far apart to rule a visit out"
+            summary = f"{counted(len(findings), 'event')} in {counted(len(source.photos), 'photo')}{caveat}"
+        summary = f"{video.name}: {summary}" + (f"; files are in {folder}" if folder else "")
+        doubtful = doubts or tally.doubt or self._sparse
+        verdict = Verdict.MOTION if findings else Verdict.UNJUDGED if doubtful else Verdict.EMPTY
+        if rate and rate != video.rate:
+            doubts.append(f"{video.name} has timestamps of its own, so --rate does not apply to it")
+        picture = collector.busiest_picture() if verdict is Verdict.UNJUDGED else None
+        return Outcome(video.name, source.files, verdict, summary, doubts, findings, picture)

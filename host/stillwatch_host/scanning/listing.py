@@ -3,24 +3,11 @@
 import json
 import os
 import sys
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections import Counter
 from typing import Self
 
-from stillwatch.events.types import Event
-from stillwatch_host.scanning.progress import clock
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    source: str
-    event: Event
-    clip: Path | None = None
-
-    @classmethod
-    def of(cls, source: str, event: Event) -> Self:
-        """Without the tracks, which a long scan could not afford to keep."""
-        return cls(source, replace(event, sightings=()))
+from stillwatch_host.scanning.outcomes import Finding, Outcome, Verdict
+from stillwatch_host.scanning.progress import clock, tell
 
 
 def print_json(finding: Finding) -> None:
@@ -29,6 +16,7 @@ def print_json(finding: Finding) -> None:
         "source": finding.source,
         "number": event.number,
         "started": round(event.started, 3),
+        "time": finding.time and finding.time.isoformat(timespec="milliseconds"),
         "duration": round(event.duration, 3),
         "peak": round(event.peak, 3),
         "size": round(event.size, 5),
@@ -36,9 +24,32 @@ def print_json(finding: Finding) -> None:
         "boxes": [[round(edge, 4) for edge in box] for box in event.boxes],
         "part": event.part,
         "ending": event.ending,
+        **finding.details,
+        "labels": finding.labels,
         "clip": finding.clip and str(finding.clip),
     }
     print(json.dumps(line), flush=True)
+
+
+def tell_outcome(outcome: Outcome) -> None:
+    """Its warnings and its summary, on standard error."""
+    for warning in outcome.warnings:
+        tell(f"warning: {warning}")
+    if outcome.verdict is not Verdict.OTHER:
+        tell(f"error: {outcome.summary}" if outcome.verdict is Verdict.UNREADABLE else outcome.summary)
+
+
+def describe_time(finding: Finding) -> str:
+    """As the source states it, with its time zone if it has one."""
+    return f"{finding.time:%Y-%m-%d %H:%M:%S %Z}".strip() if finding.time else ""
+
+
+def describe_totals(outcomes: list[Outcome]) -> str:
+    files: Counter[Verdict] = Counter()
+    for outcome in outcomes:
+        files[outcome.verdict] += max(len(outcome.files), 1)
+    parts = ", ".join(f"{files[verdict]:,} {verdict.value}" for verdict in Verdict if files[verdict])
+    return f"{files.total():,} {'file' if files.total() == 1 else 'files'}: {parts}"
 
 
 class EventTable:
@@ -54,11 +65,13 @@ class EventTable:
             "Video": os.fsencode(finding.source).decode(errors="replace") if self._name_sources else "",
             "Event": str(event.number),
             "Part": str(event.part) if event.part > 1 or event.ending == "continued" else "",
+            "Recorded": describe_time(finding),
             "Start": clock(event.started),
             "End": clock(event.started + event.duration),
             "Length": f"{event.duration:.1f} s",
             "Size": f"{event.size:.1%}",
             "Zones": ", ".join(event.zones),
+            "Labels": ", ".join(finding.labels),
         }
         self._rows.append(row)
 
@@ -67,7 +80,7 @@ class EventTable:
 
     def __exit__(self, *exception: object) -> None:
         if self._rows:
-            print_table(self._rows, left={"Video", "Zones"})
+            print_table(self._rows, left={"Video", "Zones", "Labels"})
 
 
 def print_table(rows: list[dict[str, str]], left: set[str]) -> None:

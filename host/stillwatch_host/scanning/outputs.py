@@ -1,7 +1,8 @@
 """The files that a scan writes for each frame, and the folder that they go in."""
 
 import itertools
-import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,27 +12,32 @@ from stillwatch.events.result import Result
 from stillwatch.imaging import overlay
 from stillwatch.imaging.encoding import encode_mask
 from stillwatch.imaging.frame import Frame
-from stillwatch.system.urls import is_url
 from stillwatch.video import Video, VideoWriter
+from stillwatch_host.scanning.sources import Source
 
 
 @dataclass(frozen=True)
 class Wanted:
     under: Path
-    clips: bool
-    annotated: bool
-    masks: bool
+    clips: bool = False
+    annotated: bool = False
+    masks: bool = False
+    report: bool = False
 
     @property
-    def anything(self) -> bool:
-        return self.clips or self.annotated or self.masks
+    def every_frame(self) -> bool:
+        return self.annotated or self.masks
+
+    @property
+    def folder(self) -> bool:
+        return self.clips or self.every_frame
 
 
 class Outputs:
-    """With anything wanted, makes a new folder such as drive-scan or drive-scan-2: nothing is ever overwritten."""
+    """If files are wanted, makes a new folder such as drive-scan or drive-scan-2: nothing is ever overwritten."""
 
-    def __init__(self, video: Video, wanted: Wanted) -> None:
-        self.folder = _new_folder(wanted.under, f"{stem(video)}-scan") if wanted.anything else None
+    def __init__(self, source: Source, video: Video, wanted: Wanted) -> None:
+        self.folder = _new_folder(wanted.under / source.under, f"{source.stem}-scan") if wanted.folder else None
         self._masks = self.folder / "masks" if self.folder and wanted.masks else None
         self._annotated = self.folder / "annotated.mp4" if self.folder and wanted.annotated else None
         self._video = video
@@ -42,10 +48,7 @@ class Outputs:
             self._masks.mkdir(exist_ok=True)
             (self._masks / f"{number:06}.png").write_bytes(encode_mask(result.mask))
         if self._annotated:
-            video = self._video
-            self._writer = self._writer or VideoWriter(
-                self._annotated, video.rate, sample_aspect_ratio=video.sample_aspect_ratio
-            )
+            self._writer = self._writer or writer_for(self._video, self._annotated)
             self._writer.write(overlay.draw(frame, result.mask, result.boxes))
 
     def __enter__(self) -> Self:
@@ -59,20 +62,37 @@ class Outputs:
             self.folder = None
 
 
-def stem(video: Video) -> str:
-    """What to call the files made from a video."""
-    return "stream" if is_url(video.name) else Path(os.path.normpath(Path(video.name).absolute())).stem
+def writer_for(video: Video, path: Path) -> VideoWriter:
+    return VideoWriter(path, video.rate, sample_aspect_ratio=video.sample_aspect_ratio)
 
 
 def unused_path(parent: Path, name: str, suffix: str = "") -> Path:
-    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    return next(path for each in names if not (path := parent / f"{each}{suffix}").exists())
+    return next(path for path in _numbered(parent, name, suffix) if not path.exists())
+
+
+def _numbered(parent: Path, name: str, suffix: str = "") -> Iterator[Path]:
+    yield parent / f"{name}{suffix}"
+    yield from (parent / f"{name}-{number}{suffix}" for number in itertools.count(2))
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
 
 
 def _new_folder(parent: Path, name: str) -> Path:
+    make_folder(parent)
+    candidates = _numbered(parent, name)
     try:
-        folder = unused_path(parent, name)
-        folder.mkdir(parents=True)
+        while True:
+            with suppress(FileExistsError):  # tested by making it, since other workers choose names too
+                (folder := next(candidates)).mkdir()
+                return folder
     except OSError as error:
-        raise StorageError(f"cannot make a folder in {parent}: {error.strerror}; name another with --output") from None
-    return folder
+        raise _cannot_write(parent, error) from None
+
+
+def _cannot_write(folder: Path, error: OSError) -> StorageError:
+    return StorageError(f"cannot make a folder in {folder}: {error.strerror}; name another with --output")

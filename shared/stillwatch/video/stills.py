@@ -12,22 +12,29 @@ from stillwatch.imaging.frame import Frame
 from stillwatch.video.source import DEFAULT_RATE, Video
 
 _SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_DRAFT_SIZE = 1280, 720  # a JPEG of twice this size or more is decoded at a fraction, which is many times faster
+
+PICTURE_ERRORS = OSError, SyntaxError, ValueError, Image.DecompressionBombError
+"""What Pillow raises for a file that it cannot read."""
 
 
 class ImageSequence(Video):
-    def __init__(self, name: str, paths: list[Path], rate: float | None) -> None:
+    """Pictures at a steady `rate`, or at their own `times`, which start at 0 and rise."""
+
+    def __init__(self, name: str, paths: list[Path], rate: float | None, times: list[float] | None = None) -> None:
         self.name = name
         self.rate = rate or DEFAULT_RATE
         self.frame_count = len(paths)
-        self.duration = len(paths) / self.rate
+        self._times = times or [index / self.rate for index in range(len(paths))]
+        self.duration = self._times[-1] + 1 / self.rate
         self._paths = paths
 
     def __iter__(self) -> Iterator[Frame]:
         unreadable: list[str] = []
         for index, path in enumerate(self._paths):
             try:
-                frame = _read(path, index / self.rate)
-            except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+                frame = read_picture(path, self._times[index])
+            except PICTURE_ERRORS:
                 unreadable.append(path.name)
                 self.damage = (
                     f"{self.name} is damaged: {len(unreadable)} of {self.frame_count} pictures could not be read, "
@@ -64,8 +71,9 @@ def natural_sort_key(path: Path) -> tuple[list[str | int], str]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name
 
 
-def _read(path: Path, seconds: float) -> Frame:
+def read_picture(path: Path, seconds: float) -> Frame:
     with Image.open(path) as stored:
+        stored.draft(None, _DRAFT_SIZE)
         picture = ImageOps.exif_transpose(stored)
     if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip, not scale
         return Frame.from_grey((np.asarray(picture) >> 8).astype(np.uint8), seconds)

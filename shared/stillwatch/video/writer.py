@@ -16,6 +16,8 @@ from stillwatch.video.planes import to_picture
 from stillwatch.video.source import DEFAULT_RATE
 
 _TICK = Fraction(1, 90_000)
+_MAX_SIDE = 3840  # few players go beyond 4K, and the encoder would need many gigabytes
+_MAX_GAP = 60 * 90_000  # ticks; a longer pause is cut to this, since MP4 cannot hold one of hours
 
 
 class VideoWriter:
@@ -36,7 +38,7 @@ class VideoWriter:
         self.path = Path(path)
         self._clock = FrameClock(rate)
         self._reformatter = VideoReformatter()
-        self._tick = -1
+        self._tick, self._ticks_cut = -1, 0
         with self._storage_errors():
             self._container = av.open(str(self.path.absolute()), "w", "mp4", options={"movflags": "+faststart"})
             self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001))
@@ -49,9 +51,12 @@ class VideoWriter:
     def write(self, frame: Frame) -> None:
         codec = self._codec
         if self._tick < 0:
-            codec.width, codec.height = max(2, frame.width & ~1), max(2, frame.height & ~1)
+            scale = min(1, _MAX_SIDE / max(frame.width, frame.height))
+            codec.width, codec.height = (max(2, round(side * scale) & ~1) for side in (frame.width, frame.height))
         picture = self._reformatter.reformat(to_picture(frame), codec.width, codec.height)
-        self._tick = max(self._tick + 1, round(self._clock.time_of(frame.time) / _TICK))
+        tick = round(self._clock.time_of(frame.time) / _TICK) - self._ticks_cut
+        self._tick = min(max(self._tick + 1, tick), self._tick + _MAX_GAP)
+        self._ticks_cut += max(tick - self._tick, 0)
         picture.pts, picture.time_base = self._tick, _TICK
         with self._storage_errors():
             self._container.mux(self._stream.encode(picture))

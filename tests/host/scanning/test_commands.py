@@ -8,13 +8,16 @@ import sys
 from contextlib import suppress
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
 
+from stillwatch import Frame
 from stillwatch.errors import SettingsError, SourceError, StorageError
 from stillwatch.simulation import Scene, Walker, crossing
 from stillwatch.video import VideoWriter, open_video
+from stillwatch.video.planes import to_picture
 from stillwatch_host.scanning.progress import clock
 from tests.rigs.processes import program
 from tests.rigs.waiting import wait_until
@@ -47,14 +50,6 @@ def test_a_bad_file_among_several_is_reported_and_the_rest_are_listed(run, drive
     assert "error: there is no file or folder 'absent.mp4'" in finished.stderr
     assert "error: tiny.mp4: " in finished.stderr
     assert [row.split()[:2] for row in finished.stdout.splitlines()[2:]] == [["[red]é.mp4", "1"], ["[red]é.mp4", "2"]]
-
-
-def test_a_folder_of_videos_stands_for_each_in_counting_order(run, tmp_path):
-    for name in ("10.MP4", "9.mkv", ".hidden.mp4"):
-        record(tmp_path / name, count=2)
-    assert [line.split(":")[0] for line in run("scan", ".").stderr.splitlines()] == ["9.mkv", "10.MP4"]
-    Image.new("L", (96, 64)).save("1.png")
-    assert "warning: scanning only the pictures in ." in run("scan", ".").stderr
 
 
 def test_pictures_named_one_by_one_are_sent_to_their_folder(run):
@@ -107,7 +102,7 @@ def test_written_files_match_the_events_and_obey_the_settings_file(run, drive, t
     )
     finished = run("scan", drive, "--config", "porch.yaml", "--json", "--clips", "--masks", "--annotated", "-o", "out")
     (event,) = events(finished.stdout)
-    assert (event["zones"], event["clip"]) == (["right"], "out/drive-scan/event-001.mp4")
+    assert (event["zones"], event["clip"]) == (["right"], f"out/drive-scan/drive_0h00m{int(event['started']):02}s.mp4")
 
     clip, annotated = frames_of(event["clip"]), frames_of("out/drive-scan/annotated.mp4")
     assert clip[-1].time == pytest.approx(event["duration"] + 4, abs=0.21)
@@ -118,11 +113,27 @@ def test_written_files_match_the_events_and_obey_the_settings_file(run, drive, t
     assert [np.asarray(Image.open(masks[index])).any() for index in (30, 55)] == [False, True]
 
 
-def test_close_events_get_overlapping_clips(run, drive, tmp_path, monkeypatch):
-    monkeypatch.setattr("stillwatch_host.scanning.clips.MARGIN", 6.0)
-    first, second = events(run("scan", drive, "--json", "--clips").stdout)
-    assert frames_of(first["clip"])[-1].time == pytest.approx(first["started"] + first["duration"] + 6, abs=0.21)
-    assert frames_of(second["clip"])[-1].time == pytest.approx(17.9 - second["started"] + 6, abs=0.21)
+def test_a_privacy_zone_is_drawn_on_the_picture_as_the_camera_turns_it(run, tmp_path):
+    with VideoWriter("a.mp4") as writer:
+        writer.write(Frame.from_grey(np.tile(np.repeat(np.uint8([100, 200]), 48), (64, 1)), 0))
+    (tmp_path / "a.yaml").write_text("rotation: 180\nprivacy: [[[0, 0], [0.5, 0], [0.5, 1], [0, 1]]]\n")
+    run("scan", "a.mp4", "--config", "a.yaml", "--annotated")
+    (frame,) = frames_of("a-scan/annotated.mp4")
+    assert frame.to_rgb()[32, [20, 76], 0] == pytest.approx([0, 100], abs=4)
+
+
+def test_a_gap_of_ten_hours_is_no_low_frame_rate_and_is_cut_from_the_annotated_video(run, tmp_path):
+    with av.open("gap.mkv", "w") as container:
+        stream = container.add_stream("libx264", 10, width=96, height=64)
+        for step in range(60):
+            picture = to_picture(Frame.from_grey(np.full((64, 96), 90, np.uint8), 0))
+            picture.pts = step + 360_000 * (step >= 30)
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode(None))
+    finished = run("scan", "gap.mkv", "--annotated")
+    assert "no events in 10:00:05.9 (60 frames); files" in finished.stderr
+    frames = frames_of("gap-scan/annotated.mp4")
+    assert (len(frames), frames[-1].time) == (60, pytest.approx(65.8, abs=0.01))
 
 
 def test_an_earlier_scans_files_are_never_overwritten(run, tmp_path):
@@ -144,7 +155,7 @@ def test_a_wrong_setting_stops_the_scan(run, drive, tmp_path):
 
 def test_ctrl_c_finishes_the_files_and_prints_what_was_found(launch, drive, tmp_path):
     process = launch("stillwatch", "scan", *[drive] * 500, "--annotated")
-    wait_until((tmp_path / "drive-scan-2/annotated.mp4").exists)
+    wait_until((tmp_path / "drive-scan-4/annotated.mp4").exists)
     process.signal(signal.SIGINT)
     assert process.wait() == 130
     assert "0:15." in process.stdout
@@ -165,7 +176,7 @@ def test_a_terminal_gets_a_progress_bar_while_a_pipe_gets_clean_json(drive):
 
 
 def test_a_pipe_is_scanned_with_nothing_from_the_host_extra(drive):
-    code = "import sys; from stillwatch_host import cli; sys.modules.update(dict.fromkeys(cli._EXTRA_OF_MODULE)); cli.main()"
+    code = "import sys; from stillwatch_host import cli; sys.modules |= dict.fromkeys(cli._EXTRA_OF_MODULE); cli.main()"
     finished = subprocess.run([sys.executable, "-c", code, "scan", "-"], input=drive.read_bytes(), capture_output=True)
     assert finished.returncode == 0, finished.stderr
     assert b"2 events" in finished.stderr

@@ -1,8 +1,10 @@
 import shutil
 
+import numpy as np
 import pytest
 
 import stillwatch
+from stillwatch.errors import ImageError
 from stillwatch.scanning import scan_frames
 from stillwatch.simulation import Scene
 from tests.shared.video.recordings import cut, record
@@ -38,3 +40,8 @@ def test_the_size_may_change_midway(tmp_path):
     results = list(stillwatch.scan(tmp_path / "joined.ts"))
     assert len(results) == 60
     assert not any(result.events for result in results[30:])
+
+
+def test_bare_arrays_are_refused_with_the_cure():
+    with pytest.raises(ImageError, match=r"not ndarray.*Frame\.from_rgb"):
+        list(stillwatch.scan([np.zeros((64, 64, 3), np.uint8)]))
