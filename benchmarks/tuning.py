@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from benchmarks.rows import row
 from benchmarks.store import COMMAND, measure
 from benchmarks.tuning_log import log_tracked_events
-from stillwatch.settings.rules import Rules, Zone
+from stillwatch.settings.rules import Line, Rules, Zone
 from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.tuning import preview, suggest
 
@@ -19,6 +19,8 @@ CHANGES = {
     "least size": Rules(least_size=0.01),
     "least duration": Rules(least_duration=8),
     "a watch zone": Rules(zones=[LAWN]),
+    "a line": Rules(lines=[Line(name="gate", points=[(0.5, 0), (0.5, 1)])]),
+    "loitering": Rules(zones=[LAWN.model_copy(update={"loiter_time": 20})]),
     "all three": Rules(least_size=0.01, least_duration=4, zones=[LAWN]),
 }
 

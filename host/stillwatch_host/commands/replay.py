@@ -17,41 +17,21 @@ from stillwatch.protocol.topics import REPLAY_PREFIX
 from stillwatch.settings.broker import DISCOVERY_PREFIX
 from stillwatch_host import replay as replaying
 from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, broker_settings
-from stillwatch_host.commands.options import (
-    DEFAULT_DATA,
-    Camera,
-    Data,
-    Id,
-    Kind,
-    Kinds,
-    Mark,
-    Since,
-    Starred,
-    Until,
-    Zone,
-    event_filter,
-    explain_no_match,
-)
+from stillwatch_host.commands.options import DEFAULT_DATA, Data, explain_no_match, with_filter
 from stillwatch_host.quantities import parse_duration
-from stillwatch_host.store import Store
+from stillwatch_host.store import EventFilter, Store
 
 LONG_REPLAY = 120  # seconds
 
 
+@with_filter
 def replay(
+    where: EventFilter,
     data: Data = DEFAULT_DATA,
     speed: Annotated[str, typer.Option(metavar="N", help="Times as fast as it happened, or 'max'.")] = "1",
     longest_wait: Annotated[
         str | None, typer.Option(metavar="DURATION", help="Cut the pauses between events to this, such as 2s.")
     ] = None,
-    camera: Camera = None,
-    zone: Zone = None,
-    id: Id = None,
-    since: Since = None,
-    until: Until = None,
-    kind: Kind = Kinds.MOTION,
-    mark: Mark = None,
-    starred: Starred = False,
     home_assistant: Annotated[
         bool, typer.Option("--home-assistant", help="Announce a twin of each camera, to try automations on.")
     ] = False,
@@ -66,7 +46,6 @@ def replay(
     prefix: Prefix = REPLAY_PREFIX,
 ) -> None:
     """Publish what the cameras said again, spaced as it happened and marked as a replay."""
-    where = event_filter(camera, zone, id, since, until, kind, mark, starred)
     factor, longest = _parse_speed(speed), math.inf if longest_wait is None else parse_duration(longest_wait)
     with Store(data) as store:
         settings = broker_settings(data, broker, password_file, ca, certificate, key)

@@ -16,7 +16,7 @@ from stillwatch_host.commands import broker_options as at
 from stillwatch_host.commands.options import DEFAULT_DATA, Data, Since
 from stillwatch_host.quantities import parse_time
 from stillwatch_host.store import EventFilter, Store
-from stillwatch_host.tuning import Suggestion, rules_in, suggest
+from stillwatch_host.tuning import Dropped, Suggestion, rules_in, suggest
 
 MAX_LISTED = 10
 
@@ -95,28 +95,37 @@ def _as_json(name: str, found: Suggestion) -> dict[str, object]:
         "judged": {"all": effect.judged, "real": effect.real, "false": effect.false},
         "unknown": effect.unknown,
         "dropped": [{"id": event.id, "mark": event.mark} for event in effect.dropped],
+        "already_dropped": [{"id": event.id, "mark": event.mark} for event in effect.already_dropped],
+        "split": [{"id": event.id, "mark": event.mark} for event in effect.split],
     }
 
 
 def _explain(name: str, found: Suggestion, applied: bool) -> None:
+    effect = found.effect
+    lost = [event for event in effect.already_dropped if event.mark == "real"]
     if not found.changes:
         print(f"No stricter rules for {name} drop more of the false events and still keep every real one.")
+        _list("Marked real, and lost by the current rules", lost)
         return
-    effect = found.effect
     marks = [event.mark for event in effect.dropped]
     print(f"For {name}:", *found.changes, sep="\n  ")
     print(f"\nOf {effect.judged:,} logged events, that would have")
     print(f"  dropped {marks.count('false'):,} of the {effect.false:,} marked false")
-    print(f"  kept {effect.real - marks.count('real'):,} of the {effect.real:,} marked real")
+    print(f"  kept {effect.real - len(lost):,} of the {effect.real:,} marked real")
     print(f"  dropped {marks.count(None):,} of the {effect.judged - effect.real - effect.false:,} unmarked")
+    if effect.split:
+        print(f"  split {len(effect.split):,} into several events")
+    if effect.already_dropped:
+        print(f"The current rules already drop {len(effect.already_dropped):,} more.")
     if effect.unknown:
         print(f"Not judged, as they are open or lack their tracks: {effect.unknown:,}")
-    for mark, heading in (
-        ("real", "Marked real, and lost by the current rules too"),
-        (None, "Unmarked and dropped, worth a look"),
-    ):
-        if events := [event for event in effect.dropped if event.mark == mark]:
-            print(f"\n{heading}{f' (the newest {MAX_LISTED})' if len(events) > MAX_LISTED else ''}:")
-            for event in events[:MAX_LISTED]:
-                print(f"  {datetime.fromtimestamp(event.started):%Y-%m-%d %H:%M:%S}  {event.id}")
+    _list("Marked real, and lost by the current rules too", lost)
+    _list("Unmarked and dropped, worth a look", [event for event in effect.dropped if event.mark is None])
     print(f"\n{name} confirmed the new rules." if applied else "\nNothing is changed. Add --apply to send them.")
+
+
+def _list(heading: str, events: list[Dropped]) -> None:
+    if events:
+        print(f"\n{heading}{f' (the newest {MAX_LISTED})' if len(events) > MAX_LISTED else ''}:")
+    for event in events[:MAX_LISTED]:
+        print(f"  {datetime.fromtimestamp(event.started):%Y-%m-%d %H:%M:%S}  {event.id}")

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillwatch.settings.rules import Rules, Zone
-from stillwatch_host.tuning.trial import LoggedEvent, Trial
+from stillwatch_host.tuning.logged import LoggedEvent
+from stillwatch_host.tuning.trial import Trial
 
 MIN_EVENTS = 3  # fewer may be chance, and an ignore zone is blind for good
 MAX_AREA = 0.2

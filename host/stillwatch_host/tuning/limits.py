@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from stillwatch.settings.rules import Rules
-from stillwatch_host.tuning.trial import LoggedEvent, Trial
+from stillwatch_host.tuning.logged import LoggedEvent
+from stillwatch_host.tuning.trial import Trial
 
 # Round numbers, about a fifth apart, from 0.01% of the frame to 25%.
 _STEPS = (1, 1.2, 1.5, 1.8, 2.2, 2.7, 3.3, 3.9, 4.7, 5.6, 6.8, 8.2)

@@ -8,8 +8,9 @@ from stillwatch.settings.rules import Rules
 from stillwatch_host.store import EventFilter, Store
 from stillwatch_host.tuning.hot_spots import ignore_hot_spots
 from stillwatch_host.tuning.limits import tighten
+from stillwatch_host.tuning.logged import LoggedEvent
 from stillwatch_host.tuning.preview import MAX_EVENTS, Preview, preview
-from stillwatch_host.tuning.trial import LoggedEvent, Trial
+from stillwatch_host.tuning.trial import Trial
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 `makes_event` decides, but is too slow for millions of sightings, so they are filtered and subsampled first. That relies
 on two tested properties: a sighting that does not count has no effect, and if a subset of the sightings makes an event,
-so does the full set.
+so does the full set. Neither holds for lines, which are tried apart.
 """
 
 from functools import lru_cache
@@ -11,73 +11,66 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.events.rules import MAX_BREAK_MS, RuleFilter, anchor_points, makes_event
-from stillwatch.events.types import SIGHTING_CODES, Box, Sighting
+from stillwatch.events.rules import RuleFilter, find_events, makes_event, motion_times
+from stillwatch.events.types import Sighting
 from stillwatch.settings.rules import Rules, Zone
-from stillwatch_host.store.tracks import Tracks
+from stillwatch_host.tuning.firings import find_crossings
+from stillwatch_host.tuning.logged import LoggedEvent, Rows, as_sightings, thin
 
-_ROW = np.dtype([(name, "<" + code) for name, code in SIGHTING_CODES.items()])
 _CELLS = 64
-_SAMPLE_MS = MAX_BREAK_MS // 2
-
-
-class LoggedEvent:
-    """An event's sightings as a structured array, with bounds that allow early rejection."""
-
-    __slots__ = ("length_ms", "rows", "size", "tracks")
-
-    def __init__(self, tracks: Tracks) -> None:
-        self.tracks = tracks
-        self.rows = np.frombuffer(b"".join(tracks.pieces), _ROW)
-        self.size = float(self.rows["size"].max(initial=0))
-        self.length_ms = int(self.rows["ms"][-1] - self.rows["ms"][0]) if len(self.rows) else 0
-
-    def anchor_points(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each sighting's x, and two rows of y: the points by which zones judge it."""
-        x, heights = anchor_points(self.rows["left"], self.rows["top"], self.rows["right"], self.rows["bottom"])
-        return x, np.array(heights)
-
-    def extent(self) -> Box:
-        """The bounding box of the anchor points."""
-        x, heights = self.anchor_points()
-        return x.min(), heights.min(), x.max(), heights.max()
-
-    def sample(self, ms: int) -> NDArray[np.void]:
-        """A sparse sample from the middle that spans `ms`. It is usually enough to accept a real event."""
-        step = len(self.rows) * _SAMPLE_MS // max(self.length_ms, 1) + 1
-        span = (ms // _SAMPLE_MS + 1) * step
-        first = max(len(self.rows) - span, 0) // 2
-        return self.rows[first : first + span + 1 : step]
 
 
 class Trial:
     """One set of rules, ready to judge many events."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+        self.rules, self._without_lines = rules, rules.model_copy(update={"lines": ()})
         own_sizes = [zone.least_size for zone in rules.zones if zone.least_size is not None]
         self._least_size = min([rules.least_size, *own_sizes])
         self._least_ms = int(rules.least_duration * 1000)
         self._candidate_cells = _find_candidate_cells(rules.zones) if rules.zones else None
 
     def keeps(self, event: LoggedEvent) -> bool:
+        if event.tracks.triggered or self._has_motion(event):
+            return True
+        since = event.tracks.continues_at
+        return any(since is None or ms >= since for ms, _ in find_crossings(event.rows, self.rules))
+
+    def splits(self, event: LoggedEvent) -> bool:
+        """Whether the rules make several events of it."""
+        quiet_ms = round(self.rules.quiet_time * 1000)
+        if event.length_ms < quiet_ms or event.tracks.triggered:
+            return False
+        rows, since = self._candidates(event), event.tracks.continues_at
+        if not (self.rules.lines and self.rules.zones):  # for then a crossing is motion where nothing else is
+            if not len(rows) or (last := rows["ms"][-1]) - (first := rows["ms"][0] + self._least_ms) < quiet_ms:
+                return False
+            moments = [first, *motion_times(as_sightings(thin(rows)), self._without_lines), last]
+            if all(later - earlier < quiet_ms for earlier, later in pairwise(moments)):
+                return False
+        events = find_events(event.tracks if self.rules.lines else as_sightings(rows), self.rules, continues_at=since)
+        return sum(each.ending != "continued" for each in events) > 1
+
+    def _has_motion(self, event: LoggedEvent) -> bool:
         if event.size < self._least_size or event.length_ms < self._least_ms:
             return False
         if self._makes_event(event, event.sample(self._least_ms)):
             return True
+        rows = self._candidates(event)
+        if not len(rows) or rows["ms"][-1] - rows["ms"][0] < self._least_ms:
+            return False
+        return self._makes_event(event, thin(rows)) or self._makes_event(event, rows)
+
+    def _candidates(self, event: LoggedEvent) -> Rows:
         candidates = event.rows["size"] >= self._least_size
         if self._candidate_cells is not None:
             x, heights = event.anchor_points()
             candidates &= self._candidate_cells[_cell(heights), _cell(x)].any(axis=0)
-        rows = event.rows[candidates]
-        if not len(rows) or rows["ms"][-1] - rows["ms"][0] < self._least_ms:
-            return False
-        thinned = rows[rows["ms"] % _SAMPLE_MS < _SAMPLE_MS // 5]
-        return self._makes_event(event, thinned) or self._makes_event(event, rows)
+        rows: Rows = event.rows[candidates]
+        return rows
 
-    def _makes_event(self, event: LoggedEvent, rows: NDArray[np.void]) -> bool:
-        sightings = map(Sighting._make, map(rows.item, range(len(rows))))
-        return makes_event(sightings, self.rules, continues_at=event.tracks.continues_at)
+    def _makes_event(self, event: LoggedEvent, rows: Rows) -> bool:
+        return makes_event(as_sightings(rows), self._without_lines, continues_at=event.tracks.continues_at)
 
 
 def _cell(places: NDArray[np.float64]) -> NDArray[np.intp]:

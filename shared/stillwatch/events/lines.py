@@ -32,9 +32,12 @@ class LineGeometry:
         distance: Number = ((left + right) / 2 - self._x) * self._dy - (bottom - self._y) * self._dx
         return distance
 
-    def margin(self, sighting: Sighting) -> float:
-        width, height = sighting.right - sighting.left, sighting.bottom - sighting.top
-        return max(MARGIN_WIDTHS * width * abs(self._dy) + MARGIN_HEIGHTS * height * abs(self._dx), MIN_MARGIN)
+    def margin(self, left: Number, top: Number, right: Number, bottom: Number) -> Number:
+        """For a box of this size, before `MIN_MARGIN` is applied."""
+        margin: Number = MARGIN_WIDTHS * (right - left) * abs(self._dy) + MARGIN_HEIGHTS * (bottom - top) * abs(
+            self._dx
+        )
+        return margin
 
     def passage(self, before: Sighting, after: Sighting) -> float | None:
         """When, in ms, an object passed the line between two sightings. None if it went round an end."""
@@ -76,7 +79,7 @@ class LineCounter:
 
     def observe(self, sighting: Sighting) -> tuple[Crossing, ...]:
         """The crossings that this sighting completes."""
-        ms, number, left, _, right, bottom, _, _ = sighting
+        ms, number, left, top, right, bottom, _, _ = sighting
         if (track := self._tracks.get(number)) is None:
             positions = [_Position(line, line.distance(left, right, bottom) > 0) for line in self._lines]
             track = self._tracks[number] = _Track(ms, sighting, positions)
@@ -86,7 +89,7 @@ class LineCounter:
             distance = line.distance(left, right, bottom)
             if (side := distance > 0) != position.side:
                 position.side, position.passed_ms = side, line.passage(track.last, sighting)
-            if side == position.settled or abs(distance) < line.margin(sighting):
+            if side == position.settled or abs(distance) < max(line.margin(left, top, right, bottom), MIN_MARGIN):
                 continue
             if position.settled is not None and position.passed_ms is not None:
                 if ms - track.first_ms < self._least_ms or not self._counts(sighting):

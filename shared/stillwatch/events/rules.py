@@ -6,7 +6,7 @@ the host runs it again on logged sightings to see what other rules would have do
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
@@ -308,10 +308,13 @@ def find_events(sightings: Iterable[Sighting], rules: Rules, *, continues_at: in
 
 def makes_event(sightings: Iterable[Sighting], rules: Rules, *, continues_at: int | None = None) -> bool:
     """Whether `find_events` would find anything. It stops reading at the first motion."""
+    return any(continues_at is None or ms >= continues_at for ms in motion_times(sightings, rules))
+
+
+def motion_times(sightings: Iterable[Sighting], rules: Rules) -> Iterator[int]:
+    """The `ms` of each sighting that counts as motion."""
     rule_filter, lines = RuleFilter(rules), line_counter(rules) if rules.lines else None
     for sighting in sightings:
         crossed = lines and lines.observe(sighting)
-        moved = rule_filter.motion_in(sighting) is not None
-        if (moved or crossed) and (continues_at is None or sighting.ms >= continues_at):
-            return True
-    return False
+        if rule_filter.motion_in(sighting) is not None or crossed:
+            yield sighting.ms

@@ -37,11 +37,17 @@ class Log:
     def add(self, sightings, mark=None, *, rules=None, ago=None):
         """Return the event's id. Each is newer than the last, unless `ago` gives its age in seconds."""
         (event,) = find_events(sightings, rules or Rules())
+        return self.add_event(event, mark, ago)
+
+    def add_event(self, event, mark=None, ago=None):
         self._count += 1
         id, started = f"{self.journal.epoch}-{self._count}", time.time() - (ago or 900 - self._count)
-        fields = {name: getattr(event, name) for name in ("phase", "duration", "zones", "boxes", "size", "ending")}
+        fields = {
+            name: getattr(event, name) for name in ("phase", "duration", "zones", "boxes", "size", "ending", "part")
+        }
         message = EventMessage(id=id, camera=self.journal.name, started=started, **fields)
-        record = self.journal.add(EventHeader, started, event=message, rules=event.rules, sightings=event.sightings)
+        rows = [seen._replace(ms=seen.ms - round(event.started * 1000)) for seen in event.sightings]
+        record = self.journal.add(EventHeader, started, event=message, rules=event.rules, sightings=rows)
         self._ingester.write([record], self.journal.name)
         self.store.events.mark(id, mark)
         return id

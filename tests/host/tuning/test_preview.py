@@ -3,12 +3,13 @@ from importlib import import_module
 
 import pytest
 
-from stillwatch.settings.rules import Rules
+from stillwatch.events.rules import find_events
+from stillwatch.settings.rules import Line, Rules
 from stillwatch_host.store import EventFilter
 from stillwatch_host.tuning import preview
 from stillwatch_host.tuning.preview import loosenings
 from tests.host.cameras import Ingester, Journal
-from tests.host.tuning.logs import Log, bush, rectangle, visitor
+from tests.host.tuning.logs import Log, bush, path, rectangle, visitor
 
 PORCH = EventFilter(camera="porch")
 HEDGE, PATH = rectangle("ignore", 0.7, 0.1, 0.9, 0.3), rectangle("watch", 0, 0.5, 1, 1)
@@ -59,3 +60,43 @@ def test_an_event_that_is_open_or_lacks_tracks_is_not_guessed_at(store):
 )
 def test_it_says_when_the_log_cannot_tell(current, proposed, expected):
     assert list(loosenings(Rules(**current), Rules(**proposed))) == expected
+
+
+def test_the_draft_is_not_blamed_for_what_the_current_rules_drop(store, log):
+    leaves, brief = log.add(bush(), "real"), log.add(visitor(seconds=0.8))
+
+    result = preview(store, PORCH, Rules(zones=[HEDGE]), Rules(zones=[HEDGE], least_duration=1))
+
+    assert [[event.id for event in events] for events in (result.dropped, result.already_dropped)] == [
+        [brief],
+        [leaves],
+    ]
+
+
+@pytest.mark.parametrize("draft", [{"quiet_time": 2}, {"zones": [rectangle("ignore", 0.3, 0, 0.7, 1)]}], ids=str)
+def test_it_says_which_visits_would_be_split(store, log, draft):
+    log.add(visitor())
+    pausing = log.add([seen for seen in visitor(seconds=14) if not 5000 < seen.ms < 8000])
+
+    result = preview(store, PORCH, Rules(), Rules(**draft))
+
+    assert ([event.id for event in result.split], result.dropped) == ([pausing], [])
+
+
+def test_a_line_and_loitering_are_tried_on_the_logged_tracks(store, log):
+    log.add(bush())
+    coming, going = log.add(visitor()), log.add(path((0.9, 0.7), (0.1, 0.7), seconds=20))
+    gate = Line(name="gate", points=[(0.5, 0), (0.5, 1)])
+
+    result = preview(store, PORCH, Rules(), Rules(lines=[gate], zones=[PATH.model_copy(update={"loiter_time": 10})]))
+
+    assert [each[:5] for each in result.crossings] == [(going, "gate", "out", 1, 10), (coming, "gate", "in", 1, 1.5)]
+    assert [each[:4] for each in result.loitering] == [(going, "watch", 1, 10.4)]
+
+
+def test_a_stay_is_timed_across_the_parts_of_a_long_event(store, log):
+    _, second = map(log.add_event, find_events(visitor(seconds=500), Rules()))
+
+    result = preview(store, PORCH, Rules(), Rules(zones=[PATH.model_copy(update={"loiter_time": 400})]))
+
+    assert [each[:4] for each in result.loitering] == [(second, "watch", 1, 100.4)]
