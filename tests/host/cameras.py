@@ -150,6 +150,8 @@ class Camera(Journal):
         self.publish(Subtopic.AVAILABILITY, ONLINE, retain=True)
 
     def _obey(self, message):
+        if not message.payload:
+            return
         command = decode_command(message.payload)
         if isinstance(command, Recorded):
             self.confirmed.append(command.held)

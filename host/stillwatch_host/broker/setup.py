@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from stillwatch.errors import StorageError
+from stillwatch.errors import SettingsError, StorageError
 from stillwatch.settings.broker import PREFIX, BrokerSettings
 from stillwatch.system.files import FolderLock, write_atomically
 from stillwatch_host.addresses import Address
@@ -36,6 +36,17 @@ class Setup(BaseModel):
     authority_key: str = Field(repr=False)
     host_password: str = Field(default_factory=lambda: new_password(), repr=False)
     logins: dict[str, Login] = {}
+
+    def pass_on_login(self, camera: str, successor: str | None) -> bool:
+        """Take a camera's login away, and give its password to a successor that has none. Returns whether it did."""
+        for name in camera, successor:
+            if name in self.logins and (role := self.logins[name].role) != "camera":
+                raise SettingsError(f"{name} is the login of a {role}, not of a camera; see `stillwatch pair`")
+        login = self.logins.pop(camera, None)
+        if login is None or successor is None or successor in self.logins:
+            return False
+        self.logins[successor] = login
+        return True
 
     def host_settings(self) -> BrokerSettings:
         """How the recorder and the other host commands log in."""

@@ -37,9 +37,7 @@ def pair(
         for each, login in sorted(file.read().logins.items()):
             print(f"{each:24} {login.role}")
         return
-    name = name.strip().lower()
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise SettingsError(f"{name!r} cannot be a name; use up to 40 letters, digits, - and _, as in front-door")
+    name = parse_name(name)
 
     with file.changing() as setup:
         before = setup.logins.pop(name, None)
@@ -67,6 +65,13 @@ def pair(
         flags = f"-h {address.host} -p {address.port} --cafile ca.crt -u {name} -P PASSWORD"
         print(f"\nSave that as ca.crt, and try: mosquitto_sub {flags} -t '{setup.prefix}/+/event'", file=sys.stderr)
     print("The password is not shown again.", file=sys.stderr)
+
+
+def parse_name(text: str) -> str:
+    name = text.strip().lower()
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise SettingsError(f"{name!r} cannot be a name; use up to 40 letters, digits, - and _, as in front-door")
+    return name
 
 
 def _advertised_address(setup: Setup, host: str | None) -> Address:

@@ -9,6 +9,7 @@ from stillwatch_host.recorder.feed import CropStored, EventChange, Feed
 from stillwatch_host.recorder.pictures import check_body
 from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.store import Store
+from stillwatch_host.store.cameras import CameraChange
 from stillwatch_host.store.clocks import Clocks
 from stillwatch_host.store.events import ROWS_AT_ONCE
 from stillwatch_host.store.open_events import OpenEvent, OpenEvents
@@ -26,6 +27,8 @@ class Archive:
     """Every method that writes raises StorageError if it cannot, and then has changed nothing."""
 
     def __init__(self, store: Store, feed: Feed, refusals: Refusals) -> None:
+        self._last_change = max((change.key for change in store.cameras.changes()), default=0)
+        self._changes: list[CameraChange] = []
         self.receipts = Receipts(store.database)
         self.clocks = Clocks(store.database)
         self.recorded = 0
@@ -40,6 +43,7 @@ class Archive:
             return
         written: list[tuple[Incoming, int | None]] = []
         with write_records(self._store.database, self.clocks, self.receipts) as writer:
+            self._follow_renames()  # under the write lock, so that nothing is filed under a name that has just gone
             for incoming in batch:
                 try:
                     written += self._write_once(writer, incoming)
@@ -47,38 +51,55 @@ class Archive:
                     self._refusals.count_error(incoming.camera, error)
         self.recorded += len(written)
         live = {key for incoming, key in written if key and not incoming.late}
-        self._announce({key for _, key in written if key}, new=writer.created, live=live)
+        self.announce({key for _, key in written if key}, new=writer.created, live=live)
         for (_, (header, _), late), _ in written:
             if isinstance(header, CropHeader) and (event := self._store.events.get(header.event)):
                 self._feed.announce(CropStored(event, header.object, late))
 
     def correct_times(self) -> None:
         if self.clocks.unsaved:
-            self._announce(self.clocks.save())
+            self.announce(self.clocks.save())
+
+    def take_camera_changes(self) -> list[CameraChange]:
+        """The renames and removals that other processes have made since the last call."""
+        self._follow_renames()
+        changes, self._changes = self._changes, []
+        return changes
 
     def interrupt(self, is_abandoned: Callable[[OpenEvent], bool]) -> None:
         """Mark abandoned open events as interrupted. An end record that arrives later overrides this."""
         if keys := [event.key for event in self._open_events.all() if is_abandoned(event)][:ROWS_AT_ONCE]:
             self._open_events.interrupt(keys)
-            self._announce(keys)
+            self.announce(keys)
+
+    def _follow_renames(self) -> None:
+        for change in self._store.cameras.changes(after=self._last_change):
+            self._last_change = change.key
+            self._changes.append(change)
+            if change.new:
+                self.receipts.renamed(change.old, change.new)
 
     def _write_once(self, writer: RecordWriter, incoming: Incoming) -> list[tuple[Incoming, int | None]]:
         header = incoming.record.header
-        stream, number = Stream(incoming.camera, header.epoch, header.lane), header.number
+        stream, number = Stream(header.epoch, header.lane), header.number
+        owner = self.receipts.claim(header.epoch, incoming.camera)
+        if owner != incoming.camera and not incoming.late:  # only a backlog can come from a renamed or cloned card
+            raise MessageError("the record belongs to another camera")
         if self.receipts.has(stream, number):
             return []
         self.receipts.announce(stream, number)
-        receipt = self.receipts.with_record(stream, number)
+        receipt = self.receipts.with_records(stream, ((number, number),))
         try:
             check_body(incoming.record)
-            key = writer.write(incoming.camera, incoming.record, late=incoming.late)
+            key = writer.write(owner, incoming.record, late=incoming.late)
         except MessageError:
             self.receipts.lose(stream, ((number, number),))  # a resend would be just as invalid
             raise
         self.receipts.keep(stream, receipt)
         return [(incoming, key)]
 
-    def _announce(self, keys: Iterable[int], new: Iterable[int] = (), live: Iterable[int] = ()) -> None:
+    def announce(self, keys: Iterable[int], new: Iterable[int] = (), live: Iterable[int] = ()) -> None:
+        """Tell the feed of these events. Safe in any thread."""
         keys, new, live = sorted(keys), set(new), set(live)
         for start in range(0, len(keys), ROWS_AT_ONCE):
             for event in self._store.events.with_keys(keys[start : start + ROWS_AT_ONCE]):

@@ -21,6 +21,8 @@ class CameraState(NamedTuple):
     settings: SettingsMessage | None = None
     pending: int = 0
     """Records that the camera has made and the recorder has yet to fetch."""
+    silent: bool = False
+    """It has sent no status for `SILENCE_SECONDS`. A camera that says `offline` is offline before it is silent."""
 
 
 class EventChange(NamedTuple):

@@ -22,6 +22,7 @@ MAX_CAMERAS = 1_000
 RATE, BURST = 300, 3_000  # messages from one camera: a second, and in a burst
 MESSAGE_BYTES = 16 * KIB  # a larger message counts as several
 MAX_WAITING = 8_000  # messages, weighted by MESSAGE_BYTES
+STATUS_RESERVE = 2 * MAX_CAMERAS  # beyond that, so that cameras do not seem silent to a host that is behind
 
 
 class Arrival(NamedTuple):
@@ -65,7 +66,8 @@ class Inbox:
             elif not limit.bucket.take(cost):
                 self._refusals.count(camera, "flood", f"it sends more than {RATE} messages a second")
                 return
-            if self._load + cost > MAX_WAITING:
+            room = MAX_WAITING + (STATUS_RESERVE if subtopic == Subtopic.STATUS else 0)
+            if self._load + cost > room:
                 self._refusals.count(camera, "flood", "messages come faster than this host can record them")
                 return
             self._load += cost

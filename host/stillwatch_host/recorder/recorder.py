@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Self, cast
 
-from stillwatch.errors import MessageError, NoReplyError, StorageError
+from stillwatch.errors import MessageError, StorageError
 from stillwatch.mqtt import MqttClient
 from stillwatch.protocol.chunks import Reassembler
 from stillwatch.protocol.commands import Reply, Request, Resend
@@ -16,13 +16,26 @@ from stillwatch.protocol.topics import OFF, OFFLINE, ON, ONLINE, Subtopic, Topic
 from stillwatch.settings.broker import PREFIX, BrokerSettings
 from stillwatch_host.recorder.archive import Archive, Incoming
 from stillwatch_host.recorder.commands import Commands
-from stillwatch_host.recorder.feed import CameraState, EventChange, Feed, LivePicture, PictureKind
+from stillwatch_host.recorder.eraser import Eraser
+from stillwatch_host.recorder.feed import (
+    CameraState,
+    EventChange,
+    EventsDeleted,
+    Feed,
+    LivePicture,
+    PictureKind,
+    StoreChanged,
+)
+from stillwatch_host.recorder.holdings import Holdings
 from stillwatch_host.recorder.inbox import Arrival, Inbox
 from stillwatch_host.recorder.pictures import check_mask, check_snapshot
+from stillwatch_host.recorder.presence import Presence
 from stillwatch_host.recorder.refusals import Refusals
 from stillwatch_host.recorder.registry import CameraRegistry
 from stillwatch_host.recorder.repair import Repair, batch_size
+from stillwatch_host.recorder.retained import clear_retained
 from stillwatch_host.store import Store, StoredEvent, ranges
+from stillwatch_host.store.erasures import Erasures
 from stillwatch_host.store.open_events import OpenEvent
 from stillwatch_host.store.retention import Retention
 
@@ -32,7 +45,6 @@ BATCH_SECONDS = 0.02  # between transactions, so that each carries many records 
 TICK_SECONDS = 0.5
 SAVE_SECONDS = 60.0  # for the cameras' last status: a host may live on an SD card too
 RETRY_SECONDS = 2.0
-SILENCE_SECONDS = 60.0  # without a status, after which a camera's open event counts as interrupted
 
 _PICTURES: dict[str, Callable[[bytes], object]] = {
     Subtopic.PREVIEW: check_snapshot,
@@ -66,11 +78,15 @@ class Recorder:
         self._reassembler = Reassembler()
         self._registry = CameraRegistry(store.cameras, self.feed)
         self._archive = Archive(store, self.feed, self.refusals)
-        self._repair = Repair(self._archive.receipts, self._send)
+        self._presence = Presence(self._registry, self.feed, self._publish_availability, clock())
+        self._holdings = Holdings(self._archive.receipts, lambda name: self._registry.get(name) is not None)
+        self._repair = Repair(self._archive.receipts, self._holdings, self._send)
+        self._eraser = Eraser(Erasures(store.database), self._send)
+        store.deletions.on_delete = lambda ids: self.feed.announce(EventsDeleted(tuple(ids)))
+        store.deletions.on_clips_deleted = self._archive.announce
         self._storage_trouble: str | None = None
-        self._last_status_at: dict[str, float] = {}  # when each camera last sent a live status
         self._queue: dict[str, None] = {}  # cameras waiting for gap repair, in order
-        self._connected_at = self._ticked_at = self._saved_at = self._retry_at = self._clock()
+        self._ticked_at = self._saved_at = self._retry_at = self._clock()
         self._reconnected, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         for subtopic in (*_RETAINED, Subtopic.RECORD, Subtopic.BACKLOG, Subtopic.REPLY, *map(Subtopic, _PICTURES)):
@@ -110,9 +126,7 @@ class Recorder:
 
     def forget(self, camera: str) -> None:
         """Take a camera that is gone off the list, by clearing what the broker retains of it. Its events stay."""
-        for subtopic in (Subtopic.ARMED, Subtopic.TAMPER, *_RETAINED):
-            if not self.mqtt.publish(Topics(self.prefix, camera)[subtopic], b"", retain=True):
-                raise NoReplyError(self.mqtt.trouble or "there is no connection to the broker; try again")
+        clear_retained(self.mqtt.broker, Topics(self.prefix, camera))
 
     def _run(self) -> None:
         while not self._stopping.wait(BATCH_SECONDS):
@@ -124,9 +138,9 @@ class Recorder:
         try:
             if self._reconnected.is_set():  # before anything is asked on the new connection, or it is asked twice
                 self._reconnected.clear()
-                self._connected_at = self._clock()
+                self._presence.reconnected()
                 for state in self._registry.all():
-                    self._repair.reset(state.name)
+                    self._reset_requests(state.name)
             records = [record for arrival in arrivals if (record := self._read_record(arrival))]
             self._write(records)
             for arrival in arrivals:  # after the records, which a status or a reply may be about
@@ -179,7 +193,7 @@ class Recorder:
         try:
             if not payload:  # a retained message is being cleared
                 if subtopic == Subtopic.STATUS:
-                    self._registry.remove(camera)
+                    self._drop(camera)
             elif subtopic == Subtopic.STATUS:
                 self._read_status(arrival, Status.decode(payload))
             elif subtopic == Subtopic.REPLY:
@@ -187,10 +201,11 @@ class Recorder:
                 self._repair.read_reply(camera, reply, self._clock())
                 self._queue[camera] = None
                 self.commands.resolve(camera, reply)
+                self._eraser.read_reply(camera, reply)
             elif subtopic == Subtopic.AVAILABILITY:
-                self._repair.reset(camera)
+                self._reset_requests(camera)
                 online = _parse_switch(payload, ONLINE, OFFLINE)
-                self._registry.change(camera, online=online, **{} if online else {"motion": False})
+                self._presence.read_availability(camera, online=online, retained=arrival.retained)
             elif subtopic == Subtopic.MOTION:
                 stale = arrival.retained and not ((state := self._registry.get(camera)) and state.online)
                 self._registry.change(camera, motion=_parse_switch(payload, ON, OFF) and not stale)
@@ -206,39 +221,51 @@ class Recorder:
         camera = arrival.camera
         if status.camera != camera:
             raise MessageError("the status names another camera")
-        self._repair.read_status(camera, status)
+        self._presence.read_status(status, arrival.time, retained=arrival.retained)
         self._queue[camera] = None
-        if arrival.retained:
-            self._last_status_at.pop(camera, None)
-            self._registry.change(camera, status=status)
-        else:
-            self._last_status_at[camera] = self._clock()
+        if not arrival.retained:
             self._archive.clocks.observe_status(camera, status, arrival.time)
-            # A live status implies online. The camera publishes `online` once, and the broker may drop it.
-            self._registry.change(camera, status=status, last_seen=arrival.time, online=True)
+        self._eraser.read_status(status)
+        self._holdings.read_status(status)
+
+    def _reset_requests(self, camera: str) -> None:
+        self._repair.reset(camera)
+        self._eraser.reset(camera)
+
+    def _drop(self, camera: str) -> None:
+        self._repair.reset(camera)
+        self._holdings.forget(camera)
+        self._eraser.forget(camera)
+        self._presence.forget(camera)
 
     def _run_periodic_tasks(self, now: float) -> None:
-        """Refresh camera states, correct event times, close abandoned events and save the registry."""
-        if not (connected := self.mqtt.connected):
-            self._connected_at = now
+        """Refresh camera states, then keep the store and the cameras' journals in step with them."""
+        self._presence.check(now, connected=self.mqtt.connected)
         for state in self._registry.all():
             pending = sum(map(ranges.count, self._archive.receipts.gaps(state.name).values()))
-            self._registry.change(
-                state.name, pending=pending, **{} if connected else {"online": False, "motion": False}
-            )
+            if pending != state.pending:
+                self._registry.change(state.name, pending=pending)
             self._queue[state.name] = None
-        if now >= self._retry_at:
-            self._archive.correct_times()
-            self._archive.interrupt(lambda event: self._is_abandoned(event, now))
-            if now - self._saved_at >= SAVE_SECONDS:
-                self._registry.save()
-                self._saved_at = now
+        if now < self._retry_at:
+            return
+        for change in self._archive.take_camera_changes():
+            self._drop(change.old)
+            self.feed.announce(StoreChanged())
+        self._eraser.find_deletions()
+        for state in self._registry.all():
+            if state.online and state.status and "delete" in state.status.can:
+                self._eraser.poll(state.name, now)
+        self._archive.correct_times()
+        self._archive.interrupt(self._is_abandoned)
+        if now - self._saved_at >= SAVE_SECONDS or self._registry.urgent:
+            self._registry.save()
+            self._saved_at = now
 
-    def _is_abandoned(self, event: OpenEvent, now: float) -> bool:
-        state, last_status_at = self._registry.get(event.camera), self._last_status_at.get(event.camera)
-        if now - max(last_status_at or 0, self._connected_at) > SILENCE_SECONDS:
+    def _is_abandoned(self, event: OpenEvent) -> bool:
+        if self._presence.has_been_silent(event.camera):
             return True
-        if state is None or state.status is None or last_status_at is None:
+        state = self._registry.get(event.camera)
+        if state is None or state.status is None or not self._presence.is_live(event.camera):
             return False
         awaited = any(stream.lane == "events" for stream in self._archive.receipts.gaps(event.camera))
         return not awaited and event.is_over_by(state.status)
@@ -251,6 +278,10 @@ class Recorder:
             if state and state.online and state.status and not self._repair.poll(camera, state.status, now):
                 return  # it stays first in line
             del self._queue[camera]
+
+    def _publish_availability(self, camera: str, online: bool) -> bool:
+        topic = Topics(self.prefix, camera)[Subtopic.AVAILABILITY]
+        return self.mqtt.publish(topic, ONLINE if online else OFFLINE, retain=True)
 
     def _send(self, camera: str, command: Request) -> bool:
         if isinstance(command, Resend):

@@ -18,6 +18,8 @@ class CameraRegistry:
         self._feed = feed
         self._states = {camera.name: _restore(camera) for camera in stored.all()}
         self._unsaved: set[str] = set()
+        self.urgent = False
+        """A camera is new, or has fallen silent or come back. Other processes and the next start need to know."""
 
     def all(self) -> list[CameraState]:
         return sorted(self._states.copy().values(), key=lambda state: state.name)
@@ -31,6 +33,7 @@ class CameraRegistry:
         if state != before:
             self._states[name] = state
             self._unsaved.add(name)
+            self.urgent |= before is None or before.silent != state.silent
             self._feed.announce(state)
 
     def remove(self, name: str) -> None:
@@ -43,11 +46,12 @@ class CameraRegistry:
         if self._unsaved:
             self._stored.save([_to_store(self._states[name]) for name in self._unsaved])
             self._unsaved.clear()
+        self.urgent = False
 
 
 def _to_store(state: CameraState) -> StoredCamera:
     status, settings = (each.model_dump(mode="json") if each else None for each in (state.status, state.settings))
-    return StoredCamera(state.name, state.last_seen, status, settings)
+    return StoredCamera(state.name, state.last_seen, status, settings, state.silent)
 
 
 def _restore(camera: StoredCamera) -> CameraState:
@@ -55,4 +59,4 @@ def _restore(camera: StoredCamera) -> CameraState:
     with suppress(ValidationError):  # saved by another version; the camera will soon say it again
         status = Status.model_validate(camera.status) if camera.status else None
         settings = SettingsMessage.model_validate(camera.settings) if camera.settings else None
-    return CameraState(camera.name, last_seen=camera.last_seen, status=status, settings=settings)
+    return CameraState(camera.name, last_seen=camera.last_seen, status=status, settings=settings, silent=camera.silent)

@@ -1,20 +1,18 @@
 """Gap repair: asks cameras to resend missing records, and reports those that are lost.
 
-This one mechanism covers a dead broker, a dead recorder, a full queue, a full disk, and the transfer of clips.
+This one mechanism covers a dead broker, a dead recorder, a full queue and a full disk.
 """
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from stillwatch.protocol.commands import RESEND_BATCH, Recorded, Reply, Request, Resend
 from stillwatch.protocol.messages import Span, Status
 from stillwatch.protocol.wire import LANES, Lane
+from stillwatch_host.recorder.holdings import Holdings
 from stillwatch_host.store import ranges
 from stillwatch_host.store.ranges import Ranges
 from stillwatch_host.store.receipts import Receipts, Stream
-
-log = logging.getLogger(__name__)
 
 MAX_IN_FLIGHT = 800  # records on their way from all cameras: fewer than the 1,000 that Mosquitto queues
 TIMEOUT = 5.0  # seconds without a response before a request is repeated
@@ -31,19 +29,14 @@ class _Request:
 
 
 class Repair:
-    def __init__(self, receipts: Receipts, send: Callable[[str, Request], bool]) -> None:
+    def __init__(self, receipts: Receipts, holdings: Holdings, send: Callable[[str, Request], bool]) -> None:
         self._receipts = receipts
+        self._holdings = holdings
         self._send = send
         self._requests: dict[tuple[str, Lane], _Request] = {}
         self._paused: dict[tuple[str, Lane], float] = {}
         self._failures: dict[tuple[str, Lane], int] = {}
         self._confirmed: dict[str, tuple[str, tuple[Span, ...]]] = {}
-
-    def read_status(self, camera: str, status: Status) -> None:
-        for span in status.held:
-            stream = Stream(camera, span.epoch, span.lane)
-            self._receipts.announce(stream, span.last)
-            self._lose(stream, ranges.union([(1, span.first - 1)]))
 
     def reset(self, camera: str) -> None:
         """Forget the requests in flight, after the camera or the broker has reconnected."""
@@ -64,20 +57,20 @@ class Repair:
             request = self._requests.get((camera, lane))
             if request and request.command.id == reply.id:
                 del self._requests[camera, lane]
-                self._finish(request, reply, now)
+                self._finish(camera, request, reply, now)
 
     def poll(self, camera: str, status: Status, now: float) -> bool:
         """Request an online camera's missing records, or acknowledge that none is missing.
 
         Returns False if a request could not be sent yet.
         """
-        gaps = self._receipts.gaps(camera)
+        gaps = self._holdings.wanted(camera)
         if not gaps:
             self._confirm(camera, status)
         for stream, pending in gaps.items():
             if "resend" not in status.can:
-                self._lose(stream, pending)
-            elif self._may_ask(camera, stream.lane, now) and not self._ask(stream, pending, now):
+                self._holdings.lacks(camera, stream, pending)
+            elif self._may_ask(camera, stream.lane, now) and not self._ask(camera, stream, pending, now):
                 return False
         return True
 
@@ -85,22 +78,25 @@ class Repair:
         request = self._requests.get((camera, lane))
         return now >= self._paused.get((camera, lane), 0) and (request is None or now >= request.deadline)
 
-    def _ask(self, stream: Stream, pending: Ranges, now: float) -> bool:
+    def _ask(self, camera: str, stream: Stream, pending: Ranges, now: float) -> bool:
         # One request spans several small gaps: a repeat costs less than a round trip.
         first = pending[0][0]
         last = max(last for start, last in pending if start < first + RESEND_BATCH)
         command = Resend(epoch=stream.epoch, lane=stream.lane, first=first, last=last)
         in_flight = sum(batch_size(request.command) for request in self._requests.values() if request.deadline > now)
-        if in_flight + batch_size(command) > MAX_IN_FLIGHT or not self._send(stream.camera, command):
+        if in_flight + batch_size(command) > MAX_IN_FLIGHT or not self._send(camera, command):
             return False
-        self._requests[stream.camera, stream.lane] = _Request(stream, command, now + TIMEOUT)
+        self._requests[camera, stream.lane] = _Request(stream, command, now + TIMEOUT)
         return True
 
-    def _finish(self, request: _Request, reply: Reply, now: float) -> None:
-        stream, first = request.stream, request.command.first
-        slot = stream.camera, stream.lane
-        self._lose(stream, ranges.union(reply.missing or ()))
-        if not ranges.contains(self._receipts.gaps(stream.camera).get(stream, ()), first):
+    def _finish(self, camera: str, request: _Request, reply: Reply, now: float) -> None:
+        stream, first, receipts = request.stream, request.command.first, self._receipts
+        slot, answered = (camera, stream.lane), ranges.union([(first, min(reply.through or 0, request.command.last))])
+        if erased := ranges.intersection(answered, ranges.union(reply.erased or ())):
+            receipts.keep(stream, receipts.with_records(stream, erased))
+        invalid = ranges.intersection(answered, receipts.get(stream).lost)  # a copy would offer them for ever
+        self._holdings.lacks(camera, stream, ranges.union(reply.missing or (), invalid))
+        if not ranges.contains(self._holdings.wanted(camera).get(stream, ()), first):
             self._failures.pop(slot, None)
             return
         self._paused[slot] = now + PAUSE
@@ -108,17 +104,13 @@ class Repair:
             self._failures[slot] = self._failures.get(slot, 0) + 1
             if self._failures[slot] >= MAX_ATTEMPTS:
                 del self._failures[slot]
-                self._lose(stream, ranges.union([(first, reply.through or first)]))
+                self._holdings.lacks(camera, stream, answered or ((first, first),))
 
     def _confirm(self, camera: str, status: Status) -> None:
         state = status.epoch, status.held
         wanted = "recorded" in status.can and self._confirmed.get(camera) != state
         if wanted and self._send(camera, Recorded(held=status.held)):
             self._confirmed[camera] = state
-
-    def _lose(self, stream: Stream, gone: Ranges) -> None:
-        if gone and (count := self._receipts.lose(stream, gone)):
-            log.warning("Lost %d of %s's records (%s): it cannot send them again.", count, stream.camera, stream.lane)
 
 
 def batch_size(command: Resend) -> int:

@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.dialects.sqlite import insert
 
 from stillwatch_host.store import ranges
 from stillwatch_host.store.database import Database
-from stillwatch_host.store.schema import cameras, receipts
+from stillwatch_host.store.schema import camera_changes, cameras, receipts
+
+_CHANGES = select(camera_changes).where(camera_changes.c.key > bindparam("after")).order_by(camera_changes.c.key)
 
 
 class StoredCamera(NamedTuple):
@@ -18,6 +20,15 @@ class StoredCamera(NamedTuple):
     settings: dict[str, Any] | None = None
     """Its last `settings` message."""
     silent: bool = False
+    """Its silence has been reported."""
+
+
+class CameraChange(NamedTuple):
+    """A rename, or a removal if there is no new name."""
+
+    key: int
+    old: str
+    new: str | None
 
 
 class Loss(NamedTuple):
@@ -50,6 +61,10 @@ class Cameras:
         """Its events and receipts stay."""
         with self._database.writing() as connection:
             connection.execute(delete(cameras).where(cameras.c.name == name))
+
+    def changes(self, *, after: int = 0) -> list[CameraChange]:
+        with self._database.reading() as connection:
+            return [CameraChange(*row) for row in connection.execute(_CHANGES, {"after": after})]
 
     def losses(self, *, limit: int = 100) -> list[Loss]:
         """Newest first."""

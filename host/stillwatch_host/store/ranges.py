@@ -33,6 +33,10 @@ def difference(ranges: Ranges, removed: Ranges) -> Ranges:
     return tuple(kept)
 
 
+def intersection(ranges: Ranges, others: Ranges) -> Ranges:
+    return difference(ranges, difference(ranges, others))
+
+
 def contains(ranges: Ranges, number: int) -> bool:
     return any(first <= number <= last for first, last in reversed(ranges))
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, insert, select
@@ -15,15 +16,14 @@ from stillwatch_host.store.schema import receipts
 
 MAX_GAPS = 1_000  # in one stream
 MAX_STREAMS = 1_000  # of one camera that are incomplete at once
-_EVICT_EVERY = MAX_STREAMS // 10  # complete streams are dropped from memory; the database has them
-_FIND = select(receipts).filter_by(**{name: bindparam(name) for name in ("camera", "epoch", "lane")})
+MAX_CACHED = 20_000  # epochs in memory; the database has the rest
+_FIND = select(receipts).filter_by(epoch=bindparam("epoch"))
 _SAVE = insert(receipts).prefix_with("OR REPLACE")
 
 
 class Stream(NamedTuple):
-    """A sequence of records, numbered from 1."""
+    """A sequence of records, numbered from 1. Epochs are random, so it needs no camera's name, which may change."""
 
-    camera: str
     epoch: str
     lane: Lane
 
@@ -43,8 +43,14 @@ class Receipt(NamedTuple):
         return self.announced - ranges.count(self.received) - ranges.count(self.lost)
 
 
+@dataclass(slots=True)
+class _Epoch:
+    owner: str
+    lanes: dict[Lane, Receipt] = field(default_factory=dict)
+
+
 class Receipts:
-    """Tracks the received and lost record numbers of each stream.
+    """Tracks the received and lost record numbers of each stream, and the camera that owns each epoch.
 
     Changes are made in memory, written by `save` in the transaction that stores the records, and then either
     `committed` or `rolled_back`. So a record counts as received exactly when it is in the database.
@@ -52,55 +58,84 @@ class Receipts:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._known: defaultdict[str, dict[Stream, Receipt]] = defaultdict(dict)
+        self._epochs: dict[str, _Epoch] = {}
+        self._evict_at = MAX_CACHED
+        self._incomplete: defaultdict[str, dict[Stream, None]] = defaultdict(dict)  # by owner, oldest first
         self._as_saved: dict[Stream, Receipt] = {}
         with database.reading() as connection:
-            for row in connection.execute(select(receipts).where(receipts.c.lacking > 0)):
-                self._known[row.camera][Stream(row.camera, row.epoch, row.lane)] = _receipt(row)
+            incomplete = connection.execute(select(*receipts.c[Stream._fields]).where(receipts.c.lacking > 0)).all()
+        for stream in map(Stream._make, incomplete):
+            self._incomplete[self._epoch(stream.epoch).owner][stream] = None
 
     @property
     def unsaved(self) -> bool:
         return bool(self._as_saved)
 
+    def claim(self, epoch: str, camera: str) -> str:
+        """The epoch's owner, which is this camera if no other was heard with it first. Call it before the rest."""
+        return self._epoch(epoch, camera).owner
+
+    def transfer(self, epoch: str, camera: str) -> None:
+        known = self._epoch(epoch, camera)
+        for lane in known.lanes:
+            self._incomplete[known.owner].pop(Stream(epoch, lane), None)
+        known.owner = camera
+        for lane, receipt in known.lanes.items():
+            self.keep(Stream(epoch, lane), receipt)
+
+    def renamed(self, old: str, new: str) -> None:
+        """Follow a rename that another process has made in the database."""
+        self._incomplete[new] |= self._incomplete.pop(old, {})
+        for known in self._epochs.values():
+            if known.owner == old:
+                known.owner = new
+
+    def get(self, stream: Stream) -> Receipt:
+        return self._epoch(stream.epoch).lanes.get(stream.lane) or Receipt()
+
     def gaps(self, camera: str) -> dict[Stream, Ranges]:
-        return {stream: receipt.gaps for stream, receipt in self._known[camera].items() if receipt.pending}
+        """Of the epochs that this camera owns."""
+        return {stream: self.get(stream).gaps for stream in self._incomplete[camera]}
 
     def announce(self, stream: Stream, last: int) -> None:
         """The numbers up to this one exist. Raises MessageError past the limits."""
-        if last > (receipt := self._get(stream)).announced:
-            self._set(stream, receipt._replace(announced=last))
+        if last > (receipt := self.get(stream)).announced:
+            if not receipt.announced and len(self._incomplete[self._epoch(stream.epoch).owner]) >= MAX_STREAMS:
+                raise MessageError(f"it has more than {MAX_STREAMS} incomplete epochs")
+            self.keep(stream, receipt._replace(announced=last))
 
     def has(self, stream: Stream, number: int) -> bool:
-        return ranges.contains(self._get(stream).received, number)
+        return ranges.contains(self.get(stream).received, number)
 
-    def with_record(self, stream: Stream, number: int) -> Receipt:
+    def with_records(self, stream: Stream, numbers: Ranges) -> Receipt:
         """The receipt as it will be once `keep` takes it. Raises MessageError past the limits."""
-        received, lost, lost_at, announced = self._get(stream)
-        more = ranges.union(received, [(number, number)])
+        received, lost, lost_at, announced = self.get(stream)
+        more = ranges.union(received, numbers)
         if len(more) > max(MAX_GAPS, len(received)):
             raise MessageError(f"its records have more than {MAX_GAPS} gaps")
-        lost = ranges.difference(lost, ((number, number),))
-        return Receipt(more, lost, lost_at if lost else None, max(announced, number))
+        lost = ranges.difference(lost, numbers)
+        return Receipt(more, lost, lost_at if lost else None, max(announced, numbers[-1][1]))
 
     def keep(self, stream: Stream, receipt: Receipt) -> None:
-        self._set(stream, receipt)
+        self._as_saved.setdefault(stream, self.get(stream))
+        known = self._epoch(stream.epoch)
+        known.lanes[stream.lane] = receipt
+        if receipt.pending:
+            self._incomplete[known.owner][stream] = None
+        else:
+            self._incomplete[known.owner].pop(stream, None)
 
     def lose(self, stream: Stream, gone: Ranges) -> int:
         """Mark the pending numbers among these as lost, and return their count."""
-        receipt = self._get(stream)
-        if not receipt.pending:
-            return 0
-        gaps = receipt.gaps
-        newly = ranges.difference(gaps, ranges.difference(gaps, gone))
+        receipt = self.get(stream)
+        newly = ranges.intersection(receipt.gaps, gone) if receipt.pending else ()
         if newly:
-            self._set(stream, receipt._replace(lost=ranges.union(receipt.lost, newly), lost_at=time.time()))
+            self.keep(stream, receipt._replace(lost=ranges.union(receipt.lost, newly), lost_at=time.time()))
         return ranges.count(newly)
 
     def save(self, connection: Connection) -> None:
-        changed = [(stream, self._get(stream)) for stream in self._as_saved]
-        rows = [stream._asdict() | receipt._asdict() | {"lacking": receipt.pending} for stream, receipt in changed]
-        if rows:
-            connection.execute(_SAVE, rows)
+        if self._as_saved:
+            connection.execute(_SAVE, [self._row(stream) for stream in self._as_saved])
 
     def committed(self) -> None:
         self._as_saved.clear()
@@ -108,24 +143,22 @@ class Receipts:
     def rolled_back(self) -> None:
         """Records received since the last commit become pending again."""
         for stream, saved in self._as_saved.items():
-            self._known[stream.camera][stream] = saved._replace(announced=self._get(stream).announced)
+            self.keep(stream, saved._replace(announced=self.get(stream).announced))
 
-    def _get(self, stream: Stream) -> Receipt:
-        known = self._known[stream.camera]
-        if stream not in known:
-            if len(known) % _EVICT_EVERY == 0:
-                for done in [each for each, it in known.items() if not it.pending and each not in self._as_saved]:
-                    del known[done]
-            if len(known) >= MAX_STREAMS:
-                raise MessageError(f"it has more than {MAX_STREAMS} incomplete epochs")
-            with self._database.reading() as connection:
-                row = connection.execute(_FIND, stream._asdict()).first()
-            known[stream] = _receipt(row) if row else Receipt()
-        return known[stream]
+    def _row(self, stream: Stream) -> dict[str, object]:
+        receipt, owner = self.get(stream), self._epoch(stream.epoch).owner
+        return {"camera": owner, **stream._asdict(), **receipt._asdict(), "lacking": receipt.pending}
 
-    def _set(self, stream: Stream, receipt: Receipt) -> None:
-        self._as_saved.setdefault(stream, self._get(stream))
-        self._known[stream.camera][stream] = receipt
+    def _epoch(self, epoch: str, claimant: str = "") -> _Epoch:
+        if known := self._epochs.get(epoch):
+            return known
+        if len(self._epochs) >= self._evict_at:
+            self._epochs = {stream.epoch: self._epochs[stream.epoch] for stream in self._as_saved}
+            self._evict_at = len(self._epochs) + MAX_CACHED
+        with self._database.reading() as connection:
+            rows = connection.execute(_FIND, {"epoch": epoch}).all()
+        known = _Epoch(rows[0].camera if rows else claimant, {row.lane: _receipt(row) for row in rows})
+        return self._epochs.setdefault(epoch, known)
 
 
 def _receipt(row: Row[*tuple[object, ...]]) -> Receipt:

@@ -7,6 +7,7 @@ from PIL import Image
 
 QUALITY = 70
 _MARGIN = 0.95  # a smaller picture takes more bytes for each pixel
+_MIN_STEP = 0.8  # scaling smooths noise away, so a noisy picture shrinks by more than its area
 
 
 def fit_jpeg(jpeg: bytes, max_bytes: int) -> bytes:
@@ -19,4 +20,4 @@ def fit_jpeg(jpeg: bytes, max_bytes: int) -> bytes:
         picture.resize(size, Image.Resampling.BILINEAR).save(buffer, "JPEG", quality=QUALITY)
         if buffer.tell() <= max_bytes or size == (1, 1):
             return buffer.getvalue()
-        scale *= _MARGIN * math.sqrt(max_bytes / buffer.tell())
+        scale *= max(_MARGIN * math.sqrt(max_bytes / buffer.tell()), _MIN_STEP)

@@ -10,7 +10,7 @@ import pytest
 from stillwatch.errors import StorageError
 from stillwatch.protocol.records import EventHeader, MaskHeader, SnapshotHeader
 from stillwatch_host.store import EventFilter, Store
-from stillwatch_host.store.receipts import MAX_GAPS, MAX_STREAMS, Stream
+from stillwatch_host.store.receipts import MAX_GAPS, MAX_STREAMS
 from tests.host.cameras import MASK, SNAPSHOT, Ingester, Journal, picture
 
 VIDEO = b"\0\0\0\x18ftypisom" + Random(0).randbytes(200_000)
@@ -148,7 +148,9 @@ def test_incomplete_epochs_are_bounded(ingester, journal):
     assert [refusal.messages for refusal in ingester.refusals.all()] == [5]
 
 
-def test_any_number_of_complete_epochs_is_no_obstacle(store, ingester, journal):
-    for number in range(MAX_STREAMS + 5):
-        ingester.archive.receipts.announce(Stream("porch", f"old-{number}", "events"), 0)
+def test_any_number_of_complete_epochs_is_no_obstacle(store, ingester, journal, monkeypatch):
+    monkeypatch.setattr("stillwatch_host.store.receipts.MAX_STREAMS", 3)
+    for _ in range(5):
+        ingester.write(journal.notice("light"))
+        journal.restart()
     assert store.events.get(ingester.add(journal))

@@ -12,7 +12,7 @@ from stillwatch.errors import NoReplyError
 from stillwatch.protocol.commands import SimpleCommand
 from stillwatch.protocol.topics import ON, Subtopic
 from stillwatch.settings.broker import BrokerSettings
-from stillwatch_host.recorder import CameraGone, Commands, EventChange, LivePicture, Recorder, repair
+from stillwatch_host.recorder import CameraGone, Commands, EventChange, LivePicture, Recorder, presence, repair
 from stillwatch_host.recorder import recorder as recorder_module
 from stillwatch_host.store import EventFilter
 from tests.host.cameras import SNAPSHOT, Camera
@@ -171,7 +171,7 @@ def test_an_event_is_not_closed_by_a_status_from_before_it(store, recorder, came
 
 
 def test_the_event_of_a_camera_that_never_returns_is_closed(store, start_fast_recorder, camera):
-    start_fast_recorder(speed=recorder_module.SILENCE_SECONDS / 0.1)
+    start_fast_recorder(speed=presence.SILENCE_SECONDS / 0.1)
     id, records = camera.event(ended=False)
     camera.send(records)
     wait_until(lambda: recorded(store) == [(id, "interrupted", 2)])

@@ -43,7 +43,7 @@ def test_its_pictures_and_tracks_are_read(store):
 
 
 def test_recording_goes_on_where_it_stopped(store, ingester, journal):
-    assert ingester.archive.receipts.gaps("porch") == {Stream("porch", "first", "events"): ((26, 30),)}
+    assert ingester.archive.receipts.gaps("porch") == {Stream("first", "events"): ((26, 30),)}
     assert [loss.ranges for loss in store.cameras.losses()] == [[[17, 21]]]
     assert [(deletion.reason, deletion.events) for deletion in store.deletions.recent()] == [("user", 1)]
     assert CameraRegistry(store.cameras, Feed()).get("porch").status.epoch == "first"

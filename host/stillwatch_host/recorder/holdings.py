@@ -1,0 +1,78 @@
+"""Which camera to ask for each missing record, and when to give it up.
+
+A renamed or cloned card holds epochs that another name owns. A record is lost only when its owner does not have it
+and no such copy offers it.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+
+from stillwatch.protocol.messages import Span, Status
+from stillwatch_host.store import ranges
+from stillwatch_host.store.ranges import Ranges
+from stillwatch_host.store.receipts import MAX_STREAMS, Receipts, Stream
+
+log = logging.getLogger(__name__)
+
+
+class Holdings:
+    def __init__(self, receipts: Receipts, is_listed: Callable[[str], bool]) -> None:
+        """`is_listed` says whether a camera is in the registry, and so may yet come back for what it owns."""
+        self._receipts, self._is_listed = receipts, is_listed
+        self._copies: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # what each offers of others' streams
+        self._lacking: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # kept only for streams with copies
+
+    def read_status(self, status: Status) -> None:
+        camera, receipts = status.camera, self._receipts
+        for epoch in {status.epoch, *(span.epoch for span in status.held)}:
+            owner = receipts.claim(epoch, camera)
+            if owner != camera and (epoch == status.epoch or not self._is_listed(owner)):
+                receipts.transfer(epoch, camera)
+        for span in status.held:
+            stream = Stream(span.epoch, span.lane)
+            receipts.announce(stream, span.last)
+            if receipts.claim(span.epoch, camera) != camera:
+                self._note_copy(camera, stream, span)
+            elif span.first > 1:
+                self.lacks(camera, stream, ((1, span.first - 1),))
+
+    def wanted(self, camera: str) -> dict[Stream, Ranges]:
+        """The missing records that this camera may have."""
+        wanted = self._receipts.gaps(camera)
+        for stream, offered in self._copies[camera].items():
+            if stream not in wanted:
+                wanted[stream] = ranges.difference(offered, self._receipts.get(stream).received)
+        lacking = self._lacking[camera]
+        wanted = {stream: ranges.difference(numbers, lacking.get(stream, ())) for stream, numbers in wanted.items()}
+        return {stream: numbers for stream, numbers in wanted.items() if numbers}
+
+    def lacks(self, camera: str, stream: Stream, numbers: Ranges) -> None:
+        """The camera cannot send these."""
+        if not numbers or not (self._receipts.get(stream).pending or stream in self._copies[camera]):
+            return
+        owner = self._receipts.claim(stream.epoch, camera)
+        if holders := [name for name, copies in self._copies.items() if stream in copies]:
+            self._lacking[camera][stream] = ranges.union(self._lacking[camera].get(stream, ()), numbers)
+            numbers = self._lacking[owner].get(stream, ())
+            for name in holders:
+                offered = ranges.difference(self._copies[name][stream], self._lacking[name].get(stream, ()))
+                numbers = ranges.difference(numbers, offered)
+        elif camera != owner:
+            return
+        if count := self._receipts.lose(stream, numbers):
+            log.warning("Lost %d of %s's records (%s): it cannot send them again.", count, owner, stream.lane)
+
+    def forget(self, camera: str) -> None:
+        """What the others lack was judged with this camera in mind, so they are asked again."""
+        self._copies.pop(camera, None)
+        self._lacking.clear()
+
+    def _note_copy(self, camera: str, stream: Stream, span: Span) -> None:
+        copies, offered = self._copies[camera], ranges.union([(span.first, span.last)])
+        if not ranges.difference(offered, self._receipts.get(stream).received):
+            if copies.pop(stream, None) is not None:
+                for lacking in self._lacking.values():
+                    lacking.pop(stream, None)
+        elif stream in copies or len(copies) < MAX_STREAMS:
+            copies[stream] = offered
