@@ -8,7 +8,9 @@ import httpx
 
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker.private import PrivateBroker
+from tests.host.store.visits import label, visit
 from tests.rigs.manual import examples
+from tests.rigs.paths import FIXTURES
 from tests.rigs.processes import free_port
 
 
@@ -37,10 +39,15 @@ def test_the_examples_of_serve_start(launch, start_broker, tmp_path):
 
 
 def test_the_other_examples_run(run, data, store, ingester, journal, tmp_path, monkeypatch):
-    store.events.star(ingester.add(journal, time.time() - 60, zones=["gate"], seconds=1), True)
+    clip = (FIXTURES / "recordings-1/clips/0/1.mp4").read_bytes()
+    store.events.star(ingester.add(journal, time.time() - 60, zones=["gate"], seconds=1, clip=clip), True)
+    id, records = visit(journal, time.time() - 50)
+    ingester.write(records)
+    label(store, id, "person")
     monkeypatch.chdir(tmp_path)
     with PrivateBroker(data, Address("127.0.0.1", 0), "stillwatch"):
         printed = "".join(run(*example).output for example in commands("host.md") if example[0] != "serve")
     assert "No events match" not in printed
-    assert printed.count("Wrote ") == 4
+    assert "No crossings match" not in printed
+    assert printed.count("Wrote ") == 6
     assert "Replaying" in printed

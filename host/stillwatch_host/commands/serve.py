@@ -53,8 +53,6 @@ def serve(
     public_url: Annotated[str | None, _option("Notifications", "URL", "The dashboard's address, for links.")] = None,
 ) -> None:
     """Record the cameras and serve the dashboard. Without --broker, also run a private Mosquitto."""
-    stopping = serving.stop_signal()
-
     from stillwatch_host.notifications import Notifier, read_urls
     from stillwatch_host.recorder import Recorder
     from stillwatch_host.store import Store
@@ -72,6 +70,7 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(Address.parse(listen, serving.DEFAULT_ADDRESS).listen("--listen"))
         store = stack.enter_context(Store(data, create=True))
+        stopping = serving.stop_signal()  # only now, so that a signal interrupts a long migration
         stack.enter_context(serving.lock_data_folder(data))
         private = None
         if settings is None:

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, delete, false, func, select, true
+from sqlalchemy import ColumnElement, delete, false, select, true
 
 from stillwatch_host.quantities import format_size
 from stillwatch_host.store import Store
@@ -23,6 +23,8 @@ _REASONS = {"age": "past the age limit", "size": "to stay within the size limit"
 _LISTED = events.c.started.is_not(None)
 _TOMBSTONE = ~_LISTED & (events.c.deleted == true())
 _PICTURES_ONLY = ~_LISTED & (events.c.deleted == false())  # their event has not arrived
+_ARRIVAL = events.c.received, events.c.started
+_STARTED = events.c.started + 0  # as an expression, it does not tempt SQLite away from the index of arrival
 
 
 class Eviction:
@@ -76,7 +78,7 @@ class Eviction:
             for which, clips_only, most in self._order_of_giving(camera, other_bytes):
                 if freed >= wanted:
                     break
-                freed += self._delete(which, min(wanted - freed, most), clips_only=clips_only)
+                freed += self._delete(which, min(wanted - freed, most), _ARRIVAL, clips_only=clips_only)
         return freed
 
     def _order_of_giving(self, camera: str, other_bytes: int) -> Iterator[tuple[ColumnElement[bool], bool, float]]:
@@ -85,9 +87,9 @@ class Eviction:
         Clips go before events. But old events do not crowd out the clips of the camera's latest day, which may keep
         half of its space.
         """
-        its_own = (events.c.camera == camera) & _LISTED
-        newest = select(func.max(events.c.started)).where(its_own).correlate(None).scalar_subquery()
-        old = its_own & (events.c.started < newest - DAY)
+        its_own = (events.c.camera == camera) & _STARTED.is_not(None)
+        latest = select(events.c.started).where(its_own).order_by(*(column.desc() for column in _ARRIVAL)).limit(1)
+        old = its_own & (latest.correlate(None).scalar_subquery() - DAY > _STARTED)
         yield old & HAS_CLIP, True, math.inf
         with self._store.database.reading() as connection:
             clip_bytes = connection.scalar(select(usage.c.clip_bytes).filter_by(camera=camera, starred=false())) or 0
@@ -96,9 +98,16 @@ class Eviction:
         yield its_own & HAS_CLIP, True, math.inf
         yield its_own, False, math.inf
 
-    def _delete(self, which: ColumnElement[bool], enough: float = math.inf, *, clips_only: bool = False) -> int:
+    def _delete(
+        self,
+        which: ColumnElement[bool],
+        enough: float = math.inf,
+        order: Sequence[ColumnElement[float]] = (events.c.started,),
+        *,
+        clips_only: bool = False,
+    ) -> int:
         """Oldest first, until enough bytes are free. Returns how many are, counting at least one for each row."""
-        oldest = select(events.c.key).where(which, events.c.starred != true()).order_by(events.c.started)
+        oldest = select(events.c.key).where(which, events.c.starred != true()).order_by(*order)
         freed, batch = 0, 1
         while freed < enough and not self._stopping.is_set():
             began = time.monotonic()

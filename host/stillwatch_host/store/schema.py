@@ -103,7 +103,9 @@ events = Table(
     Index("events_notices", "notice", *_FILTER_COLUMNS, "mark", "starred", sqlite_where=text("notice IS NOT NULL")),
     Index("events_open", "camera", sqlite_where=text("ending IS NULL AND started IS NOT NULL")),
     Index("events_unconfirmed", "camera", "boot", sqlite_where=text("boot IS NOT NULL")),
-    Index("events_clips", "camera", "started", sqlite_where=text("clip_bytes > 0")),
+    # Room is made in order of arrival, which no clock fault can upset.
+    Index("events_by_arrival", "camera", "received", "started"),
+    Index("events_clips", "camera", "received", "started", sqlite_where=text("clip_bytes > 0")),
 )
 
 # What can be asked of an event by name, such as `zone:gate` or `label:person`. Camera and time are repeated so that

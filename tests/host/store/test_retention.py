@@ -144,6 +144,14 @@ def test_the_largest_user_gives_first_and_its_clips_before_its_events(store, add
     assert remaining(store) == quiet + busy
 
 
+def test_events_that_a_slow_clock_misdates_do_not_make_room_first(store, add):
+    earlier = add(0.3, 0.2, 0.1, jpeg=SNAPSHOT)
+    run(store, 0.1)
+    today = add(35, jpeg=SNAPSHOT)
+    run(store, size=store.used_bytes() - 1000)
+    assert with_clips(store) == today + earlier[1:]
+
+
 def test_stars_do_not_count_against_their_camera(store, add):
     for id in add(9, 8, 7, 6, 5):
         store.events.star(id, True)

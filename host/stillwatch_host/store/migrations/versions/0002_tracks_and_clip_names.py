@@ -7,6 +7,7 @@ work has come, so that a migration that is killed carries on from there.
 import json
 import logging
 import time
+from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -44,7 +45,8 @@ _TABLES = f"""
     ALTER TABLE events ADD loitering JSON;
     ALTER TABLE events ADD objects JSON;
     DROP INDEX events_clips;
-    CREATE INDEX events_clips ON events (camera, started) WHERE clip_bytes > 0;
+    CREATE INDEX events_clips ON events (camera, received, started) WHERE clip_bytes > 0;
+    CREATE INDEX events_by_arrival ON events (camera, received, started);
 
     CREATE TABLE tags (
         {_EVENT}, tag TEXT NOT NULL, camera TEXT NOT NULL, started DOUBLE, PRIMARY KEY (event, tag),
@@ -180,6 +182,9 @@ def upgrade() -> None:
         _run(database, _TABLES)
         _merge_receipts(database)
     _convert_events(database, folder)
+    for subfolder in folder.glob("clips/*"):
+        with suppress(OSError):  # it is not empty
+            subfolder.rmdir()
     _infer_limits(database)
     _run(database, "DROP TABLE event_zones; DROP TABLE converted")
     for when, action in _TRIGGERS.items():
