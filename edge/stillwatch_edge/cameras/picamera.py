@@ -8,12 +8,13 @@ import logging
 import os
 import threading
 from collections.abc import Generator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from stillwatch.errors import SourceError
+from stillwatch.errors import SourceError, StillwatchError
 from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.throttle import Throttle
 from stillwatch.settings.camera import CameraSettings
@@ -24,7 +25,9 @@ from stillwatch_edge.cameras.pi_encoder import PiEncoder
 from stillwatch_edge.cameras.source import Capture, Source, StalledError
 from stillwatch_edge.cameras.view import Flips, View
 
-FIRST_FRAME_TIMEOUT, FRAME_TIMEOUT = 8.0, 2.0
+FIRST_FRAME_TIMEOUT, FRAME_TIMEOUT = 8.0, 2.0  # seconds, besides the time that the frames themselves take
+DISCARDED_FRAMES = 10  # libcamera delivers none of the first 7 or 8, while the exposure settles
+VIDEO_DEVICES, DEVICE_FILES = Path("/sys/class/video4linux"), Path("/dev")
 BUFFERS = 8  # up to three are with the reader, two with the encoder and one in picamera2's queue
 
 log = logging.getLogger(__name__)
@@ -36,6 +39,7 @@ class PiCamera(Source):
     def __init__(self, settings: CameraSettings, view: View) -> None:
         os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:ERROR")
         logging.getLogger("picamera2").setLevel(logging.WARNING)
+        self._had_pi_5_isp = _has_pi_5_isp()
         try:
             self._picamera2: Any = import_module("picamera2")
             self._libcamera: Any = import_module("libcamera")
@@ -45,6 +49,7 @@ class PiCamera(Source):
             ) from None
         self._settings = settings
         self._view = view
+        self._longest_frame = 1 / settings.rate  # seconds
         self._held: set[Any] = set()
         self._held_lock = threading.Lock()
 
@@ -70,6 +75,8 @@ class PiCamera(Source):
             raise SourceError(f"the camera failed ({error}); check that `rpicam-hello` works") from error
 
     def _open(self) -> Any:
+        if _has_pi_5_isp() and not self._had_pi_5_isp:  # no SourceError, which would only be tried again
+            raise StillwatchError("the camera's driver came after picamera2 had loaded; Stillwatch must start again")
         cameras = self._picamera2.Picamera2.global_camera_info()
         try:
             number = sensor.choose_camera(cameras, self._settings.device)
@@ -112,7 +119,9 @@ class PiCamera(Source):
                 display=None,
             )
         )
-        camera.set_controls(choose_controls(settings, camera, self._libcamera.controls))
+        camera.set_controls(controls := choose_controls(settings, camera, self._libcamera.controls))
+        self._longest_frame = max(controls.get("FrameDurationLimits", [1e6 / settings.rate])) / 1e6
+        self.max_silence = Source.max_silence + 2 * self._longest_frame
         config: dict[str, Any] = camera.camera_configuration()
         model = camera.camera_properties.get("Model", "unknown")
         log.info("Camera %s: %dx%d %s", model, *config["main"]["size"], config["main"]["format"])
@@ -123,7 +132,8 @@ class PiCamera(Source):
         names, throttle, previous = self._libcamera.controls, Throttle(self._settings.rate), None
         missed = 0
         while True:
-            with camera.captured_request(wait=FIRST_FRAME_TIMEOUT if previous is None else FRAME_TIMEOUT) as request:
+            timeout, frames = (FIRST_FRAME_TIMEOUT, DISCARDED_FRAMES) if previous is None else (FRAME_TIMEOUT, 2)
+            with camera.captured_request(wait=timeout + frames * self._longest_frame) as request:
                 metadata = request.request.metadata  # get_metadata() would convert every entry, tables and all
                 seconds = metadata[names.SensorTimestamp] / 1e9
                 if previous is not None and (duration := metadata.get(names.FrameDuration)):
@@ -186,3 +196,12 @@ class PiCamera(Source):
         with self._held_lock:
             while self._held:
                 self._held.pop().release()
+
+
+def _has_pi_5_isp() -> bool:
+    """picamera2 looks for this device once, when it is imported, and without it takes the board for an older Pi."""
+    for name in VIDEO_DEVICES.glob("video*/name"):
+        with suppress(OSError):
+            if name.read_text().startswith("pispbe") and os.access(DEVICE_FILES / name.parent.name, os.R_OK | os.W_OK):
+                return True
+    return False

@@ -142,6 +142,7 @@ class Picamera2:
 
     def start(self):
         self._device.calls.append("start")
+        self._awaited = 9
 
     def cancel_all_and_flush(self):
         self._device.calls.append("cancel")
@@ -151,7 +152,10 @@ class Picamera2:
 
     @contextmanager
     def captured_request(self, wait):
-        if not self._device.frames:
+        # libcamera discards the first 8 frames, and each may last as long as the controls allow.
+        frames, self._awaited = self._awaited, 1
+        longest = self._device.controls.get("FrameDurationLimits", (0, 0))[1] / 1e6
+        if not self._device.frames or wait < frames * longest:
             time.sleep(0.01)
             raise TimeoutError
         request = Request(self._device, self._device.frames.pop(0))

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from stillwatch.errors import SettingsError, SourceError
+from stillwatch.errors import SettingsError, SourceError, StillwatchError
 from stillwatch.settings.camera import CameraSettings
 from stillwatch_edge.cameras import open_camera
 from stillwatch_edge.cameras.source import StalledError
@@ -102,6 +102,25 @@ def test_a_timeout_gives_back_every_buffer_and_cancels_before_closing(plug_in):
     assert device.calls == ["start", "start encoder", "stop encoder", "cancel", "close"]
     kept[-1].release()
     assert corners(kept[-1].picture()) == [50, 100, 150, 200]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"rate": 1}, {"night_rate": 1}, {"controls": {"FrameDurationLimits": [66_667, 3_000_000]}}], ids=str
+)
+def test_the_slowest_frames_are_waited_for(plug_in, settings):
+    assert len(list(islice(plug_in(Device(frames=[0, 45]), **settings), 2))) == 2
+
+
+def test_a_pi_5_whose_driver_comes_late_exits_for_a_restart(plug_in, monkeypatch, tmp_path):
+    monkeypatch.setattr("stillwatch_edge.cameras.picamera.VIDEO_DEVICES", tmp_path)
+    monkeypatch.setattr("stillwatch_edge.cameras.picamera.DEVICE_FILES", tmp_path)
+    started_early = plug_in(Device())
+    (tmp_path / "video20").mkdir()
+    (tmp_path / "video20/name").write_text("pispbe-input\n")
+    with pytest.raises(StillwatchError, match="must start again") as raised:
+        next(started_early)
+    assert not isinstance(raised.value, SourceError)
+    assert next(plug_in(Device()))
 
 
 def test_frames_that_the_camera_lost_are_counted(plug_in):
