@@ -35,7 +35,7 @@ class Registry:
         apply_settings: Callable[[Settings, bool], None],
         relearn: Callable[[], None],
         request_republish: Callable[[], None],
-        trigger: Callable[[float], None] | None = None,
+        trigger: Callable[[float], None],
     ) -> None:
         """`running` is the main loop's list of started features, and the callbacks are the main loop's."""
         self._context = context
@@ -53,7 +53,7 @@ class Registry:
             Notices(publisher, states),
             states,
             self._snapshot_topic,
-            *([TriggerHandler(context, router, trigger)] if trigger else []),
+            TriggerHandler(context, router, trigger),
             SettingsHandler(context, router, self.overrides, apply_settings, relearn),
             PreviewHandler(context, router, self._snapshot_topic),
             self.resend,

@@ -7,9 +7,9 @@ from typing import get_args
 import pytest
 
 from stillwatch.protocol.commands import Command
-from stillwatch.protocol.messages import EventMessage, Status
+from stillwatch.protocol.messages import ChangeMessage, CrossingMessage, EventMessage, EventObject, Status
 from stillwatch.protocol.records import AnyHeader, MaskHeader
-from stillwatch.protocol.topics import Subtopic
+from stillwatch.protocol.topics import NamedSubtopic, Subtopic
 from tests.rigs.manual import code_in, examples, rows
 from tests.rigs.waiting import wait_until
 
@@ -19,8 +19,9 @@ def choices(models, field):
 
 
 NAMES = {
-    "Topics": {*Subtopic, "zone/<zone>/motion"},
+    "Topics": {*Subtopic, *NamedSubtopic},
     "Event": EventMessage.model_fields.keys() - {"v"},
+    "Objects": EventObject.model_fields.keys(),
     "Status": Status.model_fields.keys() - {"v"},
     "Commands": choices(Command, "command"),
     "Records": choices(AnyHeader, "kind"),
@@ -33,7 +34,9 @@ def test_a_table_lists_all_that_there_is(heading):
 
 
 def test_the_sample_messages_are_valid_and_whole():
-    for model, sample in zip((EventMessage, MaskHeader), examples("mqtt.md", "json"), strict=True):
+    for model, sample in zip(
+        (EventMessage, CrossingMessage, ChangeMessage, MaskHeader), examples("mqtt.md", "json"), strict=True
+    ):
         assert json.loads(model.decode(sample.encode()).encode()).keys() == json.loads(sample).keys()
 
 

@@ -1,7 +1,7 @@
 """Runs Home Assistant's own core and MQTT integration, under Home Assistant's Python.
 
 Arguments: a folder, the broker's port and a free port. It keeps its states in `states.json`, makes the service calls
-that appear in `call.json`, and adds each phone notification to `notifications.jsonl`. Warnings go to standard error.
+that appear in `call.json`, and adds each call to a phone or a light to `calls.jsonl`. Warnings go to standard error.
 """
 
 import asyncio
@@ -26,18 +26,23 @@ async def main(folder, broker_port, web_port):
     hass.auth = await auth.auth_manager_from_config(hass, [], [])
     config = {
         "http": {"server_host": "127.0.0.1", "server_port": web_port},
-        "automation": [load_yaml(folder / "automation.yaml")],
+        "automation": [load_yaml(path) for path in folder.glob("automation-*.yaml")],
     }
     for name in "homeassistant", "http", "mqtt":
         assert await async_setup_component(hass, name, config), name
     await hass.config_entries.async_add(mqtt_entry(broker_port))
     assert await async_setup_component(hass, "automation", config)
 
-    def notify(call):
-        with (folder / "notifications.jsonl").open("a") as file:
-            print(json.dumps(call.data), file=file)
+    def note(call):
+        with (folder / "calls.jsonl").open("a") as file:
+            print(json.dumps({"service": call.service, **call.data}), file=file)
 
-    hass.services.async_register("notify", "mobile_app_my_phone", notify)
+    async def set_state(call):
+        hass.states.async_set(call.data["entity_id"], call.data["state"])
+
+    for domain, service in ("notify", "mobile_app_my_phone"), ("light", "turn_on"), ("light", "turn_off"):
+        hass.services.async_register(domain, service, note)
+    hass.services.async_register("test", "set_state", set_state)
     await hass.async_start()
     while True:
         states = {state.entity_id: {"state": state.state, **state.attributes} for state in hass.states.async_all()}
