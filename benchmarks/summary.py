@@ -77,8 +77,9 @@ def main():
         output = arguments.keep or folder / "day.mp4"
         command = "export", "--summary", output, "--overwrite", "--data", folder / "data"
         start = time.monotonic()
-        _, memory = measure(COMMAND, *command, "--since", "2d")
+        processor, memory = measure(COMMAND, *command, "--since", "2d")
         row(f"summary of {arguments.events} events", time.monotonic() - start, "s", at_most=arguments.events / 5)
+        row("its processor time", processor, "s")
         row("its peak memory", memory, "MiB")
         with open_video(output) as summary:
             row("its length", summary.duration, "s")

@@ -26,7 +26,7 @@ class Cutout(NamedTuple):
 
 
 def cut_out(store: Store, tubes: Sequence[Tube], size: Size) -> dict[Tube, list[Cutout]]:
-    """Every frame of one event's tubes, for a view of this size. The clip is decoded once for all of them."""
+    """Every frame of some tubes of one event, for a view of this size. The clip is decoded once for all of them."""
     event, boxes_at = tubes[0].event, defaultdict(list)
     for tube in tubes:
         for offset, box in zip(tube.offsets, tube.boxes, strict=True):

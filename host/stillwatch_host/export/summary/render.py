@@ -27,6 +27,7 @@ MAX_EVENTS = 5000
 _LONGER_SIDE = 960
 _BACKGROUND_FRAMES = 8 * RATE  # how often the background is renewed, so that it follows the daylight
 _LOOK_AHEAD = 2 * RATE  # frames by which cutting runs ahead of compositing
+_BATCH = 4  # tubes of one event that share a reading of its clip
 _DAY = 86_400
 
 
@@ -94,7 +95,8 @@ def _composites(
     store: Store, tubes: list[Tube], length: int, size: Size, pool: Executor, timezone: tzinfo | None
 ) -> Iterator[Image.Image]:
     by_event = [list(group) for _, group in groupby(tubes, lambda tube: tube.event.id)]
-    waiting = deque(sorted(by_event, key=_first_frame))
+    batches = [group[at : at + _BATCH] for group in by_event for at in range(0, len(group), _BATCH)]
+    waiting = deque(sorted(batches, key=_first_frame))
     cutting: deque[tuple[int, Future[dict[Tube, list[Cutout]]]]] = deque()
     showing: dict[Tube, tuple[list[Cutout], Image.Image]] = {}
     time_format = "%H:%M" if tubes[-1].event.started - tubes[0].event.started < _DAY else "%d %b %H:%M"
