@@ -14,6 +14,7 @@ from stillwatch_host import serving
 from stillwatch_host.addresses import Address
 from stillwatch_host.broker import setup
 from stillwatch_host.commands.broker_options import Broker, Ca, Certificate, Key, PasswordFile, Prefix, named_broker
+from stillwatch_host.commands.label_options import Labels, LabelsModel, model_loader
 from stillwatch_host.commands.options import DEFAULT_DATA, Data, Keep, KeepSize, limit_changes
 from stillwatch_host.quantities import parse_duration
 
@@ -51,9 +52,12 @@ def serve(
     ] = None,
     cool_down: Annotated[str, _option("Notifications", "DURATION", "The least time between a camera's.")] = "1m",
     public_url: Annotated[str | None, _option("Notifications", "URL", "The dashboard's address, for links.")] = None,
+    labels: Labels = False,
+    labels_model: LabelsModel = None,
 ) -> None:
     """Record the cameras and serve the dashboard. Without --broker, also run a private Mosquitto."""
-    from stillwatch_host.notifications import Notifier, read_urls
+    from stillwatch_host.labelling import labelling
+    from stillwatch_host.notifications import Notifier, Recipient, read_recipients
     from stillwatch_host.recorder import Recorder
     from stillwatch_host.store import Store
 
@@ -62,10 +66,13 @@ def serve(
         raise SettingsError("--broker-listen is for the private broker; leave out either it or --broker")
     if public_url and not public_url.lower().startswith(("http://", "https://")):
         raise SettingsError(f"--public-url {public_url} would make no link; begin it with http:// or https://")
+    labels = labels or labels_model is not None
+    load_model = model_loader(labels_model) if labels else None
     changes = limit_changes(keep, keep_size)
     # They hold secrets, so they never come from the command line, which every user can read.
-    urls = read_urls(notify_file) if notify_file else os.environ.get(NOTIFY_VARIABLE, "").split()
-    notifier = Notifier(urls, parse_duration(cool_down), public_url) if urls else None
+    urls = os.environ.get(NOTIFY_VARIABLE, "").split()
+    recipients = read_recipients(notify_file) if notify_file else [Recipient(url) for url in urls]
+    notifier = Notifier(recipients, parse_duration(cool_down), public_url, labelling=labels) if recipients else None
 
     with ExitStack() as stack:
         listener = stack.enter_context(Address.parse(listen, serving.DEFAULT_ADDRESS).listen("--listen"))
@@ -83,6 +90,7 @@ def serve(
         if notifier:
             stack.enter_context(notifier.following(recorder.feed, store))
         stack.enter_context(recorder)
+        stack.enter_context(labelling(recorder, load_model))
 
         from stillwatch_host.web.access import Access  # slow to import, so the recording starts first
 

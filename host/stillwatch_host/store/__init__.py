@@ -19,6 +19,7 @@ from stillwatch_host.store.pictures import Picture, Pictures
 from stillwatch_host.store.space import Space
 
 if TYPE_CHECKING:
+    from stillwatch_host.store.labels import Labels
     from stillwatch_host.store.records import RecordLog
     from stillwatch_host.store.tracks import TrackLog
 
@@ -49,6 +50,12 @@ class Store:
         from stillwatch_host.store.records import RecordLog
 
         return RecordLog(self.database)
+
+    @cached_property
+    def labels(self) -> "Labels":
+        from stillwatch_host.store.labels import Labels
+
+        return Labels(self.database)
 
     def used_bytes(self) -> int:
         """The database and the clips together."""

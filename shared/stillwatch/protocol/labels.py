@@ -5,17 +5,18 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field
 
+from stillwatch.protocol.messages import MAX_OBJECTS
 from stillwatch.protocol.wire import Count, Fields, Fraction, Message, Name, Token
 from stillwatch.system.units import KIB
 
 Kind = Literal["person", "vehicle", "animal"]
 Label = Literal[Kind, "unknown"]
+Scores = dict[Kind, float]
+"""How much one crop looks like each kind, from 0 to 1."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LABELS: tuple[Label, ...] = get_args(Label)
 MAX_CROPS = 6
 """Of one object in one event. It also bounds the model's runs."""
-MAX_LABELLED = 256
-"""Objects of one event."""
 
 
 class ObjectLabel(Fields):
@@ -23,7 +24,7 @@ class ObjectLabel(Fields):
     """The id of its track."""
     label: Label
     score: Fraction
-    """How sure the model is. For `unknown`, the score of the likeliest kind, which fell short."""
+    """How sure the model is. For `unknown`, the score that fell short."""
 
 
 def kinds_of(objects: Iterable[ObjectLabel]) -> tuple[Kind, ...]:
@@ -41,7 +42,7 @@ class LabelsMessage(Message):
     camera: Name
     labels: tuple[Kind, ...] = Field(max_length=len(KINDS))
     """The kinds among `objects`."""
-    objects: tuple[ObjectLabel, ...] = Field(max_length=MAX_LABELLED)
+    objects: tuple[ObjectLabel, ...] = Field(max_length=MAX_OBJECTS)
     late: Literal[True] | None = None
     """The event was over well before it was labelled, so this is no news."""
     replay: Literal[True] | None = None

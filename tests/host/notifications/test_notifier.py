@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from stillwatch.errors import SettingsError
-from stillwatch_host.notifications import Notifier, read_urls
+from stillwatch_host.notifications import Notifier, Recipient, read_recipients
+from stillwatch_host.recorder.feed import CameraSilence
 from tests.host.cameras import SNAPSHOT, Journal
 from tests.rigs.waiting import wait_until
 
@@ -46,10 +47,10 @@ def hook(cleanup):
 
 @pytest.fixture
 def notify(hook, ingester, store, cleanup):
-    def notify(cool_down=0, urls=None, snapshot_seconds=0):
-        cleanup.enter_context(
-            Notifier(urls or [hook.url], cool_down, snapshot_timeout=snapshot_seconds).following(ingester.feed, store)
-        )
+    def notify(cool_down=0, urls=None, snapshot_seconds=0, **limits):
+        recipients = [Recipient(url, **limits) for url in urls or [hook.url]]
+        notifier = Notifier(recipients, cool_down, labelling=True, snapshot_timeout=snapshot_seconds, label_timeout=0.1)
+        cleanup.enter_context(notifier.following(ingester.feed, store))
 
     return notify
 
@@ -102,6 +103,19 @@ def test_only_recent_live_events_are_notified(notify, hook, ingester, journal):
     assert hook.titles(2) == ["Motion at yard", "Motion at last"]
 
 
+def test_a_silent_camera_is_told_and_so_is_its_return(notify, hook, ingester):
+    notify(cool_down=3600, labels=["person"], zones=["gate"])
+    for silent in (True, False, True):
+        ingester.feed.announce(CameraSilence("porch", silent, time.time()))
+    assert hook.titles(3) == ["porch is offline", "porch is back", "porch is offline"]
+
+
+def test_an_alert_whose_label_never_comes_goes_out_unlabelled(notify, hook, ingester, journal):
+    notify(labels=["person"])
+    ingester.add(journal)
+    assert hook.titles(1) == ["Motion at porch"]
+
+
 def test_a_failing_service_is_logged_without_its_secret_and_tried_next_time(notify, hook, ingester, journal, caplog):
     notify()
     hook.status = 500
@@ -115,7 +129,7 @@ def test_a_failing_service_is_logged_without_its_secret_and_tried_next_time(noti
 
 def test_a_wrong_url_is_named_by_its_number_alone(hook):
     with pytest.raises(SettingsError, match="URL 2") as refusal:
-        Notifier([hook.url, "nonsense://sesame"], 0)
+        Notifier([Recipient(hook.url), Recipient("nonsense://sesame")], 0)
     assert "sesame" not in str(refusal.value)
 
 
@@ -123,9 +137,9 @@ def test_a_wrong_url_is_named_by_its_number_alone(hook):
 def test_a_useless_file_is_named(tmp_path, content, cause):
     (file := tmp_path / "notify.txt").write_bytes(content)
     with pytest.raises(SettingsError, match=cause):
-        read_urls(file)
+        read_recipients(file)
 
 
 def test_a_missing_file_of_urls_is_named(tmp_path):
     with pytest.raises(SettingsError, match="check --notify-file"):
-        read_urls(tmp_path / "absent.txt")
+        read_recipients(tmp_path / "absent.txt")
