@@ -15,17 +15,23 @@ from contextlib import ExitStack, suppress
 from itertools import zip_longest
 from pathlib import Path
 
-from benchmarks.chaos_rig import disks, faults
+from benchmarks.chaos_rig import disks, faults, incidents
 from benchmarks.chaos_rig.audit import audit
 from benchmarks.chaos_rig.testbed import Testbed
 from benchmarks.rows import row
 
 FULL_EVENTS, FULL_FAULTS = 1000, 100
+MAX_UNSENT, MAX_OFFLINE = 3, 30  # seconds
 SHORT = (
     (faults.recorder_killed_in_mid_write, faults.broker_loses_its_data, faults.camera_killed_in_mid_event),
     (faults.clock_at_1970, faults.host_disk_refuses_writes, faults.broker_frozen),
     (faults.broker_killed, faults.power_cut_loses_the_tail),
-    (faults.card_refuses_writes,),
+    (
+        faults.card_refuses_writes,
+        incidents.host_clock_35_days_behind,
+        incidents.events_deleted_while_the_broker_is_away,
+    ),
+    (incidents.camera_renamed,),
     (faults.journal_deleted,),
 )
 
@@ -37,7 +43,7 @@ def every_fault(rng, own_disks):
         possible = [fault for kind in kinds for fault in kind if own_disks or fault not in faults.NEED_OWN_DISKS]
         return rng.sample(possible, len(possible))
 
-    rounds = [(fault,) for fault in shuffled(faults.ALONE, faults.DESTRUCTIVE)]
+    rounds = [(fault,) for fault in shuffled(faults.ALONE, faults.DESTRUCTIVE, incidents.ALL)]
     cameras = shuffled(faults.CAMERA_DEGRADED, faults.CAMERA_STOPPED)
     for camera, recorder, broker in zip_longest(cameras, shuffled(faults.RECORDER), shuffled(*[faults.BROKER] * 2)):
         together = (recorder, broker, camera) if camera in faults.CAMERA_STOPPED else (camera, recorder, broker)
@@ -88,12 +94,16 @@ def destroy_the_only_copy(testbed, form):
 def final_audit(testbed):
     with suppress(TimeoutError):  # the audit then says what is wrong
         testbed.settle()
-        testbed.wait(lambda: not audit(testbed).left_open, "events to be closed", timeout=20)
+        testbed.wait(lambda: _is_at_rest(audit(testbed)), "events to be closed, redated and erased", timeout=20)
     found = audit(testbed)
-    for name in ("missing", "doubled", "left_open", "misfiled"):
+    for name in ("missing", "doubled", "left_open", "misfiled", "not_erased"):
         for each in getattr(found, name)[:10]:
             print(f"{name}: {each}")
     return found
+
+
+def _is_at_rest(found):
+    return not (found.left_open or found.misfiled or found.not_erased)
 
 
 def run(testbed, form, own_disks):
@@ -107,12 +117,16 @@ def run(testbed, form, own_disks):
     row("chaos: faults", injected.total(), at_least=FULL_FAULTS if form == "full" else None)
     row("chaos: events recorded", first.recorded["event"], at_least=FULL_EVENTS if form == "full" else None)
     row("chaos: slowest exit after SIGTERM", testbed.slowest_exit, "s", at_most=3)
+    if form != "short":
+        row("chaos: video that a stolen camera had not sent", testbed.longest_unsent, "s", at_most=MAX_UNSENT)
+        row("chaos: power cut to `offline`, with no will", testbed.slowest_offline, "s", at_most=MAX_OFFLINE)
     row("chaos: only copies destroyed on purpose, and reported", second.reported, at_least=1)
     failures = {
         "lost": len(first.missing) + first.reported,
         "doubled": len(first.doubled + second.doubled),
         "left open": len(first.left_open + second.left_open),
         "filed at the wrong time": len(second.misfiled),
+        "deleted and still on the card": len(first.not_erased),
         "destroyed and not reported": len(second.missing),
         "tracebacks logged": sum(
             each.log.read_text().count("Traceback") for each in (testbed.camera, testbed.recorder)
@@ -120,7 +134,8 @@ def run(testbed, form, own_disks):
     }
     for what, count in failures.items():
         row(f"chaos: {what}", count, at_most=0)
-    return second.reported and not any(failures.values())
+    prompt = testbed.longest_unsent <= MAX_UNSENT and testbed.slowest_offline <= MAX_OFFLINE
+    return prompt and second.reported and not any(failures.values())
 
 
 def main():

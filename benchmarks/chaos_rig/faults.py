@@ -139,7 +139,7 @@ def camera_terminated(testbed):
 @contextmanager
 def power_cut_loses_the_tail(testbed):
     def tear():
-        for path in testbed.journal.glob("events/*.open"):
+        for path in sorted([*testbed.journal.glob("events/*.open"), *testbed.journal.glob("clips/*.open")]):
             content = path.read_bytes()
             kept = max(0, len(content) - testbed.random.randint(1, 5000))
             path.write_bytes(content[:kept].ljust(testbed.random.choice((kept, len(content))), b"\0"))
@@ -201,18 +201,14 @@ def card_full(testbed):
 
 @contextmanager
 def journal_full(testbed):
-    testbed.stop_camera()
-    testbed.configure(journal={"events": "400 kB", "snapshots": "400 kB", "clips": "1 MB"})
-    testbed.camera.start()
+    testbed.restart_camera(journal={"events": "400 kB", "snapshots": "400 kB", "clips": "1 MB"})
     epoch = testbed.wait_for_message("status", lambda status: status.json["health"] == "ok").json["epoch"]
     testbed.arm()
     testbed.wait_for_message(
         "status", lambda s: any(span["first"] > 1 and span["epoch"] == epoch for span in s.json["held"])
     )
     yield
-    testbed.stop_camera()
-    testbed.configure()
-    testbed.camera.start()
+    testbed.restart_camera()
 
 
 @contextmanager

@@ -8,6 +8,8 @@ class GroundTruth:
     def __init__(self, path):
         self._path, self._read_to = path, 0
         self._records, self._events = [], []
+        self.deleted = set()
+        """The ids of the events that a user has deleted."""
         self._journalled = {}  # for epochs that were cut off: the last number on the disk
 
     @property
@@ -52,4 +54,9 @@ def is_report(record, phase):
 
 
 def ends_a_clip(record):
-    return record["kind"] == "clip" and record["position"] + record["length"] == record["total"]
+    return record["kind"] == "clip" and record["position"] + record["length"] == record.get("total")
+
+
+def event_id(record):
+    """None for a notice."""
+    return record["event"]["id"] if record["kind"] == "event" else record.get("event")

@@ -1,10 +1,11 @@
 """A camera, a Mosquitto and a recorder, each a real process, and ways to wait on them."""
 
 import json
+import signal
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from operator import itemgetter
 from pathlib import Path
 from secrets import token_hex
@@ -14,7 +15,7 @@ from benchmarks.chaos_rig.ground_truth import GroundTruth
 from stillwatch.protocol.wire import LANES
 from stillwatch_edge.journal.segment import Segment
 from tests.rigs.mosquitto import Mosquitto
-from tests.rigs.processes import Process, free_port, program
+from tests.rigs.processes import Process, free_port
 from tests.rigs.subscriber import Subscriber
 from tests.rigs.visits import write_visits
 from tests.rigs.waiting import TIMEOUT, wait_until
@@ -48,6 +49,13 @@ class Program:
         self.kill()
         return time.monotonic() - began
 
+    @contextmanager
+    def frozen(self):
+        self.process.signal(signal.SIGSTOP)
+        yield
+        if self.process:
+            self.process.signal(signal.SIGCONT)
+
     def check(self):
         assert not self.process or self.process.running, f"the {self.name} died:\n{self.log.read_text()[-2000:]}"
 
@@ -64,20 +72,22 @@ class Testbed(ExitStack):
                 self.enter_context(disks.mounted(disk))
         self.saved_by_broker = folder / "broker/mosquitto.db"
         saving = f"persistence true\npersistence_location {folder}/broker/\nautosave_interval 1"
-        self.broker = self.enter_context(Mosquitto(folder / "broker", config=saving))
-        heard = [(f"{TOPICS}/{leaf}", 1) for leaf in ("status", "event", "command", "reply")]
+        self.broker = self.enter_context(Mosquitto(folder / "broker", config=f"{saving}\nmax_packet_size 131072"))
+        heard = [(f"{TOPICS}/{leaf}", 1) for leaf in ("status", "event", "command", "reply", "availability")]
         self.listener = self.enter_context(Subscriber(self.broker, heard))
         traced_camera = (sys.executable, "-m", "benchmarks.chaos_rig.traced_camera", folder)
         self.camera = Program("camera", folder, *traced_camera, "run", "--config", folder / "edge.yaml")
         serve = ("serve", "--data", self.data, "--broker", self.broker.url, "--listen", f"127.0.0.1:{free_port()}")
-        self.recorder = Program("recorder", folder, program("stillwatch"), *serve)
+        clocked_host = (sys.executable, "-m", "benchmarks.chaos_rig.clocked_host", folder)
+        self.recorder = Program("recorder", folder, *clocked_host, *serve)
         self.callback(self.camera.kill)
         self.callback(self.recorder.kill)
         self.ground_truth = GroundTruth(self.camera.out)
-        self.slowest_exit = 0.0
+        self.slowest_exit = self.slowest_offline = self.longest_unsent = 0.0
         write_visits(folder / "visits.mp4", visits=10)
         self.configure()
         self.set_clock(0)
+        self.set_clock(0, "host-clock")
         self.reboot()
 
     def configure(self, **settings):
@@ -85,9 +95,9 @@ class Testbed(ExitStack):
         usual = {"name": "porch", "broker": self.broker.url, "state": "card", "source": "visits.mp4", "loop": True}
         (self.folder / "edge.yaml").write_text(json.dumps(usual | {"speed": SPEED, "quiet_time": 1} | settings))
 
-    def set_clock(self, error):
+    def set_clock(self, error, which="clock"):
         (draft := self.folder / "clock.new").write_text(str(error))
-        draft.replace(self.folder / "clock")
+        draft.replace(self.folder / which)
 
     def reboot(self):
         (self.folder / "boot").write_text(token_hex(6))
@@ -127,10 +137,19 @@ class Testbed(ExitStack):
     def stop_camera(self):
         self.slowest_exit = max(self.slowest_exit, self.camera.stop())
 
+    def restart_camera(self, **settings):
+        self.stop_camera()
+        self.configure(**settings)
+        self.camera.start()
+
     def kill_camera(self, damage=lambda: None):
-        """In mid-event. Records in the ground truth how far the journal got."""
+        """In mid-event."""
         self.let_events_pass(1)
         time.sleep(self.random.uniform(0, 3 / SPEED))
+        self.cut_power(damage)
+
+    def cut_power(self, damage=lambda: None):
+        """Kill the camera now, and note in the ground truth how far its journal got."""
         self.camera.kill()
         damage()
         epoch = self.ground_truth.records[-1]["epoch"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from stillwatch_edge import cli
 from stillwatch_edge.daemon import system_stats
-from stillwatch_edge.journal import Journal
+from stillwatch_edge.journal import ERASED, Journal
 
 
 def digest(data):
@@ -20,6 +20,8 @@ def digest(data):
 
 
 def trace(payload):
+    if payload == ERASED:
+        return payload
     line, _, body = payload.partition(b"\n")
     header = json.loads(line) | {"body": digest(body), "length": len(body), "rules": None, "sightings": None}
     os.write(1, json.dumps(header).encode() + b"\n")

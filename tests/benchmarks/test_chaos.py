@@ -14,4 +14,4 @@ def test_overlapping_faults_lose_nothing_and_the_audit_would_notice(tmp_path):
         with Store(testbed.data) as store:
             next(filter(None, map(store.pictures.clip, store.events.each(EventFilter())))).write_bytes(b"other")
         found = audit(testbed)
-        assert [fact[0] for fact in found.missing + found.doubled] == ["clip", "clip"]
+        assert [{fact[0] for fact in facts} for facts in (found.missing, found.doubled)] == [{"clip"}, {"clip"}]

@@ -56,7 +56,7 @@ def check_access(settings: Settings, timeout: float = ECHO_TIMEOUT) -> str | Non
     topic, echoed = Topics(settings.prefix, settings.name)[Subtopic.REPLY], threading.Event()
     probe = Reply(id=token_hex(8), ok=True).encode()
     mqtt = MqttClient(settings.broker)
-    mqtt.subscribe(topic, lambda message: message.payload == probe and echoed.set())
+    mqtt.subscribe(topic, lambda message: echoed.set() if message.payload == probe else None)
     with mqtt:
         sent = mqtt.wait_until_connected(timeout) and mqtt.publish(topic, probe)
         return _describe(settings) if sent and not echoed.wait(timeout) else None

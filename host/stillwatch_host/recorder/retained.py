@@ -30,7 +30,7 @@ def clear_retained(broker: BrokerSettings, topics: Topics) -> None:
 def is_running(broker: BrokerSettings, topics: Topics) -> bool:
     """Whether the camera is sending. It takes `STATUS_TIMEOUT` to disbelieve a retained `online`."""
     mqtt, heard = MqttClient(broker), threading.Event()
-    mqtt.subscribe(topics[Subtopic.STATUS], lambda message: message.retained or heard.set())
+    mqtt.subscribe(topics[Subtopic.STATUS], lambda message: None if message.retained else heard.set())
     with _reading(mqtt, topics, [topics[Subtopic.AVAILABILITY]]) as (_, retained):
         return retained.get(topics[Subtopic.AVAILABILITY]) == ONLINE and heard.wait(STATUS_TIMEOUT)
 
