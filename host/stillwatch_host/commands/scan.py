@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillwatch.system import command_line
+from stillwatch_host.commands.label_options import Labels, LabelsModel, model_loader
 
 if TYPE_CHECKING:
     from stillwatch.imaging.frame import Frame
@@ -23,6 +24,8 @@ def scan(
     rate: Annotated[
         float | None, typer.Option(metavar="N", help="Frames a second of pictures or raw video. Usually 30.")
     ] = None,
+    labels: Labels = False,
+    labels_model: LabelsModel = None,
     report: Annotated[
         bool, typer.Option("--report", help="One HTML page of all that was found.", rich_help_panel=_FILES)
     ] = False,
@@ -55,9 +58,10 @@ def scan(
     if report or (output != Path() and not wanted.folder) or (clips and len(found) > 1):
         wanted = replace(wanted, report=True)
         make_folder(wanted.under)
+    model = model_loader(labels_model)() if labels or labels_model else None
     outcomes = []
     with Interruption() as interruption, EventTable(name_sources=len(found) > 1) as table:
-        options = Options(settings, orient, rate, wanted, interruption)
+        options = Options(settings, orient, rate, wanted, interruption, model)
         for outcome in scan_sources(found, options, print_json if json else table.add):
             tell_outcome(outcome)
             outcomes.append(outcome)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stillwatch.errors import ImageError, SettingsError, SourceError
 from stillwatch.imaging.frame import Frame
@@ -23,6 +24,9 @@ from stillwatch_host.scanning.remux import NotCopyableError, copy_clips
 from stillwatch_host.scanning.sources import Source
 from stillwatch_host.scanning.tally import MAX_INTERVAL, MIN_SECONDS, Tally, counted
 
+if TYPE_CHECKING:
+    from stillwatch_host.labels.model import Model
+
 ANALYSIS_RATE = 10
 """Frames a second, at most. At 30, that spares the decoding of frames that no others refer to."""
 
@@ -35,6 +39,8 @@ class Options:
     rate: float | None
     wanted: Wanted
     interruption: Interruption
+    model: "Model | None" = None
+    """Labels the objects."""
     alone: bool = True
     """No other source is scanned meanwhile, so this one may use every core and show its progress."""
 
@@ -71,7 +77,7 @@ class _Job:
                 raise SettingsError(f"--clips reads a video twice, which {video.name} does not allow; save it first")
             hold = options.settings.settle_time if video.repeatable else 0
             recorded = source.recorded or video_date(video.metadata)
-            collector = FindingCollector(video.name, recorded, hold, options.wanted.report)
+            collector = FindingCollector(video.name, recorded, hold, options.wanted.report, options.model)
             with Outputs(source, video, options.wanted) as outputs:
                 found: Iterable[Finding] = self._find(video, collector, outputs)
                 if self._sparse:

@@ -28,7 +28,7 @@ class Finding:
     """When it started, if the source says when it was recorded."""
     details: dict[str, Any]
     """Its objects, crossings, loitering and changes, as JSON."""
-    labels: list[str] = field(default_factory=list)
+    labels: tuple[str, ...] = ()
     picture: bytes | None = None
     """A small JPEG of its best frame."""
     clip: Path | None = None
