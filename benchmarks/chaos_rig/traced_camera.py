@@ -32,7 +32,7 @@ def main():
     folder, true_time, append = Path(sys.argv.pop(1)), time.time, Journal.append
     time.time = lambda: true_time() + float((folder / "clock").read_text())
     system_stats.boot_id = (folder / "boot").read_text
-    Journal.append = lambda journal, lane, encode: append(journal, lane, lambda number: trace(encode(number)))
+    Journal.append = lambda self, lane, encode, **how: append(self, lane, lambda number: trace(encode(number)), **how)
     cli.main()
 
 

@@ -89,7 +89,7 @@ class Context:
             made.append(Record(kind(epoch=self.epoch, number=number, **stamp._asdict(), **fields), body))
             return ERASED if self.journal.is_erased(made[0].event_id) else made[0].encode()
 
-        payload = self.journal.append(lane, encode)
+        payload = self.journal.append(lane, encode, urgent=lane != "clips" and kind is not MaskHeader)
         wanted = lane != "clips" or self.recorder_last_seen is not None  # only a recorder has a use for clips
         if wanted and payload != ERASED:
             qos = 0 if kind is MaskHeader else 1  # masks are many, and none is urgent

@@ -54,7 +54,8 @@ class Journal:
         self._folder, self._epoch = state / "journal", epoch
         self._changed = threading.Condition()
         self._disk = threading.Lock()
-        self._closing = False
+        self._closing = self._write_now = False
+        self._sync_at: float | None = None
         self._confirmed: dict[tuple[str, Lane], int] = {}
         self._erased: set[str] = set()
         self._losses: dict[str, float] = {}  # each message, and when it expires
@@ -95,8 +96,8 @@ class Journal:
         """The latest number given out in this epoch."""
         return self._lanes[lane].last
 
-    def append(self, name: Lane, encode: Callable[[int], bytes]) -> bytes:
-        """Keep and return what `encode` makes of the lane's next number."""
+    def append(self, name: Lane, encode: Callable[[int], bytes], *, urgent: bool = True) -> bytes:
+        """Keep and return what `encode` makes of the lane's next number. Unless `urgent`, it waits for a sync."""
         lane = self._lanes[name]
         with self._changed:
             payload = encode(lane.last + 1)
@@ -106,7 +107,9 @@ class Journal:
             while lane.waiting_bytes > MAX_WAITING:
                 lane.forget_oldest()
                 self._report_loss(f"the disk has not taken the journal's {name} for too long; the oldest are dropped")
-            self._changed.notify_all()
+            if urgent or self._sync_at is None or lane.waiting_bytes >= MIB:
+                self._write_now = True
+                self._changed.notify_all()
         return payload
 
     def is_erased(self, event_id: str | None) -> bool:
@@ -190,17 +193,17 @@ class Journal:
         return all(self._confirmed.get((span.epoch, span.lane), 0) >= span.last for span in self.held())
 
     def _keep_writing(self) -> None:
-        lanes, sync_at = self._lanes.values(), None
+        lanes = self._lanes.values()
         while True:
             with self._changed:
                 if any(lane.failure for lane in lanes):
                     self._changed.wait_for(lambda: self._closing, RETRY_INTERVAL)
                 else:
-                    timeout = None if sync_at is None else sync_at - time.monotonic()
-                    self._changed.wait_for(lambda: self._closing or any(lane.waiting for lane in lanes), timeout)
-                closing, now = self._closing, time.monotonic()
-            due = sync_at is not None and now >= sync_at
-            sync_at = None if due else sync_at or now + SYNC_INTERVAL
+                    timeout = None if self._sync_at is None else self._sync_at - time.monotonic()
+                    self._changed.wait_for(lambda: self._closing or self._write_now, timeout)
+                closing, now, self._write_now = self._closing, time.monotonic(), False
+                due = self._sync_at is not None and now >= self._sync_at
+                self._sync_at = None if due else self._sync_at or now + SYNC_INTERVAL
             with self._disk:
                 for name, lane in self._lanes.items():
                     if lane.waiting or lane.failure or due:

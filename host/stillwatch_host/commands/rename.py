@@ -38,3 +38,4 @@ def rename(
         print("Until then it keeps its events in its journal.")
     else:
         print(f'If you have not yet, set name to "{new}" on the camera, and restart it.')
+    print(f"Change any automation or notification rule that names {old}.")

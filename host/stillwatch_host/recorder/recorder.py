@@ -74,6 +74,8 @@ class Recorder:
         self.refusals = Refusals()
         self.retention = Retention(store)
         """Idle until it is entered."""
+        self.trouble_sources: list[Callable[[], str | None]] = []
+        """Other parts of the host, whose faults `troubles` should include."""
         self._inbox = Inbox(prefix, self.refusals)
         self._reassembler = Reassembler()
         self._registry = CameraRegistry(store.cameras, self.feed)
@@ -117,7 +119,8 @@ class Recorder:
     @property
     def troubles(self) -> list[str]:
         """What is wrong on the host now, as sentences."""
-        return [trouble for trouble in (self.mqtt.trouble, self._storage_trouble, self.retention.trouble) if trouble]
+        others = [source() for source in self.trouble_sources]
+        return list(filter(None, (self.mqtt.trouble, self._storage_trouble, self.retention.trouble, *others)))
 
     def event_changed(self, event: StoredEvent) -> StoredEvent:
         """Tell the listeners of a change that was made in the store, such as a mark or a label."""

@@ -27,10 +27,6 @@ class ResendHandler(Feature):
         router.route(self._receive_resend, "resend")
         router.route(self._receive_recorded, "recorded")
 
-    @property
-    def recorder_last_seen(self) -> float | None:
-        return self._context.recorder_last_seen
-
     def _receive_recorded(self, command: Recorded) -> None:
         self._context.recorder_last_seen = time.monotonic()
         self._context.journal.confirm(command.held)
