@@ -15,7 +15,7 @@ from stillwatch_edge.daemon.context import Context, Stamp
 from stillwatch_edge.features.feature import Feature
 from stillwatch_edge.features.publisher import Publisher
 
-MASK_INTERVAL = 0.2 - 1e-6  # so that at 15 frames a second it is every third frame, whatever the rounding
+MASK_INTERVAL = 0.17  # seconds: five masks a second at 5, 10 or 15 frames a second, even with some jitter
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from stillwatch_edge.features.commands.preview import PreviewHandler
 from stillwatch_edge.features.commands.resend import ResendHandler
 from stillwatch_edge.features.commands.router import CommandRouter
 from stillwatch_edge.features.commands.settings import SettingsHandler
+from stillwatch_edge.features.crops import Crops
 from stillwatch_edge.features.crossings import Crossings
 from stillwatch_edge.features.events import EventReporter
 from stillwatch_edge.features.feature import Feature
@@ -73,6 +74,7 @@ class Registry:
             yield Clips(context)
         if context.settings.pictures:
             yield Snapshots(context, self._publisher, self._snapshot_topic)
+            yield Crops(context)
         yield Changes(context, self._publisher)
         yield HomeAssistant(context, self._snapshot_topic)  # when switched off, it removes the device
         yield from keep_alives(context)

@@ -117,12 +117,12 @@ def _label_messages(
 ) -> Iterator[tuple[float, PublicMessage]]:
     """Labels that were given after the event, as for old events, come at its end."""
     so_far: dict[int, ObjectLabel] = {}
-    labels = sorted(store.labels.of(event), key=lambda each: each.offset) if event.labels else []
+    labels = sorted(store.labels.of(event), key=lambda each: each.offset)
     for at, together in groupby(labels, lambda each: min(max(started + each.offset, first), ended)):
         so_far |= {
             each.object: ObjectLabel(object=each.object, label=each.label, score=each.score) for each in together
         }
-        message = LabelsMessage.of(event.id, event.camera, so_far.values(), replay=True)
+        message = LabelsMessage.of(event.id, event.camera, (so_far[id] for id in sorted(so_far)), replay=True)
         yield at, PublicMessage(Subtopic.LABELS, message.encode())
         for kind in kinds_of(so_far.values()):
             yield at, PublicMessage(NamedSubtopic.LABEL.of(kind), ON, state=True)
