@@ -22,7 +22,8 @@ from stillwatch_edge.cameras.ring_buffer import Group, RingBuffer
 from stillwatch_edge.cameras.source import LazyPicture
 
 MAX_DELAY = 3.0  # seconds behind the analysed stream, after which this one counts as lost
-READ_AHEAD = 0.5  # seconds of a file, for its B-frames
+MAX_REORDER = 0.5  # seconds by which a B-frame may come after a later frame
+REST = 0.3  # seconds
 PICTURE_TIMEOUT, PICTURE_POLL = 1.0, 0.03
 MAX_MISMATCH = 0.25  # seconds between a frame and its counterpart
 
@@ -39,7 +40,7 @@ class ClipSource:
         self._live = source_kind(self._address) == "stream"
         self._copier: Copier | None = None
         self._file: Iterator[Any] | None = None
-        self._closing = threading.Event()
+        self._closing, self._hurry = threading.Event(), threading.Event()
         self._decoding = threading.Lock()  # one at a time, as a decoder for large frames takes tens of megabytes
         if self._live:
             threading.Thread(target=self._keep_reading, name="clip source", daemon=True).start()
@@ -56,7 +57,7 @@ class ClipSource:
         """Line up with the analysed stream, which is at this time. Returns whether this stream is there too."""
         buffer, copier = self._buffer, self._copier
         if self._file:
-            while next(self._file, None) and self._copier and self._copier.clock.latest < seconds + READ_AHEAD:
+            while next(self._file, None) and self._copier and self._copier.clock.latest < seconds + MAX_REORDER:
                 pass
         elif copier and math.isfinite(offset := copier.arrivals.offset - arrivals.offset):
             buffer.offset = offset  # the two clocks start anywhere, but both streams show what is happening now
@@ -69,7 +70,8 @@ class ClipSource:
 
     def _decode(self, small: Frame, seconds: float, kept: Group | None) -> Frame:
         deadline = time.monotonic() + PICTURE_TIMEOUT
-        while self._live and (self._buffer.latest or 0) < seconds + MAX_MISMATCH and time.monotonic() < deadline:
+        while self._live and not self._has_reached(seconds) and time.monotonic() < deadline:
+            self._hurry.set()
             time.sleep(PICTURE_POLL)
         if not (group := self._buffer.group_at(seconds + 0.01) or kept):
             return small
@@ -82,6 +84,10 @@ class ClipSource:
                         frame.time = small.time
                         return self._buffer.alter(frame) if self._buffer.alter else frame
         return small
+
+    def _has_reached(self, seconds: float) -> bool:
+        newest = self._buffer.group_at(math.inf)
+        return newest is not None and newest.end >= seconds + MAX_REORDER * newest.packets[0].track.reorders
 
     def _open(self) -> Demuxer:
         settings = self._settings
@@ -121,7 +127,11 @@ class ClipSource:
         if self._copier and math.isfinite(self._copier.arrivals.offset):  # times go on, and include the outage
             start = max(self._copier.clock.latest + 1 / demuxer.rate, time.monotonic() - self._copier.arrivals.offset)
         for _ in self._read(demuxer, start):
-            self.trouble = None
+            self.trouble, copier = None, self._copier
             if self._closing.is_set():
                 return
+            # Waking once for several packets is cheaper than once for each.
+            if copier and demuxer.lossless and copier.arrivals.delay < 0.5 / demuxer.rate:
+                self._hurry.wait(REST)
+                self._hurry.clear()
         raise SourceError(f"clip_source: {demuxer.name} has stopped; check the camera and the network")

@@ -21,6 +21,8 @@ class Arrivals:
     def __init__(self) -> None:
         self._previous = self._current = math.inf
         self._window_ends = 0.0
+        self.delay = 0.0
+        """By how much the latest packet was read later than it could have been."""
 
     @property
     def offset(self) -> float:
@@ -31,6 +33,7 @@ class Arrivals:
         if now >= self._window_ends:
             self._previous, self._current, self._window_ends = self._current, math.inf, now + WINDOW
         self._current = min(self._current, now - seconds)
+        self.delay = now - seconds - self.offset
 
 
 class Copier:

@@ -4,13 +4,11 @@ import logging
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import Any
 
 from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.throttle import Throttle
 from stillwatch.settings.camera import CameraSettings
-from stillwatch.system.units import KIB
 from stillwatch.video.containers import has_presentation_times
 from stillwatch.video.decoded import DecodedVideo
 from stillwatch.video.demuxer import Demuxer
@@ -24,7 +22,6 @@ from stillwatch_edge.cameras.source import Capture, Source, StalledError
 from stillwatch_edge.cameras.view import View
 
 CALM_RATE = 5.0  # frames a second that are analysed of a stream, unless the reader asks for all
-MAX_RESTING_PACKET = 96 * KIB  # larger ones could overflow the socket's buffer while nobody reads it
 PICTURE_SECONDS = 2.0  # of the large stream, for a picture of a frame that has waited for the reader
 
 log = logging.getLogger(__name__)
@@ -37,7 +34,6 @@ class VideoSource(Source):
         self._clip_source: ClipSource | None = None
         self._latest: tuple[float, float] | None = None  # the last frame's time, and when it was read
         self._threads: int | None = 1  # for a stream; more cost processor time, so they wait until they are needed
-        self._largest_packet = 0
 
     @property
     def trouble(self) -> str | None:
@@ -87,7 +83,7 @@ class VideoSource(Source):
         packets = copier.copy(video.packets()) if timed or self.live else video.packets()
         if self.live:
             video.throttle = Throttle(self._settings.rate)
-            packets = limiter.limit(self._measured(packets), lambda: copier.clock.latest if timed else 0.0)
+            packets = limiter.limit(packets, lambda: copier.clock.latest if timed else 0.0)
         for frame in video.decode(packets):
             capture = self._capture(frame, (video.clock.origin or 0.0) if timed else start)
             capture.missed, limiter.dropped = limiter.dropped, 0
@@ -99,15 +95,10 @@ class VideoSource(Source):
             if video.throttle:  # a clip that is encoded from these frames needs them all
                 calm = capture.copied and not self.urgent
                 video.throttle.rate = min(self._settings.rate, CALM_RATE) if calm else self._settings.rate
-                if timed and self._largest_packet < MAX_RESTING_PACKET:
+                if timed and demuxer.lossless:
                     # Waking once for several frames is cheaper than once for each, and delays none that is analysed.
                     due = video.throttle.due + (video.clock.origin or 0.0) + copier.arrivals.offset
                     limiter.rest(min(due - time.monotonic(), 1 / CALM_RATE))
-
-    def _measured(self, packets: Iterator[Any]) -> Iterator[Any]:
-        for packet in packets:
-            self._largest_packet = max(self._largest_packet, packet.size)
-            yield packet
 
     def _use_every_core(self, video: DecodedVideo) -> None:
         self._threads = None

@@ -6,8 +6,9 @@ import time
 import warnings
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -24,18 +25,25 @@ TIMED_OUT = "no answer in time"
 _COVER_ART = 0x400  # FFmpeg's AV_DISPOSITION_ATTACHED_PIC
 _OPTIONS = {
     "framerate": str(DEFAULT_RATE),  # for a raw stream that states none
-    "rtsp_flags": "prefer_tcp",  # over UDP, each lost packet smears the picture, which looks like motion
-    "buffer_size": str(4 * MIB),  # for UDP, where a keyframe comes in one burst; the system may grant less
+    "rtsp_transport": "tcp",  # over UDP, each lost packet smears the picture, which looks like motion
 }
+_UDP_OPTIONS = {"rtsp_transport": "udp", "buffer_size": str(4 * MIB)}  # a keyframe comes in one burst
 # Older PyAV refuses a file whose title is not UTF-8, unless told otherwise.
 _LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(InputContainer, "metadata_errors") else {}
 
 warnings.filterwarnings("ignore", "The demuxer did not use these options")  # each format takes only some of them
 
 
+class Opened(NamedTuple):
+    container: InputContainer
+    video: VideoStream
+    lossless: bool
+    """What is not read in time waits, as with TCP. With UDP it is lost."""
+
+
 def open_container(
     source: str | Path, name: str, timeout: float | None, sound: bool = False, certificate: Path | None = None
-) -> tuple[InputContainer, VideoStream]:
+) -> Opened:
     """Open a URL (str) or a file (Path). Errors use `name` and never chain FFmpeg's own, which quote the URL."""
     # An absolute path cannot be taken for a protocol, as "12:30.mp4" would be.
     address = source if isinstance(source, str) else str(source.absolute())
@@ -46,8 +54,7 @@ def open_container(
         options |= tls.trust_options(source, name, certificate, timeout)
     deadline = time.monotonic() + (timeout or math.inf)
     try:
-        # As plain `options`, these crash older PyAV on formats that declare their streams late, such as FLV.
-        container = av.open(address, "r", container_options=options, timeout=timeout, **_LENIENT_METADATA)
+        container, lossless = _open_preferring_tcp(address, options, timeout)
     except av.FFmpegError as error:
         timed_out = time.monotonic() >= deadline  # RTSP reports a timeout as invalid data
         if isinstance(source, str) and error.errno == errno.EIO and not certificate:
@@ -56,10 +63,22 @@ def open_container(
     else:
         streams = [stream for stream in container.streams.video if _is_video(stream)]
         if streams and container.format.name not in _TEXT_FORMATS:
-            return container, streams[0]
+            return Opened(container, streams[0], lossless)
         container.close()
         problem = f"{name} holds no video; name a video, a folder of pictures or a stream"
     raise SourceError(problem)
+
+
+def _open_preferring_tcp(address: str, options: dict[str, str], timeout: float | None) -> tuple[InputContainer, bool]:
+    """As FFmpeg's prefer_tcp, which does not tell what it chose."""
+    # As plain `options`, these crash older PyAV on formats that declare their streams late, such as FLV.
+    connect = partial(av.open, address, "r", timeout=timeout, **_LENIENT_METADATA)
+    try:
+        return connect(container_options=options), not address.lower().startswith(("udp:", "rtp:"))
+    except av.FFmpegError as error:
+        if error.errno != errno.EPROTONOSUPPORT:
+            raise
+    return connect(container_options=options | _UDP_OPTIONS), False
 
 
 def _refuse_zeros(path: Path) -> None:

@@ -29,7 +29,8 @@ class Demuxer:
         self.source = source
         self.name = redact(source) if isinstance(source, str) else str(source)
         self.timeout = max(timeout, SEGMENTS_TIMEOUT) if timeout and ".m3u8" in str(source) else timeout
-        self.container, self.video = containers.open_container(source, self.name, self.timeout, sound, certificate)
+        opened = containers.open_container(source, self.name, self.timeout, sound, certificate)
+        self.container, self.video, self.lossless = opened
         audible = (stream for stream in self.container.streams.audio if stream.codec_context is not None)
         self.sound = next(audible, None) if sound else None
         self.live = isinstance(source, str) and containers.is_endless(self.container)
