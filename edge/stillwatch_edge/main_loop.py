@@ -9,6 +9,7 @@ from stillwatch.events.types import Event
 from stillwatch.settings.schema import Settings
 from stillwatch.system.urls import redact
 from stillwatch_edge.cameras import Camera, Capture
+from stillwatch_edge.daemon import allocator
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.daemon.drain import Drain
 from stillwatch_edge.daemon.warm_up import prepare_detector
@@ -16,6 +17,7 @@ from stillwatch_edge.features.feature import Feature
 from stillwatch_edge.features.registry import Registry
 
 TICK = 0.25
+TRIM_INTERVAL = 10.0
 MAX_WAIT = 0.25  # seconds to wait for a frame before housekeeping; longer than between frames, to wake once for each
 POLL = 0.1
 CONNECT_TIMEOUT = 2.0
@@ -38,12 +40,13 @@ class Daemon:
         )
         context.settings, context.armed = registry.overrides.settings, registry.overrides.armed
         self._stopping = self._must_republish = False
-        self._next_tick = self._republished_at = 0.0
+        self._next_tick = self._next_trim = self._republished_at = 0.0
         context.mqtt.on_connect(self._request_republish)
 
     def run(self) -> None:
         """Until `stop` is called or a recording ends. Raises StillwatchError."""
         context = self.context
+        allocator.map_large_blocks()
         with ExitStack() as core:
             core.callback(context.journal.close)
             core.callback(context.mqtt.stop)
@@ -102,6 +105,9 @@ class Daemon:
             context.mqtt.check()
             for feature in self._features:
                 feature.tick(now)
+            if now >= self._next_trim:
+                self._next_trim = now + TRIM_INTERVAL
+                allocator.release_free_memory()
 
     def _request_republish(self) -> None:
         self._must_republish = True

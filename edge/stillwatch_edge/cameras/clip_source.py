@@ -18,13 +18,14 @@ from stillwatch.video.factory import open_source
 from stillwatch.video.packets import PacketDecoder
 from stillwatch_edge.cameras.camera import MAX_RETRY_DELAY, MIN_RETRY_DELAY
 from stillwatch_edge.cameras.copier import Arrivals, Copier
+from stillwatch_edge.cameras.lag import after_backlog
 from stillwatch_edge.cameras.ring_buffer import Group, RingBuffer
 from stillwatch_edge.cameras.source import LazyPicture
 
 MAX_DELAY = 3.0  # seconds behind the analysed stream, after which this one counts as lost
 MAX_REORDER = 0.5  # seconds by which a B-frame may come after a later frame
 REST = 0.3  # seconds
-PICTURE_TIMEOUT, PICTURE_POLL = 1.0, 0.03
+OPEN_TIMEOUT, PICTURE_TIMEOUT, POLL = 3.0, 1.0, 0.03
 MAX_MISMATCH = 0.25  # seconds between a frame and its counterpart
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class ClipSource:
         self._address, self._settings, self._buffer = settings.clip_source, settings, buffer
         self._live = source_kind(self._address) == "stream"
         self._copier: Copier | None = None
+        self._current = False  # it has been read up to the present
         self._file: Iterator[Any] | None = None
         self._closing, self._hurry = threading.Event(), threading.Event()
         self._decoding = threading.Lock()  # one at a time, as a decoder for large frames takes tens of megabytes
@@ -48,10 +50,14 @@ class ClipSource:
     def close(self) -> None:
         self._closing.set()
 
-    def rewind(self, start: float) -> None:
-        """The analysed file is played from its beginning, which has this time."""
+    def begin(self, start: float) -> None:
+        """The analysed video has been opened, and its first frame will have this time."""
         if not self._live:
             self._file = self._read(self._open(), start)
+        deadline = time.monotonic() + OPEN_TIMEOUT  # or an event at the very start would be recorded small
+        while self._live and not self.trouble and time.monotonic() < deadline:
+            if (self._current and self._buffer.latest is not None) or self._closing.wait(POLL):
+                return
 
     def keep_up(self, seconds: float, arrivals: Arrivals) -> bool:
         """Line up with the analysed stream, which is at this time. Returns whether this stream is there too."""
@@ -59,8 +65,12 @@ class ClipSource:
         if self._file:
             while next(self._file, None) and self._copier and self._copier.clock.latest < seconds + MAX_REORDER:
                 pass
-        elif copier and math.isfinite(offset := copier.arrivals.offset - arrivals.offset):
-            buffer.offset = offset  # the two clocks start anywhere, but both streams show what is happening now
+        elif copier and self._current:
+            buffer.offset = (
+                copier.arrivals.offset - arrivals.offset
+            )  # the two clocks start anywhere, but both streams show what is happening now
+        else:
+            return False
         latest = buffer.latest
         return latest is not None and latest + buffer.offset > seconds - MAX_DELAY
 
@@ -72,7 +82,7 @@ class ClipSource:
         deadline = time.monotonic() + PICTURE_TIMEOUT
         while self._live and not self._has_reached(seconds) and time.monotonic() < deadline:
             self._hurry.set()
-            time.sleep(PICTURE_POLL)
+            time.sleep(POLL)
         if not (group := self._buffer.group_at(seconds + 0.01) or kept):
             return small
         video = [packet for packet in group.packets[:] if not packet.track.is_sound]
@@ -123,11 +133,12 @@ class ClipSource:
             delay = min(2 * delay, MAX_RETRY_DELAY)
 
     def _read_stream(self) -> None:
+        self._current = False
         demuxer, start = self._open(), 0.0
         if self._copier and math.isfinite(self._copier.arrivals.offset):  # times go on, and include the outage
             start = max(self._copier.clock.latest + 1 / demuxer.rate, time.monotonic() - self._copier.arrivals.offset)
-        for _ in self._read(demuxer, start):
-            self.trouble, copier = None, self._copier
+        for _ in after_backlog(self._read(demuxer, start)):
+            self.trouble, self._current, copier = None, True, self._copier
             if self._closing.is_set():
                 return
             # Waking once for several packets is cheaper than once for each.

@@ -1,13 +1,35 @@
 """Keeps the reader of a live stream current. Left alone, a slow one falls ever further behind, and drops nothing."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from stillwatch.system.units import MIB
+
 WINDOW = 1.0  # seconds
 MIN_WAITING = 0.25  # of a window; a reader that waits for the network as much as this is not behind
-SLOW_LAG, MAX_LAG = 0.3, 2.0  # seconds
+SLOW_LAG, MAX_LAG = 0.5, 2.0  # seconds
 BLOCKED_READ, CAUGHT_UP = 0.005, 0.15  # seconds: a read that found nothing waiting, and the sum of such reads
+MAX_BACKLOG = 8 * MIB
+
+
+def after_backlog(packets: Iterator[Any]) -> Iterator[Any]:
+    """The same packets, but none before all that piled up while the stream was opened have been read.
+
+    Only then is it known how the stream's clock relates to the machine's.
+    """
+    backlog: deque[Any] = deque()
+    blocked, size, asked = 0.0, 0, time.monotonic()
+    for packet in packets:
+        backlog.append(packet)
+        waited, asked = time.monotonic() - asked, time.monotonic()
+        blocked, size = blocked + waited * (waited > BLOCKED_READ), size + packet.size
+        if blocked >= CAUGHT_UP or size > MAX_BACKLOG:
+            break
+    while backlog:
+        yield backlog.popleft()
+    yield from packets
 
 
 class LagLimiter:

@@ -16,7 +16,7 @@ from stillwatch.video.factory import open_source
 from stillwatch.video.packets import COPIED_CODECS
 from stillwatch_edge.cameras.clip_source import ClipSource
 from stillwatch_edge.cameras.copier import Copier
-from stillwatch_edge.cameras.lag import LagLimiter
+from stillwatch_edge.cameras.lag import LagLimiter, after_backlog
 from stillwatch_edge.cameras.ring_buffer import RingBuffer
 from stillwatch_edge.cameras.source import Capture, Source, StalledError
 from stillwatch_edge.cameras.view import View
@@ -58,7 +58,7 @@ class VideoSource(Source):
         with closing(opened):
             self.live, start = opened.live, self._resume_at(1 / opened.rate)
             if self._clip_source:
-                self._clip_source.rewind(start)
+                self._clip_source.begin(start)
             if not isinstance(opened, Demuxer):
                 yield from (self._capture(frame, start) for frame in opened)
                 return opened.damage
@@ -81,6 +81,8 @@ class VideoSource(Source):
         copier = Copier(demuxer, self.packets if copies else None, start)
         limiter = LagLimiter(lambda: self._use_every_core(video))
         packets = copier.copy(video.packets()) if timed or self.live else video.packets()
+        if self.live and self._clip_source:
+            packets = after_backlog(packets)
         if self.live:
             video.throttle = Throttle(self._settings.rate)
             packets = limiter.limit(packets, lambda: copier.clock.latest if timed else 0.0)

@@ -1,6 +1,7 @@
 import itertools
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -68,6 +69,35 @@ def test_closing_does_not_wait_for_the_next_frame():
         read(camera, 1)
         assert camera.read(0.01) is None
     wait_until(lambda: not camera._thread.is_alive())
+
+
+def test_a_live_source_that_gives_no_frames_is_stalled_until_they_come_again():
+    class Pausing(Counting):
+        max_silence = 0.05
+
+        def captures(self):
+            for capture in itertools.islice(super().captures(), 2):
+                yield capture
+                self.done.wait()
+
+    with Camera(source := Pausing(live=True)) as camera:
+        read(camera, 1)
+        wait_until(lambda: camera.read(0.01) is None and camera.health == "stalled")
+        assert "stopped sending frames" in camera.trouble
+        source.done.set()
+        read(camera, 1)
+        assert (camera.health, camera.troubles) == ("ok", [])
+
+
+@pytest.mark.parametrize(("missed", "reported"), [(1, False), (5, True)])
+def test_a_camera_that_drops_many_frames_says_that_it_cannot_keep_up(missed, reported):
+    class Dropping(Counting):
+        def captures(self):
+            yield from (replace(capture, missed=missed) for capture in super().captures())
+
+    with Camera(Dropping(live=False)) as camera:
+        read(camera)
+    assert (camera.dropped, ["cannot keep up" in each for each in camera.troubles]) == (10 * missed, [True] * reported)
 
 
 def test_a_bug_in_a_source_reaches_the_reader():

@@ -1,16 +1,20 @@
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import nullcontext
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
 from stillwatch.settings.camera import CameraSettings
 from stillwatch.video import VideoWriter
 from stillwatch_edge.cameras import open_camera
 from tests.edge.cameras.reading import TOP_LEFT, corners, read
+from tests.shared.video.recordings import record
 
 
 def quarters():
@@ -47,6 +51,7 @@ def test_time_keeps_rising_evenly_in_a_loop(folder):
         ({"rotation": 180}, [200, 150, 100, 50]),
         ({"flip": "horizontal"}, [100, 50, 200, 150]),
         ({"flip": "vertical"}, [150, 200, 50, 100]),
+        ({"rotation": 90}, [150, 50, 200, 100]),
         ({"rotation": 180, "flip": "vertical"}, [100, 50, 200, 150]),
     ],
     ids=str,
@@ -85,3 +90,19 @@ def test_a_stream_that_hangs_up_is_reopened_and_its_time_goes_on(stream, caplog)
     assert np.diff(times).min() > 0
     assert "stream has ended" in caplog.text
     assert "hunter2" not in caplog.text
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_hls_that_breaks_off_is_an_error_unless_its_playlist_has_ended(tmp_path, live):
+    flags = {"hls_flags": "omit_endlist"} if live else {}
+    record(tmp_path / "index.m3u8", count=30, hls_time="1", **flags)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        source = open_camera(CameraSettings(source=f"http://127.0.0.1:{server.server_port}/index.m3u8")).source
+        captures = source.captures()
+        next(captures)
+        assert source.live == live
+        (tmp_path / "index.m3u8").unlink()
+        with pytest.raises(SourceError, match="stream has ended") if live else nullcontext():
+            list(captures)
+        server.shutdown()

@@ -223,3 +223,19 @@ def test_sound_alone_holds_no_video(tmp_path):
 def test_an_impossible_rate_is_refused(tmp_path, rate):
     with pytest.raises(SettingsError, match="frame rate"):
         open_video(tmp_path, rate=rate)
+
+
+def test_a_file_of_zeros_is_refused_without_being_read(tmp_path):
+    with (path := tmp_path / "a.h264").open("wb") as file:
+        file.truncate(2 << 30)
+    with pytest.raises(SourceError, match="nothing but zeros"):
+        open_video(path)
+
+
+@pytest.mark.parametrize("b_frames", ["0", "3"])
+def test_a_video_is_thinned_to_the_wanted_rate(tmp_path, b_frames):
+    path = record(tmp_path / "a.mp4", count=120, rate=30, tuning={"bf": b_frames, "b_strategy": "0"})
+    with open_video(path, max_rate=5, threads=1) as video:
+        times = [frame.time for frame in video]
+    assert len(times) == pytest.approx(20, abs=1)
+    assert np.diff(times).max() < 0.3

@@ -1,5 +1,8 @@
 import socket
+import subprocess
 import traceback
+from contextlib import closing
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,6 +12,8 @@ from stillwatch.imaging.encoding import encode_jpeg
 from stillwatch.imaging.frame import Frame
 from stillwatch.system.urls import redact
 from stillwatch.video import open_video
+from stillwatch.video.factory import open_source
+from tests.rigs.certificates import Certificates
 from tests.shared.video.network_camera import NetworkCamera
 from tests.shared.video.recordings import card, record, red_quarter
 
@@ -28,6 +33,51 @@ def test_rtsp_is_live_and_keeps_the_cameras_clock(camera):
     assert [frame.time for frame in frames] == pytest.approx(np.arange(60) / 10)
     assert red_quarter(frames[-1]) == "top left"
     assert "hunter2" not in video.name
+
+
+def test_a_camera_that_offers_only_udp_is_opened(camera):
+    camera.stalls = True
+    with closing(open_source(camera.url("rtsp", "/udp"))) as demuxer:
+        assert (demuxer.live, demuxer.lossless, len(list(islice(demuxer.packets(), 30)))) == (True, False, 30)
+
+
+def self_signed(path):
+    """As a camera makes its own, with a name that is not its address."""
+    key, curve = path.with_suffix(".key"), "ec_paramgen_curve:P-256"
+    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", curve, "-nodes", "-subj", "/CN=IPCamera"]
+    subprocess.run([*command, "-out", path, "-keyout", key], check=True, capture_output=True)
+    return path, key
+
+
+@pytest.mark.parametrize(("scheme", "path"), [("rtsps", "/stream"), ("https", "/clip.mp4")])
+def test_a_self_signed_certificate_is_named_and_can_be_trusted(camera, cleanup, tmp_path, scheme, path):
+    own, other = self_signed(tmp_path / "own.crt"), self_signed(tmp_path / "other.crt")
+    url = cleanup.enter_context(NetworkCamera(camera.jpeg, camera.h264, camera.mp4, tls=own)).url(scheme, path)
+    for trusted in None, other[0]:
+        with pytest.raises(SourceError, match=r"not trusted \(self.signed.*source_certificate") as raised:
+            open_source(url, certificate=trusted)
+        assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+    with pytest.raises(SourceError, match="holds no certificate"):
+        open_source(url, certificate=own[1])
+    with closing(open_source(url, certificate=own[0])) as demuxer:
+        assert next(demuxer.packets()).is_keyframe
+
+
+def test_a_certificate_from_a_trusted_authority_must_name_the_camera(camera, cleanup, tmp_path):
+    made = Certificates(tmp_path)
+    named, unnamed = (
+        cleanup.enter_context(NetworkCamera(camera.jpeg, camera.h264, camera.mp4, tls=tls)).url("rtsps", "/stream")
+        for tls in ((made.server, made.server_key), (made.client, made.client_key))
+    )
+    open_source(named, certificate=made.ca).close()
+    with pytest.raises(SourceError, match="mismatch"):
+        open_source(unnamed, certificate=made.ca)
+
+
+def test_a_stream_of_bytes_that_make_no_frames_ends_and_says_so(camera):
+    with open_video(camera.url("http", "/garbled"), timeout=0.5) as video:
+        assert len(list(video)) == 1
+    assert "cannot be decoded" in video.damage
 
 
 def test_mjpeg_is_live_and_timed_by_arrival(camera):
