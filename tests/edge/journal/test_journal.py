@@ -13,7 +13,7 @@ from stillwatch.errors import StorageError
 from stillwatch.protocol.commands import RESEND_BATCH
 from stillwatch.protocol.records import Record
 from stillwatch.settings.schema import JournalSettings
-from stillwatch_edge.journal import Journal
+from stillwatch_edge.journal import ERASED, Journal
 from stillwatch_edge.journal.journal import MAX_WAITING
 from tests.rigs.paths import FIXTURES
 from tests.rigs.waiting import wait_until
@@ -199,3 +199,41 @@ def test_a_journal_of_this_version_can_be_read(open_journal, tmp_path):
     assert len(headers) == sum(last for _, last in spans(journal).values())
     assert {header.kind for header in headers} == {"event", "mask", "snapshot", "clip"}
     assert [header.event.ending for header in headers if header.kind == "event"][-1] == "quiet"
+
+
+def everything(journal):
+    return {(*stream, number): data for stream in spans(journal) for number, data in read_all(journal, *stream).items()}
+
+
+def test_a_journal_with_an_erased_event_can_be_read(open_journal, tmp_path):
+    shutil.copytree(FIXTURES / "state-2/journal", tmp_path / "journal")
+
+    journal = open_journal("a")
+    payloads = list(everything(journal).values())
+    records = [Record.decode(data) for data in payloads if data != ERASED]
+    assert len(records) < len(payloads) == sum(last for _, last in spans(journal).values())
+    assert {record.header.kind for record in records} == {"event", "state", "crossing", "mask", "snapshot", "clip"}
+    assert len({record.event_id for record in records}) == 1
+
+
+def test_erasing_leaves_every_number_and_nothing_of_the_event(open_journal, tmp_path):
+    shutil.copytree(FIXTURES / "state-1/journal", tmp_path / "journal")
+    journal = open_journal("a")
+    before = everything(journal)
+    doomed = Record.decode(next(iter(before.values()))).event_id
+
+    journal.erase(["53add90a2006-99"])
+    assert everything(journal) == before
+    journal.erase([doomed])
+    journal.close()
+    gone = {place: data for place, data in before.items() if Record.decode(data).event_id == doomed}
+    assert everything(open_journal("b")) == before | dict.fromkeys(gone, ERASED)
+    on_disk = b"".join(path.read_bytes() for path in tmp_path.glob("journal/*/*"))
+    assert not any(data[len(data) // 2 :] in on_disk for data in gone.values())
+
+
+def test_a_record_that_is_not_urgent_reaches_the_disk_all_the_same(open_journal, tmp_path):
+    journal = fill(open_journal("a"), 1, "clips")
+    wait_until(lambda: list(tmp_path.glob("journal/clips/*")))
+    journal.append("clips", lambda number: b"a later piece", urgent=False)
+    wait_until(lambda: b"a later piece" in next(tmp_path.glob("journal/clips/*")).read_bytes())
