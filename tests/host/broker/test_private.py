@@ -1,5 +1,6 @@
 """The Mosquitto that `serve` runs, and the logins that `pair` makes on it."""
 
+import shlex
 import socket
 import subprocess
 
@@ -12,6 +13,7 @@ from stillwatch.mqtt import MqttClient
 from stillwatch.settings.broker import BrokerSettings
 from stillwatch.settings.loading import load_settings
 from stillwatch_host.addresses import Address
+from stillwatch_host.broker import apparmor
 from stillwatch_host.broker.certificates import make_authority
 from stillwatch_host.broker.private import PrivateBroker
 from stillwatch_host.broker.setup import DEFAULT_ADDRESS, SetupFile
@@ -197,3 +199,17 @@ def test_a_paired_camera_is_recorded_through_crashes_of_the_broker_and_the_host(
     [mosquitto] = psutil.Process(process.pid).children()
     assert process.stop() == 0
     assert not mosquitto.is_running()
+
+
+def test_a_configuration_that_apparmor_hides_is_not_blamed_on_the_version(data, tmp_path, monkeypatch):
+    (profiles := tmp_path / "apparmor.d").mkdir()
+    (profiles / "mosquitto").touch()
+    monkeypatch.setattr(apparmor, "PROFILES", profiles)
+    monkeypatch.setattr(SetupFile, "write", lambda *_: None)  # Mosquitto reports a missing file as it does a denied one
+    monkeypatch.setattr(PrivateBroker, "_refresh_files", bool)
+
+    with pytest.raises(BrokerError, match="AppArmor") as refusal, PrivateBroker(data, ANY_PORT, "stillwatch"):
+        pass
+    words = shlex.split(str(refusal.value).partition("run: ")[2])
+    assert words[2] == f'"{data.resolve()}/broker/*" r,'.replace("?", "\\?")
+    assert words[-1] == str(profiles / "mosquitto")

@@ -5,6 +5,8 @@ from random import Random
 
 import pytest
 
+from stillwatch.errors import NoReplyError
+from stillwatch.protocol.commands import SimpleCommand
 from stillwatch.protocol.records import SnapshotHeader
 from stillwatch.protocol.topics import Subtopic
 from stillwatch.settings.broker import BrokerSettings
@@ -134,3 +136,19 @@ def test_a_record_over_the_brokers_limit_arrives_on_the_same_connection(
 
     wait_until(lambda: any(store.pictures.snapshot(event).data == large for event in whole_events(store)))
     assert broker.process.output.count(f"as stillwatch-{context.epoch}") == 1
+
+
+def test_a_command_that_timed_out_is_refused_when_it_arrives(recorder, start_daemon, subscriber, monkeypatch):
+    daemon, delayed, send = start_daemon(), [], recorder.commands.send
+    subscriber.wait_for("stillwatch/porch/status")
+
+    def send_all_but_disarm(camera, command):
+        return delayed.append(command) or True if command.command == "disarm" else send(camera, command)
+
+    monkeypatch.setattr(recorder.commands, "send", send_all_but_disarm)
+    while not delayed:  # on a busy machine, even the `get` before it may time out
+        with pytest.raises(NoReplyError):
+            recorder.commands.ask("porch", SimpleCommand(command="disarm"), timeout=0.5)
+    send("porch", delayed[0])
+    reply = subscriber.wait_for("stillwatch/porch/reply", lambda reply: reply.json["id"] == delayed[0].id)
+    assert (reply.json["ok"], daemon.context.armed) == (False, True)

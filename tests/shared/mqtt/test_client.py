@@ -6,7 +6,7 @@ import pytest
 from stillwatch.errors import BrokerError, SettingsError
 from stillwatch.mqtt import MqttClient
 from stillwatch.mqtt.connection import MAX_UNSENT_BYTES
-from stillwatch.mqtt.paho_internals import MAX_RECEIVED_BYTES
+from stillwatch.mqtt.paho_internals import MAX_RECEIVED_BYTES, PahoClient
 from stillwatch.settings.broker import BrokerSettings
 from tests.rigs.certificates import Certificates
 from tests.rigs.waiting import TIMEOUT, wait_until
@@ -193,3 +193,17 @@ def test_a_client_certificate_is_presented_and_its_absence_explained(make_client
 def test_an_unusable_certificate_is_named(make_client, settings, words):
     with pytest.raises(SettingsError, match=words):
         make_client("mqtts://127.0.0.1", **settings)
+
+
+def test_many_filters_are_subscribed_eight_at_a_time(make_client, broker, subscriber, monkeypatch):
+    sizes, subscribe, mqtt, received = [], PahoClient.subscribe, make_client(broker.url), []
+    monkeypatch.setattr(
+        PahoClient, "subscribe", lambda self, filters: sizes.append(len(filters)) or subscribe(self, filters)
+    )
+    for number in [*range(17), 16]:
+        mqtt.subscribe(f"a/{number}", received.append)
+    connected(mqtt)
+
+    subscriber.publish("a/16", b"for both of its handlers")
+    wait_until(lambda: len(received) == 2)
+    assert sizes == [8, 8, 1]
