@@ -205,8 +205,9 @@ def _restore_stamps(connection: Connection, camera: str, boot: str) -> set[int]:
     """
     latest = _latest(time.time())
     our_fault = (events.c.started > latest) | (events.c.claimed > events.c.started + _DAY)
-    which = (events.c.camera == camera) & (events.c.boot != boot) & events.c.claimed.between(EARLIEST, latest)
-    return _set_times(connection, which & our_fault, events.c.claimed)
+    unsettled = (events.c.camera == camera) & (events.c.boot > "")  # as a range, this picks their index
+    which = unsettled & (events.c.boot != boot) & events.c.claimed.between(EARLIEST, latest) & our_fault
+    return _set_times(connection, which, events.c.claimed)
 
 
 def _set_times(

@@ -52,9 +52,6 @@ class Deletions:
 
     def purge(self, chosen: Select[int], reason: Reason, *, clips_only: bool = False) -> Deletion | None:
         """In one transaction, delete the events whose keys a query gives, or only their clips. None if it is empty."""
-        with self._database.reading() as connection:  # a search that finds nothing must not hold up the recorder
-            if connection.scalar(chosen) is None:
-                return None
         with self._database.writing() as connection:
             if not (keys := connection.scalars(chosen).all()):
                 return None
@@ -68,13 +65,12 @@ class Deletions:
 
     def _purge_events(self, connection: Connection, keys: Sequence[int], reason: Reason) -> Deletion:
         """A tombstone is left if the user asked, or if more of the event's records may yet come."""
-        free_before = _free_bytes(connection)
-        columns = events.c["key", "id", "camera", "epoch", "started", "ending", "clip_bytes"]
+        columns = events.c["key", "id", "camera", "epoch", "started", "ending", "bytes", "clip_bytes"]
         removed = connection.execute(delete(events).where(events.c.key.in_(keys)).returning(*columns)).all()
         for row in removed:
             remove_file(self._database.folder / clip_name(row.id))
         listed = [row for row in removed if row.started is not None]
-        freed = max(_free_bytes(connection) - free_before, 0) + sum(row.clip_bytes for row in removed)
+        freed = sum(row.bytes + row.clip_bytes for row in removed)
 
         if reason == "user":
             tombstones = removed
@@ -99,11 +95,6 @@ class Deletions:
         connection.execute(delete(clip_pieces).where(clip_pieces.c.event.in_(keys)))
         freed = sum(clip.clip_bytes for clip in clips)
         return _add_to_totals(connection, Deletion(reason, time.time(), 0, freed, 0, len(clips)))
-
-
-def _free_bytes(connection: Connection) -> int:
-    query = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-    return int(connection.exec_driver_sql(query).scalar_one())
 
 
 def _add_to_totals(connection: Connection, deletion: Deletion) -> Deletion:

@@ -57,10 +57,11 @@ class Eviction:
     def fit(self, size: int, *, spare_strays: bool = False) -> bool:
         """Delete until the store fits in `size` bytes. False if it still does not."""
         while (excess := self._store.used_bytes() - size) > 0 and not self._stopping.is_set():
+            # An event's bytes are an estimate, and a page is free only once all its rows are, so measure again halfway.
             progress = (
                 self._delete_strays(false() if spare_strays else true(), excess)
                 or self._delete(_PICTURES_ONLY & (events.c.received < RUN_TIME - HOUR), excess)
-                or self._take_from_largest(excess)
+                or self._take_from_largest(excess // 2 + 1)
                 or self._delete(_PICTURES_ONLY, excess)
             )
             if not progress:
@@ -106,20 +107,24 @@ class Eviction:
         *,
         clips_only: bool = False,
     ) -> int:
-        """Oldest first, until enough bytes are free. Returns how many are, counting at least one for each row."""
-        oldest = select(events.c.key).where(which, events.c.starred != true()).order_by(*order)
-        freed, batch = 0, 1
+        """In this order, until enough bytes are free. Returns how many are, counting at least one for each row."""
+        size = events.c.clip_bytes if clips_only else events.c.bytes + events.c.clip_bytes + 1
+        unstarred = events.c.starred != true()
+        candidates = select(events.c.key, size).where(which, unstarred).order_by(*order).limit(MAX_BATCH)
+        freed = 0
         while freed < enough and not self._stopping.is_set():
-            began = time.monotonic()
-            deletion = self._store.deletions.purge(oldest.limit(batch), self._reason, clips_only=clips_only)
-            if deletion is None:
+            keys = []
+            with self._store.database.reading() as connection, connection.execute(candidates) as rows:
+                for key, its_size in rows:
+                    keys.append(key)
+                    if (freed := freed + its_size) >= enough:
+                        break
+            if not keys:
                 break
-            self._deleted.update(event=deletion.events, clip=deletion.clips)
-            self._bytes += deletion.bytes
-            freed += max(deletion.bytes, 1)
-            # Events vary in size, so aim at half of what remains: the last steps are single events.
-            fitting = (enough - freed) * batch / max(deletion.bytes, 1) / 2
-            batch = int(max(1, min(fitting, batch * 2, MAX_BATCH)))
+            began, chosen = time.monotonic(), select(events.c.key).where(events.c.key.in_(keys), unstarred)
+            if deletion := self._store.deletions.purge(chosen, self._reason, clips_only=clips_only):
+                self._deleted.update(event=deletion.events, clip=deletion.clips)
+                self._bytes += deletion.bytes
             self._stopping.wait(time.monotonic() - began)  # SQLite's writers do not queue, so leave gaps for them
         return freed
 

@@ -105,7 +105,9 @@ events = Table(
     Index("events_unconfirmed", "camera", "boot", sqlite_where=text("boot IS NOT NULL")),
     # Room is made in order of arrival, which no clock fault can upset.
     Index("events_by_arrival", "camera", "received", "started"),
-    Index("events_clips", "camera", "received", "started", sqlite_where=text("clip_bytes > 0")),
+    Index(
+        "events_clips", "camera", "received", "started", "starred", "clip_bytes", sqlite_where=text("clip_bytes > 0")
+    ),
 )
 
 # What can be asked of an event by name, such as `zone:gate` or `label:person`. Camera and time are repeated so that

@@ -29,7 +29,7 @@ class Space:
         """Each camera that has events, even if it has been forgotten, in order of name."""
         count, size, clips = (func.sum(column) for column in usage.c["events", "bytes", "clip_bytes"])
         query = select(
-            usage.c.camera, count, size + clips, clips, _oldest(events.c.started), _oldest(events.c.received, HAS_CLIP)
+            usage.c.camera, count, size + clips, clips, _oldest(true()), _oldest(HAS_CLIP, events.c.received)
         )
         with self._database.reading() as connection:
             rows = connection.execute(query.group_by(usage.c.camera).having(count > 0).order_by(usage.c.camera))
@@ -47,7 +47,7 @@ class Space:
             return connection.scalar(select(func.sum(stray_files.c.bytes))) or 0
 
 
-def _oldest(order: ColumnElement[float], *conditions: ColumnElement[bool]) -> ColumnElement[float]:
+def _oldest(which: ColumnElement[bool], *order: ColumnElement[float]) -> ColumnElement[float]:
     of_camera = events.c.camera == usage.c.camera, events.c.started.is_not(None), events.c.starred != true()
-    query = select(events.c.started).where(*of_camera, *conditions).order_by(order, events.c.started).limit(1)
+    query = select(events.c.started).where(*of_camera, which).order_by(*order, events.c.started).limit(1)
     return query.correlate(usage).scalar_subquery()

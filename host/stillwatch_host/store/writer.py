@@ -52,6 +52,7 @@ _READ_SIGHTINGS = select(sightings.c.packed).filter_by(event=bindparam("event"))
 _COUNT_CROPS = select(func.count()).select_from(crops).filter_by(event=bindparam("event"), object=bindparam("object"))
 _COUNT_CROSSINGS = select(func.count()).where(schema.crossings.c.event == bindparam("event"))
 _ADD = {name: insert(table).prefix_with("OR REPLACE") for name, table in schema.metadata.tables.items()}
+_COLUMNS = {name: set(table.c.keys()) for name, table in schema.metadata.tables.items()}
 
 _parse_rules = lru_cache(maxsize=1024)(Rules.model_validate_json)
 _Values = dict[str, Any]
@@ -182,8 +183,7 @@ class RecordWriter:
 
     def _add(self, table: str, event: Any, header: Header, **values: object) -> None:
         """Insert a row. Its other columns are the header's fields of the same names."""
-        fields = vars(header)
-        row = {name: fields[name] for name in schema.metadata.tables[table].c.keys() if name in fields}  # noqa: SIM118
+        row = {name: value for name, value in vars(header).items() if name in _COLUMNS[table]}
         self._connection.execute(_ADD[table], row | values | {"event": event.key})
 
     def _tag(self, event: Any, names: Iterable[str]) -> None:

@@ -152,6 +152,16 @@ def test_events_that_a_slow_clock_misdates_do_not_make_room_first(store, add):
     assert with_clips(store) == today + earlier[1:]
 
 
+def test_small_events_that_share_pages_are_deleted_evenly(store, ingester):
+    cameras = [Journal(f"camera-{number}") for number in range(8)]
+    empty = store.used_bytes()
+    for age in range(40, 0, -1):
+        for camera in cameras:
+            ingester.add(camera, time.time() - age, seconds=1)
+    run(store, size=(store.used_bytes() + empty) // 2)
+    assert {usage.events for usage in store.space.cameras()} <= set(range(15, 22))
+
+
 def test_stars_do_not_count_against_their_camera(store, add):
     for id in add(9, 8, 7, 6, 5):
         store.events.star(id, True)

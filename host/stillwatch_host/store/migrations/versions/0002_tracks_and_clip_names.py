@@ -45,7 +45,7 @@ _TABLES = f"""
     ALTER TABLE events ADD loitering JSON;
     ALTER TABLE events ADD objects JSON;
     DROP INDEX events_clips;
-    CREATE INDEX events_clips ON events (camera, received, started) WHERE clip_bytes > 0;
+    CREATE INDEX events_clips ON events (camera, received, started, starred, clip_bytes) WHERE clip_bytes > 0;
     CREATE INDEX events_by_arrival ON events (camera, received, started);
 
     CREATE TABLE tags (
