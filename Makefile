@@ -64,10 +64,18 @@ $(OLDEST)/installed: pyproject.toml | $(VENV)/test-installed
 
 # Real picamera2, systemd, the container image and 64-bit Arm, in Debian trees that are kept in ~/.cache/stillwatch-tests.
 .PHONY: test-system
-test-system: $(VENV)/test-installed
+test-system: $(VENV)/test-installed stream-programs
 	@command -v mmdebstrap >/dev/null && command -v qemu-aarch64-static >/dev/null && command -v buildah >/dev/null && \
 		command -v ip >/dev/null || $(call apt-install,mmdebstrap qemu-user-static buildah iproute2)
 	$(if $(filter 0,$(shell id -u)),,sudo) $(BIN)/python -B -m pytest -p no:cacheprovider --timeout 1800 tests/system
+
+# A real RTSP camera, and motion to compare with. Debian has no MediaMTX.
+.PHONY: stream-programs
+stream-programs: | $(BIN)/pip
+	@command -v ffmpeg >/dev/null && command -v motion >/dev/null || $(call apt-install,ffmpeg motion)
+	@command -v mediamtx >/dev/null || test -x $(VENV)/mediamtx/bin/mediamtx || \
+		micromamba create --quiet --yes --prefix $(abspath $(VENV))/mediamtx --channel conda-forge mediamtx || \
+		{ echo "Put mediamtx on the PATH, or micromamba, which fetches it from conda-forge." >&2; exit 1; }
 
 $(BIN)/micropython: tests/micro/unpack.sh | $(BIN)/pip
 	@command -v mmdebstrap >/dev/null || $(call apt-install,mmdebstrap)
@@ -83,7 +91,7 @@ test-micro-arm: $(VENV)/test-installed test-programs
 # Every benchmark, or those named as in ONLY="scan 'chaos --form full'", as one table.
 # DVR-Scan's OpenCV would clash with the tests'.
 .PHONY: bench
-bench: $(VENV)/test-installed test-programs $(VENV)/dvr-scan/bin/dvr-scan
+bench: $(VENV)/test-installed test-programs stream-programs $(VENV)/dvr-scan/bin/dvr-scan
 	@PATH="$$PATH:$(abspath $(VENV))/dvr-scan/bin" $(BIN)/python -m benchmarks.run $(ONLY)
 
 $(VENV)/dvr-scan/bin/dvr-scan: | $(BIN)/pip

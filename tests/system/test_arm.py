@@ -16,7 +16,8 @@ RATE = 10
 SUITES = {
     "shared/models/test_equations": "follows_the_equations and (zivkovic-colour or zivkovic-grey or best-match-colour)",
     "shared/models/test_theory": "",
-    "edge/features/test_snapshots_and_clips": "first_and_its_best or every_frame or changing_sizes",
+    "edge/features/clips/test_encoded": "every_frame or changing_sizes",
+    "edge/features/clips/test_copied": "",
 }
 FOUR_FLOATS_AT_ONCE = re.compile(r"\bf(?:add|sub|mul|mla|mls|div)\s+v\d+\.4s")
 ONE_FLOAT_AT_ONCE = re.compile(r"\bf(?:add|sub|mul|madd|msub|div)\s+s\d+")

@@ -6,6 +6,8 @@ import re
 from . import VERSION
 from .settings import Settings
 
+_STATUS_EXPIRY = 25  # seconds
+
 # The parts of a long event are one visit, and an empty result fires nothing.
 _EVENT_TEMPLATE = (
     "{% set e = value_json %}"
@@ -70,6 +72,7 @@ def _components(settings: Settings) -> dict[str, dict[str, object]]:
             "name": "Mask",
             "image_topic": settings.topic("mask"),
             "content_type": "image/png",
+            "enabled_by_default": False,  # each mask is a row in Home Assistant's database
         },
         "motion_level": {
             "platform": "sensor",
@@ -78,6 +81,7 @@ def _components(settings: Settings) -> dict[str, dict[str, object]]:
             "value_template": "{{ (value_json.level * 100) | round(1) }}",
             "unit_of_measurement": "%",
             "state_class": "measurement",
+            "expire_after": _STATUS_EXPIRY,
         },
         "problem": {
             "platform": "binary_sensor",
@@ -88,5 +92,6 @@ def _components(settings: Settings) -> dict[str, dict[str, object]]:
             "value_template": "{{ 'ON' if value_json.troubles else 'OFF' }}",
             "json_attributes_topic": status,
             "json_attributes_template": "{{ {'troubles': value_json.troubles} | to_json }}",
+            "expire_after": _STATUS_EXPIRY,
         },
     }

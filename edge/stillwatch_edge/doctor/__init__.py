@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from stillwatch.errors import StillwatchError
+from stillwatch.settings.camera import source_kind
 from stillwatch.settings.loading import load_settings
 from stillwatch.settings.schema import Settings
 from stillwatch.system.services import Service
@@ -64,7 +65,10 @@ def _check_service(service: Service) -> bool:
 
 def _check_camera(settings: Settings, camera: Callable[[], str]) -> bool:
     passed = [_report("camera", camera)]
-    for check in checks.broker, checks.disk, checks.speed:
+    streams = []
+    if passed[0] and source_kind(settings.source) == "stream":
+        streams = [checks.decoding, checks.clips] if settings.clip_source else [checks.decoding]
+    for check in *streams, checks.broker, checks.disk, checks.speed:
         passed.append(_report(check.__name__, partial(check, settings)))
     return all(passed)
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ByteSize
 
@@ -24,6 +25,9 @@ from stillwatch_edge.daemon.warm_up import prepare_detector
 from stillwatch_edge.features.access_check import check_access
 from stillwatch_edge.features.watchdog import WATCHING
 from stillwatch_edge.journal.journal import DISK_RESERVE
+
+if TYPE_CHECKING:
+    from stillwatch_edge.cameras.timing import Decoding
 
 SENSORS = Path("/sys/class/hwmon")
 MIN_MEMORY, MIN_DISK = 300 * MIB, DISK_RESERVE
@@ -82,6 +86,7 @@ def camera_of_service(status: str) -> str:
 
 def camera(settings: Settings) -> str:
     with open_camera(settings) as source:
+        source.source.urgent = True  # or a stream gives only the frames that are analysed while nothing moves
         if not (first := source.read(CAMERA_TIMEOUT)):
             raise SourceError(f"no frame came in {CAMERA_TIMEOUT:g} s; check the cable or the address")
         picture, last, count = first.picture(), first, 0
@@ -94,6 +99,35 @@ def camera(settings: Settings) -> str:
     if last.frame.in_full_range().luma.max() < 16:
         raise CheckWarningError(f"{found}, but all black; take the cover off the lens, or add light")
     return found
+
+
+def decoding(settings: Settings) -> str:
+    """Of the stream to detect on, which is decoded all the time."""
+    timed, found = _time_decoding(settings.source, settings)
+    remedy = "use the camera's small stream as source, and this one as clip_source"
+    if timed.possible_rate < timed.rate:
+        raise SourceError(f"{found}, which is too slow; {remedy}")
+    if timed.possible_rate < 2 * timed.rate:
+        raise CheckWarningError(f"{found}, which leaves little to spare; {remedy}")
+    return found
+
+
+def clips(settings: Settings) -> str:
+    """The stream to record, which is copied unless its picture has to be changed."""
+    timed, found = _time_decoding(str(settings.clip_source), settings)
+    if (settings.privacy or settings.rotation or settings.flip != "none") and timed.possible_rate < 2 * timed.rate:
+        remedy = "set them in the camera itself, or record a smaller stream"
+        raise CheckWarningError(f"{found}, and with privacy, rotation or flip must also encode it; {remedy}")
+    return found
+
+
+def _time_decoding(address: str, settings: Settings) -> tuple["Decoding", str]:
+    from stillwatch_edge.cameras.timing import time_decoding  # PyAV is slow to import
+
+    timed = time_decoding(address, settings)
+    assert timed, "only a folder has no decoder"
+    stream = f"{timed.codec} {timed.width}x{timed.height} at {timed.rate:.0f} frames a second"
+    return timed, f"{stream}; this machine decodes {timed.possible_rate:.0f}"
 
 
 def broker(settings: Settings) -> str:

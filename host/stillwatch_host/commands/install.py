@@ -31,6 +31,7 @@ case "$(id -u) ${{1:-}}" in
     set -a
     eval "$(grep ^STILLWATCH_BROKER {HOST.settings})"
     STILLWATCH_DATA={HOST.state}
+    HF_HOME={HOST.cache}/huggingface
     umask 077
     exec runuser -u {HOST.name} -- {HOST.executable} "$@"
     ;;

@@ -5,6 +5,7 @@ from PIL import Image
 
 from stillwatch.errors import ServiceError, SourceError, StillwatchError, StorageError
 from stillwatch.settings.schema import Settings
+from stillwatch_edge.cameras import timing
 from stillwatch_edge.doctor import checks, run_checks
 from stillwatch_edge.doctor.checks import CheckWarningError
 from tests.rigs.processes import free_port
@@ -61,6 +62,21 @@ def test_a_login_that_may_not_publish_under_the_name_fails(start_broker, tmp_pat
     assert checks.broker(Settings(name="porch", broker=login)).endswith("lets us in")
     with pytest.raises(StillwatchError, match="'porch' may not publish under the name 'gate'"):
         checks.broker(Settings(name="gate", broker=login))
+
+
+def test_a_stream_is_decoded_against_the_clock(one_visit):
+    found = checks.decoding(Settings(source=str(one_visit)))
+    assert found.startswith("h264 160x120 at 10 frames a second; this machine decodes ")
+
+
+def test_a_stream_that_is_too_large_to_decode_is_found(monkeypatch):
+    monkeypatch.setattr(timing, "time_decoding", lambda *_: timing.Decoding("hevc", 3840, 2160, 25, 20))
+    streams = {"source": "rtsp://camera/small", "clip_source": "rtsp://camera/large"}
+    with pytest.raises(SourceError, match="decodes 20, which is too slow; use the camera's small stream"):
+        checks.decoding(Settings(**streams))
+    assert checks.clips(Settings(**streams)).startswith("hevc 3840x2160")
+    with pytest.raises(CheckWarningError, match="must also encode it"):
+        checks.clips(Settings(**streams, rotation=90))
 
 
 def test_a_covered_lens_is_noted(tmp_path):
