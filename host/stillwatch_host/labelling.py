@@ -36,6 +36,7 @@ def labelling(recorder: Recorder, load_model: Callable[[], "Model"] | None) -> I
             marker.touch()
             labeller = Labeller(recorder.store, load_model, publisher.publish)
             stack.callback(recorder.feed.listen(lambda update: _submit(labeller, update)))
+            recorder.trouble_sources.append(lambda: labeller.trouble)
             stack.enter_context(labeller)
         yield labeller
 

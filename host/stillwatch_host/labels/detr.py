@@ -1,7 +1,7 @@
 """DETR with a ResNet-50 backbone as an ONNX graph, built from its published weights without PyTorch.
 
-Carion et al., "End-to-End Object Detection with Transformers", 2020. The input has one fixed size, so the position
-embedding is a constant, and each batch normalisation is folded into its convolution.
+Carion et al., "End-to-End Object Detection with Transformers", 2020. Each batch normalisation is folded into its
+convolution, and the position embedding is an input.
 """
 
 from collections.abc import Mapping
@@ -16,23 +16,25 @@ from onnx import TensorProto, helper, numpy_helper
 Weights = Mapping[str, NDArray[np.float32]]
 
 BLOCKS = (3, 4, 6, 3)  # in each stage of ResNet-50
-STRIDE = 32  # pixels for each cell of the backbone's output
 WIDTH, HEADS, LAYERS, QUERIES, CLASSES = 256, 8, 6, 100, 92
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])  # of ImageNet's red, green and blue
 EPSILON = 1e-5
 OPSET, IR_VERSION = 17, 8
 
 
-def build(weights: Weights, side: int) -> onnx.ModelProto:
-    """From `pixels`, RGB bytes of shape (side, side, 3), to each query's class `probabilities` and `boxes`.
+def build(weights: Weights) -> onnx.ModelProto:
+    """From RGB `pixels` and their cells' `positions` to each query's class `probabilities` and `boxes`.
 
-    A box is a centre, width and height, in fractions of the side. The last class is "no object".
+    A box is a centre, width and height, in fractions of the picture. The last class is "no object".
     """
     model = helper.make_model(
         helper.make_graph(
             [],
             "detr",
-            [helper.make_tensor_value_info("pixels", TensorProto.UINT8, (side, side, 3))],
+            [
+                helper.make_tensor_value_info("pixels", TensorProto.UINT8, ("height", "width", 3)),
+                helper.make_tensor_value_info("positions", TensorProto.FLOAT, ("cells", WIDTH)),
+            ],
             [
                 helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, (QUERIES, CLASSES)),
                 helper.make_tensor_value_info("boxes", TensorProto.FLOAT, (QUERIES, 4)),
@@ -42,21 +44,12 @@ def build(weights: Weights, side: int) -> onnx.ModelProto:
         ir_version=IR_VERSION,
     )
     graph = _Graph(model.graph, weights)
-    positions = graph.constant(position_embedding(side // STRIDE))
-    objects = _decoder(graph, _encoder(graph, _backbone(graph, "pixels"), positions), positions)
+    objects = _decoder(graph, _encoder(graph, _backbone(graph, "pixels"), "positions"), "positions")
     graph.node("Softmax", graph.linear(objects, "class_labels_classifier"), output="probabilities")
     for layer in range(2):
         objects = graph.node("Relu", graph.linear(objects, f"bbox_predictor.layers.{layer}"))
     graph.node("Sigmoid", graph.linear(objects, "bbox_predictor.layers.2"), output="boxes")
     return model
-
-
-def position_embedding(cells: int) -> NDArray[np.float64]:
-    """For each cell of a square, row by row: interleaved sines and cosines of its row, then of its column."""
-    wavelengths = 10_000 ** (np.arange(WIDTH // 4) / (WIDTH // 4))
-    angles = np.arange(1, cells + 1)[:, None] / cells * 2 * np.pi / wavelengths
-    waves = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(cells, WIDTH // 2)
-    return np.hstack([waves.repeat(cells, axis=0), np.tile(waves, (cells, 1))])
 
 
 class _Graph:

@@ -19,7 +19,9 @@ COCO_CLASSES: dict[Kind, slice] = {
     "animal": slice(16, 26),  # bird, cat, dog, horse, sheep, cow, elephant, bear, zebra, giraffe
 }
 MIN_OVERLAP = 0.2  # intersection over union with the object, so that a parked car behind it does not count
-PADDING = 124, 116, 104  # the mean colour of the model's training pictures
+MIN_ANIMAL = 24  # pixels long. The model takes smaller people for birds and dogs, which would withhold their alerts
+STRIDE = 32  # pixels for each cell of the backbone's output
+FREQUENCIES = 64  # of the position embedding, along each axis
 
 
 class Model:
@@ -29,7 +31,7 @@ class Model:
         """Downloads the weights on first use, unless `folder` holds them. Raises StillwatchError."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        path = onnx_file(MAX_SIDE, folder)
+        path = onnx_file(folder)
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no base class of their own
@@ -38,26 +40,35 @@ class Model:
 
     def score(self, crop: Crop) -> Scores:
         """For each kind, the probability of the likeliest detection that coincides with the crop's object."""
-        pixels, box = _letterbox(crop)
-        probabilities, boxes = self._session.run(None, {"pixels": pixels})
+        picture = Image.open(BytesIO(crop.jpeg), formats=["JPEG"])
+        origin, end = np.reshape(crop.region, (2, 2))
+        box = (np.reshape(crop.box, (2, 2)) - origin) / np.maximum(end - origin, 1e-9)
+        length = ((box[1] - box[0]) * picture.size).max()
+        probabilities, boxes = self._session.run(None, _inputs(picture))
         self.runs += 1
         matches = probabilities[_overlaps(boxes, box) >= MIN_OVERLAP]
-        return {
+        scores = {
             kind: round(float(matches[:, classes].sum(axis=1).max(initial=0)), 3)
             for kind, classes in COCO_CLASSES.items()
         }
+        if length < MIN_ANIMAL:
+            scores["animal"] = 0.0
+        return scores
 
 
-def _letterbox(crop: Crop) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
-    """The picture, scaled and padded to the model's square, and the object's box in fractions of that."""
-    picture = Image.open(BytesIO(crop.jpeg), formats=["JPEG"])
+def _inputs(picture: Image.Image) -> dict[str, NDArray[np.generic]]:
+    """The picture is scaled to a whole number of cells, and never padded: DETR would misplace its boxes."""
+    columns, rows = (max(round(side / max(picture.size) * MAX_SIDE / STRIDE), 1) for side in picture.size)
     picture.draft("RGB", (MAX_SIDE, MAX_SIDE))
-    share = np.divide(picture.size, max(picture.size))
-    width, height = np.ceil(share * MAX_SIDE).astype(int).tolist()
-    square = Image.new("RGB", (MAX_SIDE, MAX_SIDE), PADDING)
-    square.paste(picture.convert("RGB").resize((width, height), Image.Resampling.BICUBIC))
-    origin, end = np.reshape(crop.region, (2, 2))
-    return np.asarray(square), (np.reshape(crop.box, (2, 2)) - origin) / np.maximum(end - origin, 1e-9) * share
+    pixels = picture.convert("RGB").resize((columns * STRIDE, rows * STRIDE), Image.Resampling.BICUBIC)
+    positions = np.hstack([_waves(rows).repeat(columns, axis=0), np.tile(_waves(columns), (rows, 1))])
+    return {"pixels": np.asarray(pixels), "positions": positions}
+
+
+def _waves(cells: int) -> NDArray[np.float32]:
+    """The sine position embedding along one axis: for each cell, interleaved sines and cosines."""
+    angles = np.arange(1, cells + 1)[:, None] / cells * 2 * np.pi / 10_000 ** (np.arange(FREQUENCIES) / FREQUENCIES)
+    return np.stack([np.sin(angles), np.cos(angles)], axis=-1, dtype=np.float32).reshape(cells, -1)
 
 
 def _overlaps(boxes: NDArray[np.float32], corners: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,18 +6,21 @@ from statistics import fmean
 from stillwatch.protocol.labels import KINDS, ObjectLabel, Scores
 
 MIN_SCORE = 0.7
+MAYBE_PERSON = 0.5
 CERTAIN, MIN_CROPS = 0.9, 2  # a person with this mean score, over this many crops, needs no more
 
 
 def decide(object: int, crops: Sequence[Scores]) -> ObjectLabel:
-    """By each kind's mean score.
+    """A kind scores the mean of its better half of the crops, since some show the object cut off or hidden.
 
     A person comes first, so a cyclist is one. What looked like a person even once is never a vehicle or an animal,
     since that label would withhold an alert.
     """
-    means = {kind: min(round(fmean(scores[kind] for scores in crops), 3), 1.0) for kind in KINDS}
-    kind = "person" if any(scores["person"] >= MIN_SCORE for scores in crops) else max(means, key=means.__getitem__)
-    return ObjectLabel(object=object, label=kind if means[kind] >= MIN_SCORE else "unknown", score=means[kind])
+    means = {kind: fmean(sorted(scores[kind] for scores in crops)[len(crops) // 2 :]) for kind in KINDS}
+    kind = "person" if any(scores["person"] >= MAYBE_PERSON for scores in crops) else max(means, key=means.__getitem__)
+    return ObjectLabel(
+        object=object, label=kind if means[kind] >= MIN_SCORE else "unknown", score=round(means[kind], 3)
+    )
 
 
 def is_settled(crops: Sequence[Scores]) -> bool:

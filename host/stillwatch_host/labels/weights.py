@@ -17,23 +17,23 @@ URL = f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE}"
 GRAPH_VERSION = 1  # raise it when `detr` changes, so that no older graph is used
 
 
-def onnx_file(side: int, folder: Path | None = None) -> Path:
+def onnx_file(folder: Path | None = None) -> Path:
     """The converted model, in Hugging Face's cache. Its weights come from `folder`, or else are downloaded."""
     if folder and not (folder / FILE).is_file():
         raise SettingsError(f"there is no {FILE} in {folder}; save {URL} there")
     try:
         cache = cached_assets_path("stillwatch", REPOSITORY, REVISION)
-        path = cache / f"graph-{GRAPH_VERSION}-{side}.onnx"
+        path = cache / f"graph-{GRAPH_VERSION}.onnx"
         with FolderLock(cache, wait=True):
             if not path.exists():
-                write_atomically(path, _convert(folder / FILE if folder else _download(), side), mode=0o644)
+                write_atomically(path, _convert(folder / FILE if folder else download()), mode=0o644)
     except OSError as error:
         remedy = "HF_HOME names the folder in which it is kept"
         raise StorageError(f"cannot prepare the object model: {error}; {remedy}") from None
     return path
 
 
-def _download() -> Path:
+def download() -> Path:
     log.info("Fetching the object model %s (167 MB) from huggingface.co. This happens once.", REPOSITORY)
     try:
         return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION, token=False))
@@ -42,7 +42,7 @@ def _download() -> Path:
         raise StillwatchError(f"cannot download the object model ({type(error).__name__}); {remedy}") from None
 
 
-def _convert(weights: Path, side: int) -> bytes:
+def _convert(weights: Path) -> bytes:
     from safetensors.numpy import load_file
 
     from stillwatch_host.labels import detr
@@ -50,5 +50,5 @@ def _convert(weights: Path, side: int) -> bytes:
     with weights.open("rb") as file:
         if hashlib.file_digest(file, "sha256").hexdigest() != SHA256:
             raise SettingsError(f"{weights} is damaged, or is another model; replace it with {URL}")
-    graph: bytes = detr.build(load_file(weights), side).SerializeToString()
+    graph: bytes = detr.build(load_file(weights)).SerializeToString()
     return graph
