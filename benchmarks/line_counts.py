@@ -5,8 +5,8 @@
 With no FOLDER it counts simulated people, who are far easier than real ones. Otherwise the truth file names videos in
 FOLDER, each with a line and its true counts. A clip's error is that of `in` plus that of `out`, over its true total.
 
-`--slit-scans` writes the pictures from which to label the truth. Each shows the pixels along the line against time, with a
-tick every second, and below that the same for a parallel line on the `in` side. What goes `in` comes later in the second.
+`--slit-scans` writes the pictures from which to label the truth. Each shows the pixels along the line against time,
+with a tick every second. Below it is the same for a parallel line on the `in` side, which what goes `in` reaches later.
 """
 
 import argparse

@@ -79,11 +79,11 @@ class EventReporter(Feature):
     def frame(self, capture: Capture, result: Result) -> None:
         if (event := self._open) is None:
             return
+        if result.time >= event.mask_due:
+            self._report_mask(event, capture, result)
         if (places := (result.zones, result.loitering)) != event.places:
             event.places = places
             self._switch(event.id, states_on(*places))
-        if result.time >= event.mask_due:
-            self._report_mask(event, capture, result)
 
     def _switch(self, event_id: str, on: list[str]) -> None:
         """States that stay on are recorded again, so that each part of a long event can be replayed alone."""

@@ -27,6 +27,7 @@ from stillwatch_host.store.tracks import Tracks
 MAX_UPDATES = 3600
 MIN_FRAME_MS = 20
 _MOMENT = 0.001  # seconds by which an end follows the last mask, at least
+_ORDER_IN_FRAME = "event", "mask", "state", "snapshot"
 _SUMMARY = {"id", "camera", "phase", "started", "duration", "zones", "boxes", "size", "peak", "part", "ending"}
 
 Timed = tuple[float, Record]
@@ -46,7 +47,7 @@ def reconstruct(store: Store, event: StoredEvent) -> list[Timed]:
         if picture := store.pictures.snapshot(event, "start" if role == "start" else "best"):
             record = _record(SnapshotHeader, event, picture.data, event=event.id, offset=picture.offset, role=role)
             timed.append((max(picture.offset, start) if role == "start" else end, record))
-    return sorted(timed, key=lambda each: each[0])
+    return sorted(timed, key=lambda each: (each[0], _ORDER_IN_FRAME.index(each[1].header.kind)))
 
 
 def end_record(event: StoredEvent) -> Record:

@@ -59,21 +59,19 @@ class _Timeline:
             (at, message) for at, record in records for message in public_messages(record, event.camera, replay=True)
         ]
         ended = next((at for at, record in records if _is_end(record)), records[-1][0])
+        ended = max([ended, *(at for at, message in timed if message.state)])  # the states follow the last report
         timed += _label_messages(self._store, event, event.started - origin, records[0][0], ended)
         timed.sort(key=lambda each: each[0])
 
         for index, (at, message) in enumerate(timed, 1):
             self._push(origin + at, event.camera, message, last=index == len(timed))
-        self._switch_off(event, origin, ended, [(at, message) for at, message in timed if message.state])
+        self._switch_off(event, origin + ended, {each.subtopic: each.payload for _, each in timed if each.state})
 
-    def _switch_off(
-        self, event: StoredEvent, origin: float, ended: float, states: list[tuple[float, PublicMessage]]
-    ) -> None:
+    def _switch_off(self, event: StoredEvent, time: float, states: dict[str, bytes]) -> None:
         """What is still ON at an event's end goes OFF, unless its next part is replayed too."""
         if inherited := self._closing.pop((event.camera, event.part), {}):
             self._waiting = sorted(each for each in self._waiting if each.order not in inherited)
-        values = dict.fromkeys(inherited.values(), ON) | {message.subtopic: message.payload for _, message in states}
-        time = origin + max([ended, *(at for at, _ in states)])
+        values = dict.fromkeys(inherited.values(), ON) | states
         on = [subtopic for subtopic, value in values.items() if value == ON]
         closing = {self._push(time, event.camera, PublicMessage(name, OFF, state=True)): name for name in on}
         if event.ending == "continued":
@@ -126,3 +124,5 @@ def _label_messages(
         yield at, PublicMessage(Subtopic.LABELS, message.encode())
         for kind in kinds_of(so_far.values()):
             yield at, PublicMessage(NamedSubtopic.LABEL.of(kind), ON, state=True)
+    for kind in kinds_of(so_far.values()):
+        yield ended, PublicMessage(NamedSubtopic.LABEL.of(kind), OFF, state=True)

@@ -85,7 +85,7 @@ def test_home_assistant_gets_a_twin_that_starts_off(run, ingester, journal, brok
 def test_an_interrupted_replay_leaves_no_motion_on(launch, data, ingester, journal, broker, subscriber, number):
     ingester.add(journal)
     process = launch("stillwatch", "replay", "--data", data, "--broker", broker.url, "--speed", "0.001")
-    subscriber.wait_for("+/+/mask")
+    subscriber.wait_for("+/+/motion", b"ON")
     process.signal(number)
     assert process.wait() != 0
     subscriber.wait_for("+/+/motion", b"OFF")

@@ -6,9 +6,11 @@ import time
 
 import pytest
 
+from stillwatch.protocol.crops import Crop
+from stillwatch.protocol.labels import ObjectLabel
 from stillwatch_host.replay import plan
 from stillwatch_host.store import EventFilter
-from tests.host.cameras import Journal
+from tests.host.cameras import BOX, SNAPSHOT, Journal
 from tests.host.replay.playing import play
 
 
@@ -38,3 +40,24 @@ def test_an_event_that_was_cut_off_ends_as_interrupted(store, ingester, journal)
     *_, end, motion = play(store)
 
     assert (json.loads(end.payload)["ending"], motion[:2]) == ("interrupted", ("motion", b"OFF"))
+
+
+def test_labels_come_when_they_were_given_or_else_at_the_end(store, ingester, journal):
+    event = store.events.get(ingester.add(journal))
+    for id, label, offset in (1, "person", 1.5), (2, "animal", 86_400):
+        store.labels.add_crops(event, [(id, 0, Crop(SNAPSHOT, BOX, BOX))])
+        crop = store.labels.next_crop(event, id).key
+        store.labels.save(event, crop, {label: 0.9}, ObjectLabel(object=id, label=label, score=0.9), offset)
+
+    sent = [message for message in play(store) if message.subtopic.startswith("label")]
+
+    shown = [(m.subtopic, json.loads(m.payload)["labels"] if m.subtopic == "labels" else m.payload) for m in sent]
+    assert shown == [
+        ("labels", ["person"]),
+        ("label/person", b"ON"),
+        ("labels", ["person", "animal"]),
+        ("label/animal", b"ON"),
+        ("label/person", b"OFF"),
+        ("label/animal", b"OFF"),
+    ]
+    assert [message.at for message in sent] == pytest.approx([1.1, 1.1, 6.6, 6.6, 6.6, 6.6], abs=0.01)
