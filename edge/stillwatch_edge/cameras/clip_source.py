@@ -18,7 +18,7 @@ from stillwatch.video.factory import open_source
 from stillwatch.video.packets import PacketDecoder
 from stillwatch_edge.cameras.camera import MAX_RETRY_DELAY, MIN_RETRY_DELAY
 from stillwatch_edge.cameras.copier import Arrivals, Copier
-from stillwatch_edge.cameras.lag import after_backlog
+from stillwatch_edge.cameras.lag import read_backlog
 from stillwatch_edge.cameras.ring_buffer import Group, RingBuffer
 from stillwatch_edge.cameras.source import LazyPicture
 
@@ -137,7 +137,8 @@ class ClipSource:
         demuxer, start = self._open(), 0.0
         if self._copier and math.isfinite(self._copier.arrivals.offset):  # times go on, and include the outage
             start = max(self._copier.clock.latest + 1 / demuxer.rate, time.monotonic() - self._copier.arrivals.offset)
-        for _ in after_backlog(self._read(demuxer, start)):
+        read_backlog(packets := self._read(demuxer, start))
+        for _ in packets:
             self.trouble, self._current, copier = None, True, self._copier
             if self._closing.is_set():
                 return

@@ -14,8 +14,8 @@ BLOCKED_READ, CAUGHT_UP = 0.005, 0.15  # seconds: a read that found nothing wait
 MAX_BACKLOG = 8 * MIB
 
 
-def after_backlog(packets: Iterator[Any]) -> Iterator[Any]:
-    """The same packets, but none before all that piled up while the stream was opened have been read.
+def read_backlog(packets: Iterator[Any]) -> deque[Any]:
+    """Read the packets that piled up while a live stream was being opened.
 
     Only then is it known how the stream's clock relates to the machine's.
     """
@@ -27,6 +27,12 @@ def after_backlog(packets: Iterator[Any]) -> Iterator[Any]:
         blocked, size = blocked + waited * (waited > BLOCKED_READ), size + packet.size
         if blocked >= CAUGHT_UP or size > MAX_BACKLOG:
             break
+    return backlog
+
+
+def after_backlog(packets: Iterator[Any]) -> Iterator[Any]:
+    """The same packets, but none before the whole backlog has been read."""
+    backlog = read_backlog(packets)
     while backlog:
         yield backlog.popleft()
     yield from packets

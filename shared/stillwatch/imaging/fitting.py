@@ -7,6 +7,7 @@ from PIL import Image
 
 QUALITY = 70
 _MARGIN = 0.95  # a smaller picture takes more bytes for each pixel
+_HALVE_ABOVE = 2  # times the limit; the loop would come to about half the width anyway
 _MIN_STEP = 0.8  # scaling smooths noise away, so a noisy picture shrinks by more than its area
 
 
@@ -15,6 +16,8 @@ def fit_jpeg(jpeg: bytes, max_bytes: int) -> bytes:
     if len(jpeg) <= max_bytes:
         return jpeg
     picture, scale = Image.open(BytesIO(jpeg)), 1.0
+    if len(jpeg) > _HALVE_ABOVE * max_bytes:
+        picture.draft(None, (picture.width // 2, picture.height // 2))  # decoding at half the size is far quicker
     while True:
         size, buffer = (math.ceil(picture.width * scale), math.ceil(picture.height * scale)), BytesIO()
         picture.resize(size, Image.Resampling.BILINEAR).save(buffer, "JPEG", quality=QUALITY)
