@@ -178,10 +178,12 @@ _TRIGGERS = {
 def upgrade() -> None:
     database: Connection = op.get_bind().connection.driver_connection  # type: ignore[assignment]
     folder = context.config.attributes["folder"]
+    if total := _value(database, "SELECT count(*) FROM events"):
+        log.info("Upgrading the %s events in %s. It is safe to stop and start again.", f"{total:,}", folder)
     if not _value(database, "SELECT count(*) FROM sqlite_master WHERE name = 'converted'"):
         _run(database, _TABLES)
         _merge_receipts(database)
-    _convert_events(database, folder)
+    _convert_events(database, folder, total)
     for subfolder in folder.glob("clips/*"):
         with suppress(OSError):  # it is not empty
             subfolder.rmdir()
@@ -204,11 +206,9 @@ def _merge_receipts(database: Connection) -> None:
     database.execute("DROP TABLE old_receipts")
 
 
-def _convert_events(database: Connection, folder: Path) -> None:
-    total, reported = _value(database, "SELECT count(*) FROM events"), time.monotonic()
+def _convert_events(database: Connection, folder: Path, total: int) -> None:
+    reported = time.monotonic()
     done = _value(database, "SELECT count(*) FROM events WHERE key <= (SELECT key FROM converted)")
-    if total:
-        log.info("Upgrading the %s events in %s. It is safe to stop and start again.", f"{total:,}", folder)
     query = f"""
         SELECT key, id, rules, footprint, clip_bytes FROM events
         WHERE key > (SELECT key FROM converted) ORDER BY key LIMIT {BATCH}
