@@ -12,6 +12,7 @@ from stillwatch.events.rules import find_events
 from stillwatch.events.types import Sighting
 from stillwatch.protocol.records import SnapshotHeader
 from tests.edge.running_daemon import phase, records
+from tests.rigs.waiting import wait_until
 
 LEFT = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]
 SKY = [[0, 0], [1, 0], [1, 0.05], [0, 0.05]]
@@ -148,3 +149,46 @@ def test_pictures_from_before_they_were_switched_off_stay_on_the_camera(start_da
     reply = subscriber.ask("porch", "resend", epoch=first.context.epoch, lane="snapshots", first=1, last=1)
     assert reply["missing"] == [[1, 1]]
     assert not subscriber.on("stillwatch/porch/backlog")
+
+
+def test_the_record_command_makes_an_event_with_snapshots_unless_disarmed(porch, subscriber):
+    assert subscriber.ask("porch", "record", seconds=2)["ok"]
+    end = subscriber.wait_for("stillwatch/porch/event", phase("end")).json
+    wait_until(lambda: len(subscriber.on("stillwatch/porch/snapshot")) == 2)
+
+    assert (end["triggered"], end["duration"], end["objects"]) == (True, 2, [])
+    assert subscriber.payloads("stillwatch/porch/motion") == [b"OFF", b"ON", b"OFF"]
+    subscriber.ask("porch", "disarm")
+    assert "disarmed" in subscriber.ask("porch", "record")["error"]
+
+
+def test_counts_are_retained_until_their_line_is_gone(start_daemon, broker, subscriber, subscribe):
+    subscriber.publish("stillwatch/porch/line/gone/count/in", b"7", retain=True)
+    porch = start_daemon(lines=[{"name": "gate", "points": [[0.5, 0], [0.5, 1]]}])
+    subscriber.wait_for("stillwatch/porch/line/gone/count/in", b"")
+    porch.visit(2)
+    subscriber.wait_for("stillwatch/porch/line/gate/count/in", b"2")
+
+    assert [message.json["direction"] for message in subscriber.on("stillwatch/porch/line/gate/crossing")] == ["in"] * 2
+    late = subscribe(broker)
+    assert [late.wait_for(f"stillwatch/porch/line/gate/count/{way}").payload for way in ("in", "out")] == [b"2", b"0"]
+    assert subscriber.ask("porch", "set", settings={"lines": []})["ok"]
+    subscriber.wait_for("stillwatch/porch/line/gate/count/out", b"")
+
+
+def test_a_deleted_events_snapshot_is_not_repeated_for_home_assistant(start_daemon, subscriber, monkeypatch):
+    monkeypatch.setattr("stillwatch_edge.features.home_assistant.feature.SUBSCRIBE_DELAY", 0)
+    porch = start_daemon(home_assistant=True)
+    subscriber.wait_for("stillwatch/porch/status")
+    porch.visit()
+    wait_until(lambda: len(subscriber.on("stillwatch/porch/snapshot")) == 2)
+    subscriber.publish("homeassistant/status", b"online")
+    wait_until(lambda: len(subscriber.on("stillwatch/porch/snapshot")) == 3)
+
+    assert subscriber.ask("porch", "delete", events=[subscriber.on("stillwatch/porch/event")[0].json["id"]])["ok"]
+    subscriber.clear()
+    for count in (1, 2, 3):  # by the third answer, the first would have brought its snapshot
+        subscriber.publish("homeassistant/status", b"online")
+        wait_until(lambda count=count: len(subscriber.on("homeassistant/device/#")) == count)
+
+    assert not subscriber.on("stillwatch/porch/snapshot")
