@@ -62,7 +62,8 @@ class Labels:
             select(events.c.id, crops.c.object, events.c.started)
             .distinct()
             .join_from(crops, events)
-            .where(_UNSCORED, events.c.started.is_not(None), *([crops.c.event == event.key] if event else []))
+            .where(_UNSCORED, events.c.started.is_not(None), ~events.c.deleted)
+            .where(*([crops.c.event == event.key] if event else []))
         )
         with self._database.reading() as connection:
             return [Unscored(*row) for row in connection.execute(query.order_by(events.c.started.desc()).limit(limit))]
@@ -84,11 +85,12 @@ class Labels:
             if not scored.rowcount or label is None:  # the event may have been deleted meanwhile
                 return False
             row = {"event": event.key, "object": label.object}
-            changed: bool = connection.scalar(select(labels.c.label).filter_by(**row)) != label.label
-            values = {"score": label.score} | ({"label": label.label, "offset": offset} if changed else {})
+            if connection.scalar(select(labels.c.label).filter_by(**row)) == label.label:
+                return False  # it keeps the score with which it was published
+            values = {"label": label.label, "score": label.score, "offset": offset}
             if not connection.execute(update(labels).filter_by(**row).values(values)).rowcount:
                 connection.execute(insert(labels).values(row | values))
-            return changed
+            return True
 
     def add_crops(self, event: StoredEvent, cut: Sequence[tuple[int, float, Crop]]) -> None:
         """Keep crops that were cut from a clip, each with its object and offset."""
