@@ -7,7 +7,7 @@ the other, passing between the line's ends.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from stillwatch.events.types import Crossing, Sighting
 from stillwatch.settings.rules import Line
@@ -62,6 +62,11 @@ class _Position:
     """The side on which it was last beyond the margin."""
     passed_ms: float | None = None
 
+    @classmethod
+    def at_first(cls, line: LineGeometry, distance: float) -> Self:
+        """Something that comes out of a door, or from behind a bush, beside the line was never clear of it."""
+        return cls(line, distance > 0, distance > 0 if abs(distance) >= MIN_MARGIN else None)
+
 
 @dataclass(slots=True)
 class _Track:
@@ -81,7 +86,7 @@ class LineCounter:
         """The crossings that this sighting completes."""
         ms, number, left, top, right, bottom, _, _ = sighting
         if (track := self._tracks.get(number)) is None:
-            positions = [_Position(line, line.distance(left, right, bottom) > 0) for line in self._lines]
+            positions = [_Position.at_first(line, line.distance(left, right, bottom)) for line in self._lines]
             track = self._tracks[number] = _Track(ms, sighting, positions)
         crossings: tuple[Crossing, ...] = ()
         for position in track.positions:

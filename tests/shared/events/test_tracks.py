@@ -100,6 +100,11 @@ def test_dithering_on_the_line_counts_nothing(leaves_to, expected):
     assert directions(route((0, 0.1), *swaying, (15, leaves_to))) == expected
 
 
+@pytest.mark.parametrize(("appears_at", "expected"), [(0.48, ["in"]), (0.495, []), (0.52, [])])
+def test_something_that_appears_beside_the_line_crosses_it_and_something_on_it_does_not(appears_at, expected):
+    assert directions(route((0, appears_at), (4, 0.9))) == expected
+
+
 def test_only_a_real_object_in_a_place_that_is_not_ignored_crosses():
     ignored = Zone(name="all", kind="ignore", points=[(0.2, 0), (1, 0), (1, 1), (0.2, 1)])
     stops = (0, 0.1), (4, 0.9)
