@@ -1,25 +1,45 @@
 """The FastAPI application: routes, the guard middleware, and the mapping of errors to HTTP statuses."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
 
 from stillwatch.errors import NoReplyError, StillwatchError, StorageError, TuningError
 from stillwatch.system.text import printable
-from stillwatch_host.recorder import Recorder
+from stillwatch_host.export.playable import PlayableClips
+from stillwatch_host.recorder import EventsDeleted, Recorder, StoreChanged, Update
 from stillwatch_host.web import metrics, pages
 from stillwatch_host.web.access import Access
 from stillwatch_host.web.access.guard import Guard
 from stillwatch_host.web.access.login import login_routes
 from stillwatch_host.web.access.sessions import Sessions
-from stillwatch_host.web.api import activity, cameras, events, health, live, media, schemas, tuning
+from stillwatch_host.web.api import (
+    activity,
+    cameras,
+    clips,
+    events,
+    health,
+    live,
+    media,
+    replays,
+    schemas,
+    session,
+    summaries,
+    tuning,
+)
 from stillwatch_host.web.api.models import Problem
+from stillwatch_host.web.jobs import Jobs
 from stillwatch_host.web.streams import Streams
 
+CACHE_FOLDER = "cache"
 _STATUSES = {TuningError: 409, StorageError: 503, NoReplyError: 504}
 
 
@@ -32,11 +52,13 @@ def create_app(recorder: Recorder, *, access: Access | None, hosts: Sequence[str
         title="Stillwatch",
         version=version("stillwatch"),
         openapi_url="/api/openapi.json",
+        servers=[{"url": ".."}],  # relative to that address, so that it holds behind a sub-path
         docs_url=None,  # both viewers load scripts from other sites
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={StillwatchError: _explain, RequestValidationError: _explain_invalid},
+        exception_handlers={StillwatchError: _explain, RequestValidationError: _explain_invalid, 404: _not_found},
+        lifespan=_background_work,
     )
     app.state.recorder = recorder
     app.state.streams = Streams(recorder)
@@ -44,7 +66,7 @@ def create_app(recorder: Recorder, *, access: Access | None, hosts: Sequence[str
 
     # The guard checks tokens. This dependency only tells OpenAPI about them.
     api = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses={"4XX": {"model": Problem}})
-    for module in (cameras, live, tuning, events, media, activity, health, schemas):
+    for module in (cameras, live, tuning, events, clips, media, activity, summaries, replays, health, schemas, session):
         api.include_router(module.router, prefix="/api")
     api.include_router(metrics.router)
     app.include_router(api)
@@ -56,6 +78,38 @@ def create_app(recorder: Recorder, *, access: Access | None, hosts: Sequence[str
         app.include_router(login_routes(*login))
     app.add_middleware(Guard, login=login, hosts=hosts)
     return app
+
+
+@asynccontextmanager
+async def _background_work(app: FastAPI) -> AsyncIterator[None]:
+    """The jobs, and a folder for the videos that are made on request. Neither outlives the server."""
+    state = app.state
+    state.cache = state.recorder.store.folder / CACHE_FOLDER  # not in /tmp, which is often memory
+    shutil.rmtree(state.cache, ignore_errors=True)
+    with suppress(OSError):  # a full disk must not stop the dashboard
+        state.cache.mkdir(mode=0o700)
+    state.playable_clips = PlayableClips(state.cache / "playable")
+    state.summaries, state.replays = summaries.Summaries(state.cache), Jobs[None]("replay", max_running=1)
+
+    def drop_copies_of_deleted(update: Update) -> None:
+        if isinstance(update, EventsDeleted):
+            state.summaries.discard_with(update.ids)
+        if isinstance(update, EventsDeleted | StoreChanged):
+            state.playable_clips.prune()
+
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, state.cache, ignore_errors=True)
+        stack.callback(state.summaries.close)
+        stack.callback(state.replays.close)
+        stack.callback(state.recorder.feed.listen(drop_copies_of_deleted))
+        yield
+
+
+async def _not_found(request: Request, error: HTTPException) -> Response:
+    """A person who opens an unknown address gets the dashboard, which says so."""
+    if "text/html" in request.headers.get("accept", ""):
+        return pages.page(request, 404)
+    return await http_exception_handler(request, error)
 
 
 async def _explain(_: Request, error: StillwatchError) -> JSONResponse:

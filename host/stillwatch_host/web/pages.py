@@ -1,11 +1,14 @@
 """The dashboard's files. Every view's address gives the same page, whose script draws that view."""
 
 from pathlib import Path
+from string import Template
 
-from fastapi import APIRouter
-from fastapi.responses import FileResponse, PlainTextResponse, Response
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
+
+from stillwatch_host.web.access.prefix import prefix_of
 
 STATIC = Path(__file__).with_name("static")
 VIEWS = (
@@ -14,6 +17,7 @@ VIEWS = (
     "/cameras/{name}",
     "/events",
     "/events/{id}",
+    "/summary",
     "/activity",
     "/settings",
     "/settings/{name}",
@@ -34,8 +38,13 @@ class Files(StaticFiles):
         return response
 
 
-async def dashboard() -> Response:
-    return FileResponse(STATIC / "index.html")
+def page(request: Request, status: int = 200) -> Response:
+    template = Template((STATIC / "index.html").read_text(encoding="utf-8"))
+    return HTMLResponse(template.substitute(prefix=prefix_of(request)), status)
+
+
+async def dashboard(request: Request) -> Response:
+    return page(request)
 
 
 for view in VIEWS:

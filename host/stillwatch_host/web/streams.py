@@ -7,13 +7,23 @@ from collections import Counter
 from collections.abc import AsyncGenerator, Callable, Collection, Hashable
 
 from stillwatch.protocol.commands import Preview
-from stillwatch_host.recorder import CameraState, EventChange, LivePicture, Recorder, Update
+from stillwatch_host.recorder import (
+    CameraGone,
+    CameraState,
+    EventChange,
+    EventsDeleted,
+    LivePicture,
+    Recorder,
+    StoreChanged,
+    Update,
+)
 
 MAX_STREAMS = 64
 MAX_WAITING = 1000
 PREVIEW_SECONDS = 15  # how long a camera goes on if this host dies
 RENEWAL_SECONDS = 5
 HEARTBEAT_SECONDS = 1.0
+_PARTS_OF_A_FRAME = ("preview", "preview/mask", "preview/boxes")  # in the order in which a camera sends them
 
 
 class _UpdateQueue:
@@ -33,6 +43,7 @@ class _UpdateQueue:
         with self._lock:
             if not self._waiting:
                 self.wake()
+            self._drop_superseded(subject, update)
             if len(self._waiting) < MAX_WAITING:
                 self._waiting[subject] = update
             else:
@@ -50,10 +61,26 @@ class _UpdateQueue:
             updates, self._waiting = list(self._waiting.values()), {}
         return updates
 
-    def _subject(self, update: Update) -> Hashable | None:
+    def _drop_superseded(self, subject: Hashable, update: Update) -> None:
+        """A new frame replaces every waiting part of the old, or a picture would go out with another frame's mask."""
+        self._waiting.pop(subject, None)
         if isinstance(update, LivePicture):
-            return (update.camera, update.kind) if update.camera in self._cameras else None
-        return ("event", update.event.id) if isinstance(update, EventChange) else ("camera", update.name)
+            for later in _PARTS_OF_A_FRAME[_PARTS_OF_A_FRAME.index(update.kind) :]:
+                self._waiting.pop((later, update.camera), None)
+
+    def _subject(self, update: Update) -> Hashable | None:
+        match update:
+            case LivePicture(camera, kind) if camera in self._cameras:
+                return kind, camera
+            case EventChange(event):
+                return "event", event.id
+            case EventsDeleted(ids):
+                return "deleted", *ids
+            case StoreChanged():
+                return "changed"
+            case CameraState() | CameraGone():
+                return "camera", update.name
+        return None
 
 
 class Streams:

@@ -30,14 +30,27 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Takes the options of a browser context. Any error in a page's console fails the test."""
+    """Takes the options of a browser context. Any error in a page's console fails the test.
+
+    The browser also logs each request that fails, which some tests provoke: those pass `failing_requests=True`.
+    """
     contexts, errors = [], []
 
-    def open_page(**options):
-        usual = {"viewport": {"width": 1280, "height": 900}, "locale": "en-GB", "reduced_motion": "reduce"}
+    def open_page(*, failing_requests=False, **options):
+        usual = {
+            "viewport": {"width": 1280, "height": 900},
+            "locale": "en-GB",
+            "timezone_id": "UTC",
+            "reduced_motion": "reduce",
+        }
         contexts.append(context := browser.new_context(**usual | options))
         context.set_default_timeout(TIMEOUT * 1000)
-        context.on("console", lambda line: line.type == "error" and errors.append(f"{line.text} {line.location}"))
+
+        def note(line):
+            if line.type == "error" and not (failing_requests and line.text.startswith("Failed to load resource")):
+                errors.append(f"{line.text} {line.location}")
+
+        context.on("console", note)
         context.on("weberror", lambda failure: errors.append(failure.error.stack))
         return context.new_page()
 
@@ -49,11 +62,13 @@ def open_page(browser):
 
 @pytest.fixture
 def visit(site, open_page):
-    """Open one of the site's pages, already logged in."""
+    """Open one of the site's pages, already logged in. With a `clock`, the test can move the page's time."""
 
-    def visit(path, *, at=site, **options):
+    def visit(path, *, at=site, clock=None, **options):
         page = open_page(base_url=at.url, **options)
         page.context.add_cookies([at.cookie])
+        if clock:
+            page.clock.install(time=clock)
         page.goto(path)
         return page
 

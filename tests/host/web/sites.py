@@ -32,10 +32,11 @@ class Site(ExitStack):
         self.folder = folder
         self.broker = self.enter_context(Mosquitto(folder / "broker"))
         self.store = self.enter_context(Store(folder / "data", create=True))
-        self.ingester = Ingester(self.store)
         self.access = Access(self.store.folder)
         self.token = self.access.add_token("tests")
         self.recorder = self.enter_context(Recorder(self.store, BrokerSettings.from_url(self.broker.url)))
+        self.ingester = Ingester(self.store)
+        self.ingester.feed.listen(self.recorder.feed.announce)
         listener = self.enter_context(socket.create_server(("127.0.0.1", 0)))
         self.url = self.enter_context(serving.dashboard(listener, self.recorder, self.access, [PUBLIC_NAME]))
         self.api, self.stranger = self.client(self.token), self.client()
@@ -55,10 +56,11 @@ class Site(ExitStack):
     def get(self, path, **parameters):
         return self.api.get(path, params=parameters).raise_for_status().json()
 
-    def add_camera(self, name, *, can=("set", "tracks"), settings=None, **status):
+    def add_camera(self, name, *, can=("set", "tracks"), settings=None, zones=(), least_size=0.0005, **status):
         """A camera that accepts every command and sends only what a test tells it to."""
         camera = self.enter_context(Camera(self.broker.url, name))
-        message = SettingsMessage(settings=settings or DetectorSettings().model_dump(mode="json"))
+        usual = DetectorSettings(zones=zones, least_size=least_size).model_dump(mode="json")
+        message = SettingsMessage(settings=settings or usual)
         camera.publish(Subtopic.SETTINGS, message.encode(), retain=True)
         camera.publish(Subtopic.STATUS, camera.status(can=can).model_copy(update=status).encode(), retain=True)
         self._wait_for(name)

@@ -94,15 +94,17 @@ def test_activity_says_when_and_where(site):
 def test_tuning_tries_rules_and_suggests_some(site):
     site.add_camera("tuned", settings={"least_duration": 2})
     log = Log(site.store, "tuned")
-    real, brief = log.add(visitor(size=0.01), "real"), log.add(visitor(seconds=1))
+    real = log.add(visitor(size=0.01), "real")
+    log.add(visitor(seconds=1))
     assert site.api.get("/api/cameras/tuned/tuning/suggestion").status_code == 409
     false = log.add(visitor(size=0.002), "false")
 
     effect = site.api.post("/api/cameras/tuned/tuning/preview", json={"least_size": 0.015}).json()
-    assert (effect["dropped"], effect["dropped_ids"]) == ({"all": 3, "real": 1, "false": 1}, [false, brief, real])
+    assert (effect["dropped"], effect["dropped_ids"]) == ({"all": 2, "real": 1, "false": 1}, [false, real])
+    assert effect["already_dropped"] == {"all": 1, "real": 0, "false": 0}
     assert effect["examples"][0]["id"] == real
     suggestion = site.get("/api/cameras/tuned/tuning/suggestion")
-    assert (suggestion["rules"]["least_size"], suggestion["effect"]["dropped_ids"]) == (0.0022, [false, brief])
+    assert (suggestion["rules"]["least_size"], suggestion["effect"]["dropped_ids"]) == (0.0022, [false])
 
 
 def test_a_camera_is_asked_only_what_it_offers(site):

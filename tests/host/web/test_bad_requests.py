@@ -20,6 +20,7 @@ BODIES += [json.dumps({"zones": "x" * 200_000}).encode()]
 def operations(site):
     site.add_camera("odd")
     known = {"id": site.ingester.add(Journal("odd")), "name": "odd", "command": "arm", "topic": "event"}
+    known |= {"object": "1", "number": "0", "which": "before", "job": "0"}
     return [
         (method, re.sub(r"\{(\w+)\}", lambda part: known[part[1]], path), operation)
         for path, methods in site.get("/api/openapi.json")["paths"].items()

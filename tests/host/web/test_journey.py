@@ -57,7 +57,7 @@ def test_log_in_watch_mark_tune_and_see_the_camera_obey(broker, subscriber, laun
     porch.visit()
     page.locator(".event-card").click()
 
-    video = page.locator("video")
+    video = page.locator(".player video")
     wait_until(lambda: video.evaluate("video => video.currentTime > 0"), "the clip to play")
     page.get_by_label("Speed").select_option("2")
     assert video.evaluate("video => (video.pause(), video.playbackRate)") == 2
@@ -84,8 +84,9 @@ def test_log_in_watch_mark_tune_and_see_the_camera_obey(broker, subscriber, laun
     apply(page)
     assert not subscriber.on("stillwatch/porch/event")
     porch.visit()
+    subscriber.wait_for("stillwatch/porch/zone/allee-nord/motion")
     page.get_by_role("link", name="Events", exact=True).click()
-    expect(page.locator(".event-card > .muted")).to_have_text(["porch · allee-nord", "porch"])
+    expect(page.locator(".event-card .muted")).to_have_text(["porch · Allée Nord", "porch"])
 
     page.get_by_role("button", name="Log out").click()
     expect(page.get_by_label("Password")).to_be_visible()

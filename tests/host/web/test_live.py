@@ -69,18 +69,34 @@ def test_the_camera_confirms_or_refuses_settings(site, porch):
     assert site.api.post("/api/cameras/porch/commands/reset").json()["overridden"] == {}
 
 
+def test_nan_and_stale_expectations_change_nothing(site, porch):
+    path = "/api/cameras/porch/settings"
+    site.api.patch(path, json={"sensitivity": 0.7}).raise_for_status()
+    for number in "NaN", "Infinity", "1e999":
+        body = f'{{"sensitivity": {number}}}'
+        assert site.api.patch(path, content=body, headers={"Content-Type": "application/json"}).status_code == 422
+    assert site.api.patch(path, json={"sensitivity": 0.1, "expected": {"sensitivity": 0.5}}).status_code == 412
+    assert site.api.patch(path, json={"quiet_time": 1}).json()["settings"]["sensitivity"] == 0.7
+    site.api.post("/api/cameras/porch/commands/reset")
+
+
+def test_a_camera_gives_one_picture_on_request(site, porch):
+    assert Image.open(BytesIO(site.api.get("/api/cameras/porch/picture.jpg").content)).format == "JPEG"
+
+
 def test_real_messages_fit_the_published_schemas(site, porch, observed):
     with site.stream(watch="porch") as messages:
         porch.visit()
         next(kind for kind, _ in messages if kind == "boxes")
     site.api.patch("/api/cameras/porch/settings", json={"settle_time": 50})
     addresses = site.get("/api/schemas")
-    assert set(addresses) == {"event", "notice", "status", "settings", "preview/boxes", "command", "reply", "record"}
+    sent = {"event", "status", "settings", "preview/boxes", "command", "reply", "record"}
+    assert set(addresses) == sent | {"notice", "change", "labels", "line/<line>/crossing"}
     for topic, address in addresses.items():
         Draft202012Validator.check_schema(schema := site.get(address))
         validator = Draft202012Validator(schema)
         assert not validator.is_valid({})
-        if topic != "notice":
+        if topic in sent:
             observed.wait_for(f"stillwatch/porch/{topic}")
         for payload in observed.payloads(f"stillwatch/porch/{topic}")[-20:]:
             validator.validate(json.loads(payload.partition(b"\n")[0]))

@@ -9,14 +9,10 @@ from playwright.sync_api import expect
 from stillwatch.protocol.topics import Subtopic
 from tests.host.cameras import Journal
 from tests.host.tuning.logs import Log, bush, visitor
+from tests.host.web.browsing import PHONE, button
 from tests.rigs.waiting import wait_until
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "color_scheme": "dark"}
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def test_every_view_has_an_address_fits_a_phone_and_keeps_text_as_text(site, visit):
@@ -26,6 +22,7 @@ def test_every_view_has_an_address_fits_a_phone_and_keeps_text_as_text(site, vis
     page = visit("/", **PHONE)
     headings = {"/": "Cameras", "/events": "Events", f"/events/{id}": re.compile("day, "), "/activity": "Activity"}
     headings |= {f"/settings/{name}": "Settings", "/health": "Health", f"/cameras/{name}": name}
+    headings |= {"/summary": "Today in a minute"}
     for path, heading in headings.items():
         page.goto(path)
         expect(page.locator("h1")).to_have_text(heading)
@@ -70,7 +67,7 @@ def test_events_are_reviewed_by_keyboard(site, visit):
         expect(button(page, name)).to_have_attribute("aria-pressed", "true")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").press("Enter")
-    assert re.fullmatch(r"keys-\w+\.jpg", download.value.suggested_filename)
+    assert re.fullmatch(r"keys-[\d-]+\.jpg", download.value.suggested_filename)
 
     page.keyboard.press("ArrowRight")
     expect(button(page, "Star")).to_have_attribute("aria-pressed", "false")

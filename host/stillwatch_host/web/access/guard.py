@@ -1,6 +1,7 @@
 """Authentication middleware in front of every route, so that a new route cannot be left open by mistake."""
 
 import base64
+import time
 from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import urlencode
@@ -13,9 +14,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from stillwatch.errors import StorageError
 from stillwatch_host.web.access.credentials import Access
 from stillwatch_host.web.access.origins import Origins
+from stillwatch_host.web.access.prefix import has_valid_prefix, prefix_of
 from stillwatch_host.web.access.sessions import Sessions
 
-MAX_BODY = 256 * 1024  # twice the largest set of zones
+MAX_BODY = 256 * 1024  # the largest set of zones, new and as expected
 MAX_QUERY = 4096
 OPEN_PATHS = frozenset(
     {"/healthz", "/login", "/static/styles/base.css", "/static/styles/login.css", "/static/logo.svg"}
@@ -24,7 +26,7 @@ READING_METHODS = ("GET", "HEAD")
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'; "
         "require-trusted-types-for 'script'"
     ),
     "Referrer-Policy": "same-origin",
@@ -47,6 +49,14 @@ def _token_in(authorization: str) -> str:
         return base64.b64decode(value).decode().partition(":")[2]
     except ValueError:
         return ""
+
+
+def _is_overdue(deadline: str | None) -> bool:
+    """A sender that has given up on a request must be able to trust that it will not take effect later."""
+    try:
+        return deadline is not None and not time.time() <= float(deadline)
+    except ValueError:
+        return True
 
 
 def _refuse(status: int, reason: str, headers: dict[str, str] | None = None) -> Response:
@@ -89,6 +99,10 @@ class Guard:
             return _refuse(421, "Stillwatch does not know itself by this name; give it to `serve --allow-host`.")
         if request.method not in READING_METHODS and not self._origins.is_own_page(headers):
             return _refuse(403, "This came from another site. Behind a proxy, give its name to `serve --allow-host`.")
+        if not has_valid_prefix(request):
+            return _refuse(400, "X-Forwarded-Prefix must be a path such as /cams.")
+        if _is_overdue(headers.get("stillwatch-deadline")):
+            return _refuse(408, "This took too long to reach the host, so nothing was changed.")
         if len(request.scope["query_string"]) > MAX_QUERY:
             return _refuse(414, f"A query may have up to {MAX_QUERY} bytes.")
         if "transfer-encoding" in headers:
@@ -106,7 +120,8 @@ class Guard:
         if "text/html" in request.headers.get("accept", ""):
             wanted = f"{path}?{query}" if (query := request.scope["query_string"].decode("latin-1")) else path
             returns = request.method == "GET" and wanted != "/"
-            return RedirectResponse(f"/login?{urlencode({'next': wanted})}" if returns else "/login", 303)
+            login = f"{prefix_of(request)}/login"
+            return RedirectResponse(f"{login}?{urlencode({'next': wanted})}" if returns else login, 303)
         challenge = 'Basic realm="Stillwatch token"' if path.endswith(".mjpeg") else "Bearer"
         return _refuse(401, "Log in, or send a token from `stillwatch token add`.", {"WWW-Authenticate": challenge})
 

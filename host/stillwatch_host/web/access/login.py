@@ -14,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 
 from stillwatch_host.web.access.credentials import Access
 from stillwatch_host.web.access.guard import cookie_name
+from stillwatch_host.web.access.prefix import prefix_of
 from stillwatch_host.web.access.rate_limit import LoginRateLimit
 from stillwatch_host.web.access.sessions import LIFETIME, Sessions
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 def _destination(request: Request) -> str:
     """The page to return to after the login, provided that it is on this site."""
     wanted = request.query_params.get("next", "")
-    return wanted if re.fullmatch(r"/\w[!-~]*", wanted) else "/"
+    return prefix_of(request) + (wanted if re.fullmatch(r"/\w[!-~]*", wanted) else "/")
 
 
 def login_routes(access: Access, sessions: Sessions) -> APIRouter:
@@ -53,14 +54,15 @@ def login_routes(access: Access, sessions: Sessions) -> APIRouter:
         rate_limit.refund(address)
         response = RedirectResponse(_destination(request), 303)
         secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
-        response.set_cookie(cookie_name(request), sessions.open(), LIFETIME, secure=secure, httponly=True)
+        path = prefix_of(request) or "/"
+        response.set_cookie(cookie_name(request), sessions.open(), LIFETIME, path=path, secure=secure, httponly=True)
         return response
 
     @router.post("/logout")
     async def log_out(request: Request) -> Response:
         sessions.close(request.cookies.get(cookie_name(request), ""))
-        response = RedirectResponse("/login", 303)
-        response.delete_cookie(cookie_name(request))
+        response = RedirectResponse(f"{prefix_of(request)}/login", 303)
+        response.delete_cookie(cookie_name(request), prefix_of(request) or "/")
         return response
 
     return router

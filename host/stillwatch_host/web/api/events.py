@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 
 from stillwatch_host.store import Mark
 from stillwatch_host.web.api.models import ApiModel, Event
-from stillwatch_host.web.api.parameters import TheEvent, TheStore, Where, found
+from stillwatch_host.web.api.parameters import TheEvent, TheRecorder, TheStore, Where, found
 
 router = APIRouter(prefix="/events", tags=["events"])
 
@@ -61,12 +61,12 @@ def get_neighbours(store: TheStore, event: TheEvent, where: Where) -> Neighbours
 
 
 @router.patch("/{id}")
-def judge_event(store: TheStore, event: TheEvent, judgement: Judgement) -> Event:
+def judge_event(recorder: TheRecorder, store: TheStore, event: TheEvent, judgement: Judgement) -> Event:
     if "mark" in judgement.model_fields_set:
         event = found(store.events.mark(event.id, judgement.mark))
     if "starred" in judgement.model_fields_set:
         event = found(store.events.star(event.id, judgement.starred))
-    return Event.of(event)
+    return Event.of(recorder.event_changed(event))
 
 
 @router.delete("/{id}", status_code=204)

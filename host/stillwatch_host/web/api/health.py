@@ -4,13 +4,22 @@ import shutil
 from collections.abc import Sequence
 from datetime import datetime
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 
 from stillwatch.errors import StorageError
 from stillwatch_host.web.api.models import ApiModel
 from stillwatch_host.web.api.parameters import TheRecorder
 
 router = APIRouter(tags=["health"])
+
+
+class CameraStorage(ApiModel):
+    camera: str
+    events: int
+    bytes: int
+    oldest_event: datetime | None
+    """Starred events are left out, here and in `oldest_clip`."""
+    oldest_clip: datetime | None
 
 
 class Storage(ApiModel):
@@ -20,6 +29,7 @@ class Storage(ApiModel):
     keep_size: int | None
     keep_age: float | None
     """Seconds."""
+    cameras: list[CameraStorage]
 
 
 class Loss(ApiModel):
@@ -45,6 +55,8 @@ class Deletion(ApiModel):
 
     reason: str
     events: int
+    clips: int
+    """Clips that were deleted from events that were kept."""
     bytes: int
     time: datetime
 
@@ -61,19 +73,17 @@ class Health(ApiModel):
 
 @router.get("/health")
 def get_health(recorder: TheRecorder) -> Health:
-    store, limits = recorder.store, recorder.retention.limits
+    store = recorder.store
     refusals = [Refusal.model_validate(refusal) for refusal in recorder.refusals.all()]
     health = Health(broker_connected=recorder.mqtt.connected, troubles=recorder.troubles, refusals=refusals)
     try:
-        free = shutil.disk_usage(store.folder).free
-        health.storage = Storage(used=store.used_bytes(), free=free, keep_size=limits.size, keep_age=limits.age)
+        limits, free = store.limits.get(), shutil.disk_usage(store.folder).free
+        cameras = [CameraStorage.model_validate(camera) for camera in store.space.cameras()]
+        health.storage = Storage(
+            used=store.used_bytes(), free=free, keep_size=limits.size, keep_age=limits.age, cameras=cameras
+        )
         health.losses = [Loss.model_validate(loss) for loss in store.cameras.losses()]
         health.deletions = [Deletion.model_validate(deletion) for deletion in store.deletions.recent()]
     except (StorageError, OSError) as error:  # this is the page that must work when nothing else does
         health.troubles.append(str(error))
     return health
-
-
-@router.get("/session", include_in_schema=False)
-async def get_session(request: Request) -> dict[str, bool]:
-    return {"login": request.app.state.has_login}

@@ -6,17 +6,26 @@ from collections.abc import AsyncGenerator, AsyncIterator, Collection
 from contextlib import aclosing
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import StreamingResponse
+from fastapi.responses import Response, StreamingResponse
 
 from stillwatch.protocol.messages import BoxesMessage
-from stillwatch_host.recorder import CameraGone, CameraState, EventChange, LivePicture, Update
+from stillwatch_host.recorder import (
+    CameraGone,
+    CameraState,
+    EventChange,
+    EventsDeleted,
+    LivePicture,
+    StoreChanged,
+    Update,
+)
 from stillwatch_host.web.api.cameras import require
 from stillwatch_host.web.api.models import Camera, Event, data_url
 from stillwatch_host.web.api.parameters import TheCamera, TheRecorder
 from stillwatch_host.web.streams import MAX_STREAMS, Streams
 
 MAX_WATCHED = 16
-_KEEP_ALIVE_SECONDS = 15
+_HEARTBEAT_SECONDS = 1.5  # checked with each batch, so at most 2.5 s apart
+_PICTURE_TIMEOUT = 3
 _UNBUFFERED = {"X-Accel-Buffering": "no"}  # for nginx
 _BOUNDARY = b"--stillwatch\r\n"
 
@@ -32,7 +41,7 @@ def _follow(request: Request, cameras: Collection[str]) -> aclosing[AsyncGenerat
 
 @router.get("/stream", response_class=StreamingResponse)
 async def stream(request: Request, recorder: TheRecorder, watch: str = "") -> StreamingResponse:
-    """Server-sent events: `camera`, `gone`, `event` and `troubles`.
+    """Server-sent events: `camera`, `gone`, `ready`, `event`, `deleted`, `changed`, `troubles` and `heartbeat`.
 
     The cameras in `watch`, separated by commas, add their live `picture`, `mask` and `boxes`.
     """
@@ -42,13 +51,19 @@ async def stream(request: Request, recorder: TheRecorder, watch: str = "") -> St
     following = _follow(request, watched)
 
     async def messages() -> AsyncIterator[str]:
-        sent, sent_at = None, 0.0
+        sent, beat_at = None, -_HEARTBEAT_SECONDS
         async with following as batches:
             async for updates in batches:
                 text = "".join(map(_describe, updates))
-                if (troubles := recorder.troubles) != sent or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
-                    sent, sent_at = troubles, time.monotonic()
+                if sent is None:
+                    names = [update.name for update in updates if isinstance(update, CameraState)]
+                    text += _message("ready", json.dumps({"cameras": names}))
+                if (troubles := recorder.troubles) != sent:
+                    sent = troubles
                     text += _message("troubles", json.dumps(troubles))
+                if time.monotonic() - beat_at >= _HEARTBEAT_SECONDS:
+                    beat_at = time.monotonic()
+                    text += _message("heartbeat", json.dumps({"time": time.time()}))
                 if text:
                     yield text
 
@@ -74,6 +89,22 @@ async def live_view(request: Request, camera: TheCamera) -> StreamingResponse:
     return StreamingResponse(parts(), media_type="multipart/x-mixed-replace; boundary=stillwatch", headers=_UNBUFFERED)
 
 
+@router.get("/cameras/{name}/picture.jpg", response_class=Response)
+async def get_picture(request: Request, camera: TheCamera) -> Response:
+    """One frame of the live view. Unlike the `snapshot` command, it replaces no picture in Home Assistant."""
+    require(camera, "preview")
+    require(camera, "pictures")
+    deadline = time.monotonic() + _PICTURE_TIMEOUT
+    async with _follow(request, [camera.name]) as batches:
+        async for updates in batches:
+            for update in updates:
+                if isinstance(update, LivePicture) and update.kind == "preview":
+                    return Response(update.data, media_type="image/jpeg")
+            if time.monotonic() > deadline:
+                break
+    raise HTTPException(504, f"{camera.name} sent no picture in {_PICTURE_TIMEOUT} s.")
+
+
 def _describe(update: Update) -> str:
     match update:
         case CameraState():
@@ -82,6 +113,10 @@ def _describe(update: Update) -> str:
             return _message("gone", json.dumps({"name": name}))
         case EventChange(event):
             return _message("event", Event.of(event).model_dump_json())
+        case EventsDeleted(ids):
+            return _message("deleted", json.dumps({"ids": list(ids)}))
+        case StoreChanged():
+            return _message("changed", "{}")
         case LivePicture(camera, "preview", jpeg):
             return _message("picture", json.dumps({"camera": camera, "url": data_url(jpeg, "jpeg")}))
         case LivePicture(camera, "preview/mask", png):

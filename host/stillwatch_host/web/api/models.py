@@ -6,10 +6,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from stillwatch.events.types import Box, Ending, NoticeKind
+from stillwatch.events.types import Box, ChangeKind, Direction, Ending, NoticeKind
 from stillwatch.protocol.messages import Status
 from stillwatch_host.recorder import CameraState
 from stillwatch_host.store import Mark, StoredEvent
+from stillwatch_host.store.clips import ClipState
+from stillwatch_host.web.jobs import State
 
 Kind = Literal["motion", NoticeKind]
 
@@ -21,6 +23,47 @@ class ApiModel(BaseModel):
 class Problem(ApiModel):
     detail: str
     """One line that names the cause."""
+
+
+class JobState(ApiModel):
+    id: str
+    state: State
+    progress: float
+    """From 0 to 1."""
+    error: str | None
+
+
+class EventObject(ApiModel):
+    """Times are seconds from the event's start."""
+
+    id: int
+    box: Box
+    offset: float
+    """When it was at `box`."""
+    zones: list[str]
+    """In the order entered."""
+    appeared: float
+    duration: float
+    label: str | None
+    score: float | None
+
+
+class Crossing(ApiModel):
+    line: str
+    direction: Direction
+    object: int
+    offset: float
+    box: Box
+
+
+class Change(ApiModel):
+    """Something that was left or taken."""
+
+    number: int
+    kind: ChangeKind
+    offset: float
+    box: Box
+    zones: list[str]
 
 
 class Event(ApiModel):
@@ -46,8 +89,22 @@ class Event(ApiModel):
     starred: bool
     clip_start: float | None
     """Seconds from the start to the clip's first frame, usually negative. Null without a clip."""
+    clip_state: ClipState | None
+    """Only its beginning has come; all of it has; it was deleted for space; its file is gone."""
+    clip_bytes: int
     has_masks: bool
     has_snapshot: bool
+    snapshots: int
+    """How many have come: the first, and at the end the best."""
+    triggered: bool
+    """The `record` command started or prolonged it."""
+    objects: list[EventObject]
+    labels: list[str]
+    """The kinds of its objects."""
+    crossings: list[Crossing]
+    changes: list[Change]
+    loitering: list[str]
+    """The zones in which something loitered."""
     cursor: str
     """As `before` or `after`, this lists the events next to this one."""
 

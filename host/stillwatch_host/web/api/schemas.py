@@ -1,14 +1,16 @@
 """JSON Schemas of the MQTT messages, made from the models that read and write them."""
 
 from typing import Any
+from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from stillwatch.protocol.catalogue import JSON_TOPICS
 from stillwatch.protocol.records import AnyHeader
 from stillwatch.protocol.topics import Subtopic
+from stillwatch_host.web.access.prefix import prefix_of
 
 _MODELS: dict[str, Any] = {str(subtopic): model for subtopic, model in JSON_TOPICS.items()} | {
     Subtopic.RECORD.value: AnyHeader
@@ -20,9 +22,9 @@ router = APIRouter(prefix="/schemas", tags=["schemas"])
 
 
 @router.get("")
-async def list_schemas() -> dict[str, str]:
+async def list_schemas(request: Request) -> dict[str, str]:
     """The address of each topic's schema. That of `record` describes its first line, and fits `backlog` too."""
-    return {topic: f"/api/schemas/{topic}.json" for topic in _MODELS}
+    return {topic: f"{prefix_of(request)}/api/schemas/{quote(topic)}.json" for topic in _MODELS}
 
 
 @router.get("/{topic:path}.json")

@@ -1,17 +1,24 @@
 """Trying rules on a camera's logged events."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Self
 
 from fastapi import APIRouter
+from pydantic import Field
 
+from stillwatch.protocol.messages import round_box
 from stillwatch.settings.rules import Rules
 from stillwatch_host import tuning
 from stillwatch_host.recorder import CameraState
 from stillwatch_host.store import EventFilter, Store
+from stillwatch_host.tuning.preview import Dropped
 from stillwatch_host.web.api.models import ApiModel, Event
 from stillwatch_host.web.api.parameters import TheCamera, TheStore, Time, seconds
 
 MAX_EXAMPLES = 24
+MAX_MOMENTS = 8
 
 router = APIRouter(prefix="/cameras/{name}/tuning", tags=["tuning"])
 
@@ -21,11 +28,66 @@ class Tally(ApiModel):
     real: int
     false: int
 
+    @classmethod
+    def of(cls, events: Sequence[Dropped]) -> Self:
+        marks = [event.mark for event in events]
+        return cls(all=len(marks), real=marks.count("real"), false=marks.count("false"))
+
+
+class Moment(ApiModel):
+    event: str
+    time: datetime
+    offset: float
+    box: list[float]
+    direction: str | None
+
+
+class Trigger(ApiModel):
+    """How often a line would have been crossed, or something would have loitered in a zone."""
+
+    name: str
+    times: int
+    inwards: int = Field(serialization_alias="in")
+    outwards: int = Field(serialization_alias="out")
+    examples: list[Moment]
+    """The newest few. `frame.jpg` gives their pictures."""
+
+    @classmethod
+    def each_of(cls, firings: Sequence[tuning.WouldCross | tuning.WouldLoiter], store: Store) -> list[Self]:
+        by_name = defaultdict(list)
+        for firing in firings:
+            by_name[firing.line if isinstance(firing, tuning.WouldCross) else firing.zone].append(firing)
+        return [cls._of(name, own, store) for name, own in by_name.items()]
+
+    @classmethod
+    def _of(cls, name: str, firings: Sequence[tuning.WouldCross | tuning.WouldLoiter], store: Store) -> Self:
+        directions = [firing.direction if isinstance(firing, tuning.WouldCross) else None for firing in firings]
+        examples = [
+            Moment(
+                event=event.id,
+                time=event.start_time + timedelta(seconds=firing.offset),
+                offset=firing.offset,
+                box=round_box(firing.box),
+                direction=direction,
+            )
+            for firing, direction in zip(firings[:MAX_MOMENTS], directions, strict=False)
+            if (event := store.events.get(firing.id))
+        ]
+        inwards, outwards = directions.count("in"), directions.count("out")
+        return cls(name=name, times=len(firings), inwards=inwards, outwards=outwards, examples=examples)
+
 
 class Effect(ApiModel):
     judged: Tally
     """The newest finished events, up to 10,000, and all that are marked real."""
     dropped: Tally
+    """Those that the camera's present rules keep, and these do not."""
+    already_dropped: Tally
+    """Those that were logged under earlier rules, and that the present ones drop too."""
+    split: int
+    """How many would become several events."""
+    crossings: list[Trigger]
+    loitering: list[Trigger]
     unknown: int
     """Events that are still open, or were logged without all their tracks."""
     dropped_ids: list[str]
@@ -36,11 +98,14 @@ class Effect(ApiModel):
 
     @classmethod
     def of(cls, preview: tuning.Preview, store: Store) -> Self:
-        marks = [event.mark for event in preview.dropped]
         shown = sorted(preview.dropped, key=lambda event: event.mark != "real")[:MAX_EXAMPLES]
         return cls(
             judged=Tally(all=preview.judged, real=preview.real, false=preview.false),
-            dropped=Tally(all=len(marks), real=marks.count("real"), false=marks.count("false")),
+            dropped=Tally.of(preview.dropped),
+            already_dropped=Tally.of(preview.already_dropped),
+            split=len(preview.split),
+            crossings=Trigger.each_of(preview.crossings, store),
+            loitering=Trigger.each_of(preview.loitering, store),
             unknown=preview.unknown,
             dropped_ids=[event.id for event in preview.dropped],
             examples=[Event.of(event) for each in shown if (event := store.events.get(each.id))],
@@ -61,7 +126,7 @@ def _rules_of(camera: CameraState) -> Rules:
 
 @router.post("/preview")
 def preview_rules(store: TheStore, camera: TheCamera, rules: Rules, since: Time = None) -> Effect:
-    """Which events these rules would have dropped. Rules that are left out stay as the camera has them."""
+    """What these rules would have done to the logged events. Rules that are left out stay as the camera has them."""
     where, current = EventFilter(camera=camera.name, since=seconds(since)), _rules_of(camera)
     proposed = current.model_copy(update={name: getattr(rules, name) for name in rules.model_fields_set})
     return Effect.of(tuning.preview(store, where, current, proposed), store)

@@ -1,27 +1,22 @@
 // A camera's state and health, in words.
 
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { ago, bytes, count, duration, percent, sentence } from "../lib/format.js";
-import { cameras, on } from "../lib/live.js";
+import { bind, cameras, host } from "../lib/store.js";
 import { definitionList, note } from "./messages.js";
 
 const HEALTH_LABELS = { starting: "Starting", stalled: "Stalled", missing: "No camera", ended: "Video ended" };
 const TAMPER_LABELS = { covered: "Covered", blinded: "Blinded", turned: "Turned" };
 
-/** Renders `draw(camera)` into the element on each update of the camera. The DOM changes only if the text does. */
-export function bindToCamera(name, element, draw, signal) {
-  const redraw = () => {
-    if (!cameras.has(name)) return;
-    const fresh = h("div", draw(cameras.get(name)));
-    if (fresh.textContent !== element.textContent) fill(element, [...fresh.childNodes]);
-  };
-  on("camera", (camera) => camera.name === name && redraw(), signal);
-  redraw();
-  return element;
-}
+/** Keeps `draw(camera)` rendered in the element. */
+export const bindToCamera = (name, element, draw, signal) => bind(element, () => cameras.has(name) && draw(cameras.get(name)), signal);
+
+/** Whether the camera is known to be online at this moment. */
+export const isLive = (camera) => host.connected && camera.online;
 
 export function statePill({ online, motion, status }) {
   const pill = (tone, word) => h(`span.pill.dotted.${tone}`, word);
+  if (!host.connected) return pill("", "Unknown");
   if (!online) return pill("bad", "Offline");
   if (HEALTH_LABELS[status?.health]) return pill(status.health === "starting" ? "" : "bad", HEALTH_LABELS[status.health]);
   if (status?.tamper) return pill("bad", TAMPER_LABELS[status.tamper]);
@@ -29,8 +24,9 @@ export function statePill({ online, motion, status }) {
   return motion ? pill("warn", "Motion") : pill("good", "Watching");
 }
 
-export function systemStats({ online, status, last_seen }, { all = false } = {}) {
-  if (!online || !status) return definitionList({ "Last heard": last_seen ? ago(last_seen) : "never" });
+export function systemStats(camera, { all = false } = {}) {
+  const { status, last_seen } = camera;
+  if (!isLive(camera) || !status) return definitionList({ "Last heard": last_seen ? ago(last_seen) : "never" });
   const known = (value, format) => value != null && format(value);
   return definitionList({
     "Frame rate": `${+status.rate.toFixed(1)} fps`,
@@ -47,4 +43,7 @@ export function systemStats({ online, status, last_seen }, { all = false } = {})
   });
 }
 
-export const problemNotes = ({ online, status }) => (online && status ? status.troubles.map((text) => note("bad", sentence(text))) : []);
+export const problemNotes = (camera) => isLive(camera) && camera.status?.troubles.map((text) => note("bad", sentence(text)));
+
+/** How people read the name of one of a camera's "zones" or "lines". */
+export const placeTitle = (camera, key, name) => cameras.get(camera)?.settings?.[key]?.find((shape) => shape.name === name)?.title ?? name;

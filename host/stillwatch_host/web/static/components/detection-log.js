@@ -1,38 +1,61 @@
 // An event's logged masks and tracks, looked up by time.
 
-const MAX_MASK_AGE = 0.6; // seconds; masks come a few times a second, so an older one is stale
+import { decoded } from "./stage.js";
+
+const MAX_MASK_DISTANCE = 0.3; // seconds; masks come a few times a second, so a further one shows another moment
+const MASKS_AHEAD = 8;
 const MAX_BOX_AGE = 0.5; // seconds
 const MAX_BOX_LAG = 0.15; // seconds behind the newest box, after which the object has left or merged with another
 const TRAIL_STEP = 0.2; // seconds between the points of a trail
 
-/** Binary search for the last item at or before `time`. The items are sorted by offset. */
-function latest(items, time) {
+/** Binary search for the index of the last item at or before `time`. The items are sorted by offset. */
+function indexAt(items, time) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
     if (items[middle].offset <= time) low = middle + 1;
     else high = middle;
   }
-  return items[low - 1];
+  return low - 1;
 }
 
 export class DetectionLog {
   #masks;
   #tracks;
+  #images = new Map(); // by index; null while it is being decoded
+  #onDecoded;
 
-  constructor(masks, tracks) {
+  constructor(masks, tracks, onDecoded) {
+    this.#onDecoded = onDecoded;
     this.#masks = masks;
     this.#tracks = tracks.filter((track) => track.moving).map(({ sightings }) => ({ sightings, trail: downsample(sightings) }));
   }
 
+  /** The decoded mask nearest this time. One that is not ready is left out, rather than drawn late. */
   maskAt(time) {
-    const mask = latest(this.#masks, time + 0.1); // the nearest, rather than one that is always behind
-    return mask && time - mask.offset < MAX_MASK_AGE ? mask.url : null;
+    const distance = (index) => Math.abs((this.#masks[index]?.offset ?? Infinity) - time);
+    const before = indexAt(this.#masks, time);
+    const nearest = distance(before + 1) < distance(before) ? before + 1 : before;
+    this.#decodeFrom(Math.max(nearest, 0));
+    return distance(nearest) <= MAX_MASK_DISTANCE ? this.#images.get(nearest) : null;
+  }
+
+  #decodeFrom(first) {
+    const end = Math.min(first + MASKS_AHEAD, this.#masks.length);
+    for (const index of this.#images.keys()) if (index < first || index >= end) this.#images.delete(index);
+    for (let index = first; index < end; index++) {
+      if (this.#images.has(index)) continue;
+      this.#images.set(index, null);
+      decoded(this.#masks[index].url).then((image) => {
+        this.#images.set(index, image);
+        this.#onDecoded();
+      });
+    }
   }
 
   /** The box of each object in view, and the path of the box's bottom centre. */
   objectsAt(time) {
-    const seen = this.#tracks.map(({ sightings }) => latest(sightings, time + 0.01));
+    const seen = this.#tracks.map(({ sightings }) => sightings[indexAt(sightings, time + 0.01)]);
     const frame = Math.max(...seen.map((sighting) => sighting?.offset ?? -Infinity));
     return this.#tracks.flatMap(({ trail }, index) => {
       const now = seen[index];

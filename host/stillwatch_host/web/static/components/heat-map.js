@@ -1,10 +1,13 @@
 // Where events happen, over a picture from the camera.
 
 import { get } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, update } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { cameras } from "../lib/live.js";
+import { cameras } from "../lib/store.js";
+import { stillOf } from "./live-stage.js";
 import { Stage } from "./stage.js";
+
+const MAX_EVENTS = 10_000; // the host counts no more
 
 // RGBA colour stops, from zero to the highest count. The legend in charts.css shows the same ramp.
 const RAMP = [[80, 40, 160, 0], [130, 45, 160, 110], [220, 70, 90, 130], [250, 150, 50, 140], [255, 225, 110, 150]];
@@ -15,27 +18,30 @@ function colour(share) {
   return low.map((value, channel) => value + (high[channel] - value) * (position % 1));
 }
 
-export async function heatMap(filter, signal) {
-  const [{ cells, events }, recent] = await Promise.all([
-    get("/activity/heat-map", filter, signal),
-    get("/events", { camera: filter.camera, kind: "motion", limit: 10 }, signal),
-  ]);
-  const camera = cameras.get(filter.camera);
-  const stage = new Stage(camera);
-  const withSnapshot = recent.events.find((event) => event.has_snapshot);
-  if (withSnapshot) stage.picture.src = `/api/events/${withSnapshot.id}/snapshot.jpg?which=start`;
-  stage.setZones(camera?.settings?.zones);
+export class HeatMap {
+  #camera;
+  #canvas = h("canvas.heat", { role: "img", "aria-label": "Heat map" });
+  #legend = h(".row.padded");
 
-  const maxCount = Math.max(...cells.flat());
-  const canvas = h("canvas.heat", { width: cells[0].length, height: cells.length, role: "img", "aria-label": "Heat map" });
-  const pixels = Uint8ClampedArray.from(cells.flat().flatMap((number) => colour(Math.sqrt(number / (maxCount || 1)))));
-  canvas.getContext("2d").putImageData(new ImageData(pixels, canvas.width), 0, 0);
-  stage.picture.after(canvas);
-  stage.element.classList.add("backdrop");
-  return h("section.card.heat-map",
-    h(".screen", stage.element),
-    h(".row.padded",
-      h("h2", "Where"),
-      h("span.muted.small", `the latest ${count(events, "event")}`),
-      maxCount > 0 && h(".row.push.muted.small", "0", h("span.ramp"), maxCount.toLocaleString())));
+  constructor(camera, signal) {
+    const stage = new Stage(cameras.get(camera));
+    this.#camera = camera;
+    this.element = h("section.card.heat-map", h(".screen", stage.element), this.#legend);
+    stage.element.querySelector(".picture").after(this.#canvas);
+    stage.element.classList.add("backdrop");
+    stage.setRules(cameras.get(camera)?.settings);
+    stillOf(camera, signal, { empty: true }).then(({ picture }) => stage.show({ picture }));
+  }
+
+  async load(filter, signal) {
+    const { cells, events } = await get("/activity/heat-map", { ...filter, camera: this.#camera }, signal);
+    const maxCount = Math.max(...cells.flat());
+    const pixels = Uint8ClampedArray.from(cells.flat().flatMap((number) => colour(Math.sqrt(number / (maxCount || 1)))));
+    Object.assign(this.#canvas, { width: cells[0].length, height: cells.length });
+    this.#canvas.getContext("2d").putImageData(new ImageData(pixels, cells[0].length), 0, 0);
+    update(this.#legend,
+      h("h2", filter.camera ? "Where" : this.#camera),
+      h("span.muted.small", events < MAX_EVENTS ? count(events, "event") : `the latest ${count(events, "event")}`),
+      maxCount > 0 && h(".row.push.muted.small.legend", "0", h("span.ramp"), `${maxCount.toLocaleString()} passed`));
+  }
 }

@@ -1,4 +1,4 @@
-// Notes, empty states, definition lists, toasts and confirmation dialogs.
+// Notes, empty states, lists, tables, toasts and dialogs.
 
 import { ApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
@@ -23,12 +23,10 @@ export function toast(text, tone = "") {
   setTimeout(() => message.remove(), TOAST_MS);
 }
 
-export function confirmDialog(question, explanation, verb) {
-  const dialog = h("dialog.card.padded", { "aria-label": question },
-    h("form.stack", { method: "dialog" },
-      h("h2", question),
-      h("p.muted", explanation),
-      h(".row", h("button.push", "Cancel"), h("button.danger", { value: "yes" }, verb))));
+/** Shows a modal form, and resolves to whether a button with the value "yes" closed it. Leaving the view cancels it. */
+export function showDialog(title, content, buttons, style = "") {
+  const dialog = h(`dialog.card.padded.${style}`, { "aria-label": title },
+    h("form.stack", { method: "dialog" }, h("h2", title), content, h(".row", h("button.push", "Cancel"), buttons)));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => {
@@ -36,6 +34,27 @@ export function confirmDialog(question, explanation, verb) {
     resolve(dialog.returnValue === "yes");
   }));
 }
+
+export const confirmDialog = (question, explanation, verb) =>
+  showDialog(question, h("p.muted", explanation), h("button.danger", { value: "yes", "data-once": true }, verb));
+
+/** A click handler that disables its button until `work` is done. */
+export const whileDisabled = (work) => async ({ currentTarget }) => {
+  if (currentTarget.ariaDisabled === "true") return;
+  currentTarget.ariaDisabled = true;
+  try {
+    await work();
+  } finally {
+    currentTarget.ariaDisabled = null;
+  }
+};
+
+/** A table that scrolls sideways if it must. */
+export const table = (titles, rows) => h(".scrolls", h("table",
+  h("thead", h("tr", titles.map((title) => h("th", title)))),
+  h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))))));
+
+export const section = (title, ...content) => h("section.card.padded.stack", h("h2", title), content);
 
 /** Shows each unhandled API error as a toast, so that buttons need no error handling of their own. */
 export function reportFailures() {

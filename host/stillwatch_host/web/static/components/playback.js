@@ -3,19 +3,35 @@
 import { h } from "../lib/dom.js";
 
 export class ClipPlayback {
-  constructor(event) {
-    this.video = h("video", { src: `/api/events/${event.id}/clip.mp4`, playsinline: true, preload: "auto" });
-    this.video.muted = true;
-    this.start = event.clip_start;
+  constructor(url, start) {
+    this.video = h("video", { src: url, playsinline: true, preload: "auto" });
+    this.start = start;
   }
 
-  get length() { return this.video.duration || 0; }
+  get length() { return Number.isFinite(this.video.duration) ? this.video.duration : 0; }
+  get ended() { return this.video.ended; }
   get playing() { return !this.video.paused && !this.video.ended; }
   get time() { return this.start + this.video.currentTime; }
   set time(seconds) { this.video.currentTime = seconds - this.start; }
   set speed(factor) { this.video.playbackRate = factor; }
   play() { this.video.play().catch(() => {}); } // a browser may refuse; the button then still offers to play
   pause() { this.video.pause(); }
+
+  /** Calls back with the time of each frame as it becomes the video's current one. `time` can be frames away from it. */
+  onFrames(callback, signal) {
+    const next = () => this.video.requestVideoFrameCallback((_, { mediaTime }) => {
+      if (signal.aborted) return;
+      callback(this.start + mediaTime);
+      next();
+    });
+    next();
+  }
+
+  /** Gives up the connection and the decoder at once. */
+  close() {
+    this.video.removeAttribute("src");
+    this.video.load();
+  }
 }
 
 export class TimedPlayback {
@@ -30,7 +46,8 @@ export class TimedPlayback {
     this.length = end - start;
   }
 
-  get playing() { return this.#since !== null && this.time < this.start + this.length; }
+  get playing() { return this.#since !== null && !this.ended; }
+  get ended() { return this.time >= this.start + this.length; }
 
   get time() {
     const elapsed = this.#since === null ? 0 : (performance.now() - this.#since) / 1000;
@@ -49,7 +66,7 @@ export class TimedPlayback {
   }
 
   play() {
-    this.#from = this.time < this.start + this.length ? this.time : this.start;
+    this.#from = this.ended ? this.start : this.time;
     this.#since = performance.now();
   }
 
@@ -57,4 +74,18 @@ export class TimedPlayback {
     this.#from = this.time;
     this.#since = null;
   }
+
+  onFrames(callback, signal) {
+    let last;
+    const step = () => {
+      if (signal.aborted) return;
+      requestAnimationFrame(step);
+      const { time } = this;
+      if (time !== last) callback(time);
+      last = time;
+    };
+    step();
+  }
+
+  close() {}
 }

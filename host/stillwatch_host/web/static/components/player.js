@@ -1,83 +1,135 @@
-// Plays an event: the clip with its mask and tracks overlaid in sync, or only the overlays if there is no clip.
+// Plays an event: the clip with its mask and tracks overlaid, or only the overlays if there is no clip.
 
-import { get } from "../lib/api.js";
-import { fill, h, onKeys } from "../lib/dom.js";
-import { playbackTime } from "../lib/format.js";
-import { icon } from "../lib/icons.js";
-import { cameras } from "../lib/live.js";
-import { ClipPlayback, TimedPlayback } from "./playback.js";
+import { coalesced, get, mediaUrl } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { cameras } from "../lib/store.js";
+import { describeClip } from "./clips.js";
 import { DetectionLog } from "./detection-log.js";
-import { Stage } from "./stage.js";
+import { ClipPlayback, TimedPlayback } from "./playback.js";
+import { decoded, Stage } from "./stage.js";
+import { Transport } from "./transport.js";
 
-const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
-const preferred = { speed: 1, Mask: true, Tracks: true, Zones: true }; // kept from one event to the next
+const preferred = { speed: 1, Mask: true, Tracks: true, Zones: true, Sound: false }; // kept from one event to the next
 
-export async function player(event, signal) {
-  const [masks, { tracks, rules }] = await Promise.all(["masks", "tracks"].map((part) => get(`/events/${event.id}/${part}`, {}, signal)));
-  const log = new DetectionLog(masks, tracks);
-  const playback = event.clip_start === null
-    ? new TimedPlayback(0, Math.max(event.duration, masks.at(-1)?.offset ?? 0, 0.5))
-    : new ClipPlayback(event);
-  const stage = new Stage(cameras.get(event.camera), playback.video);
-  const absence = event.ending ? "No clip" : "No clip yet";
-  const caption = h("span.caption", { hidden: Boolean(playback.video) }, event.has_snapshot ? `${absence} · masks over a still` : "Masks only");
-  stage.element.classList.toggle("backdrop", !playback.video);
-  stage.element.append(caption);
-  if (event.has_snapshot) stage.picture[playback.video ? "poster" : "src"] = `/api/events/${event.id}/snapshot.jpg?ending=${event.ending}`;
-  playback.video?.addEventListener("error", () => Object.assign(caption, { hidden: false, textContent: "This browser cannot play the clip" }));
+/** The player loads again at once when the first changes, and when it has played to its end if only the second has. */
+const mediaOf = (event) => `${event.ending} ${event.clip_start} ${event.clip_state} ${event.has_snapshot}`;
+const extentOf = (event) => `${event.duration} ${event.clip_bytes}`;
 
-  const toggle = () => (playback.playing ? playback.pause() : playback.play());
-  const skip = (seconds) => () => (playback.time += seconds);
-  const playButton = h("button.primary.square", { onclick: toggle });
-  const position = h("span.position");
-  const seek = h("input", {
-    type: "range", min: 0, step: "any", "aria-label": "Position",
-    oninput: () => (playback.time = playback.start + seek.valueAsNumber),
-  });
+export class Player {
+  #event;
+  #signal;
+  #stage;
+  #loaded = null;
+  /** @type {ClipPlayback | TimedPlayback} */
+  #playback = new TimedPlayback(0, 0);
+  #playing = new AbortController();
+  #redraw = () => {};
+  #startAt;
+  #switches = h(".row");
+  #reload = coalesced(() => this.#load());
 
-  let drawn;
-  function draw() {
-    if (signal.aborted) return playback.pause();
-    requestAnimationFrame(draw);
-    const { time, start, length, playing } = playback;
-    const state = JSON.stringify([time, length, playing, preferred]);
-    if (state === drawn) return;
-    drawn = state;
-    const objects = preferred.Tracks ? log.objectsAt(time) : [];
-    stage.setMask(preferred.Mask ? log.maskAt(time) : null);
-    stage.setBoxes(objects.map(({ box }) => box));
-    stage.setTracks(objects.map(({ path }) => path));
-    stage.setZones(preferred.Zones ? rules?.zones : []);
-    Object.assign(seek, { max: length, value: time - start });
-    seek.style.setProperty("--filled", (time - start) / (length || 1));
-    seek.ariaValueText = position.textContent = `${playbackTime(time - start)} / ${playbackTime(length)}`;
-    const action = playing ? "Pause" : "Play";
-    if (playButton.ariaLabel !== action) fill(playButton, icon(action.toLowerCase())).ariaLabel = action;
+  /** `startAt` is in seconds from the event's start. */
+  constructor(event, signal, startAt) {
+    this.#signal = signal;
+    this.#startAt = startAt;
+    this.#stage = new Stage(cameras.get(event.camera));
+    const transport = new Transport(() => this.#playback, signal, preferred);
+    this.element = h("section.player.card", { "aria-label": "Player" },
+      h(".screen", this.#stage.element),
+      h(".controls", transport.element, h(".row", transport.speedMenu, this.#switches)));
+    this.#stage.element.addEventListener("click", () => transport.toggle());
+    signal.addEventListener("abort", () => this.#stop());
+    this.update(event);
   }
 
-  stage.element.addEventListener("click", toggle);
-  onKeys({ " ": toggle, j: skip(-2), l: skip(2) }, signal);
-  playback.speed = preferred.speed;
-  playback.play();
-  draw();
-  return h("section.player.card", { "aria-label": "Player" },
-    h(".screen", stage.element),
-    h(".controls",
-      h(".transport", playButton, seek, position),
-      h(".row",
-        speedChoice(playback),
-        masks.length > 0 && layerSwitch("Mask"),
-        tracks.length > 0 && layerSwitch("Tracks"),
-        rules?.zones.length > 0 && layerSwitch("Zones"))));
-}
+  update(event) {
+    this.#event = event;
+    this.#reload();
+  }
 
-function speedChoice(playback) {
-  const onchange = ({ target }) => (playback.speed = preferred.speed = Number(target.value));
-  return h("select", { "aria-label": "Speed", onchange },
-    SPEEDS.map((speed) => h("option", { value: speed, selected: speed === preferred.speed }, `${speed}×`)));
-}
+  playFrom(time) {
+    this.#playback.time = Math.max(time, this.#playback.start);
+    this.#playback.play();
+    this.element.scrollIntoView({ block: "nearest" });
+  }
 
-function layerSwitch(name) {
-  const onclick = ({ currentTarget }) => (currentTarget.ariaPressed = preferred[name] = !preferred[name]);
-  return h("button.quiet", { "aria-pressed": preferred[name], onclick }, name);
+  #stop() {
+    this.#playing.abort();
+    this.#playback.close();
+    this.#playback.video?.remove();
+  }
+
+  get #outdated() {
+    const [loaded, event] = [this.#loaded, this.#event];
+    return !loaded || mediaOf(loaded) !== mediaOf(event) || (this.#playback.ended && extentOf(loaded) !== extentOf(event));
+  }
+
+  async #load() {
+    if (!this.#outdated) return;
+    const event = this.#event;
+    const part = (name) => get(`/events/${event.id}/${name}`, {}, this.#signal);
+    const [masks, { tracks, rules }, clip, still] = await Promise.all([
+      part("masks"),
+      part("tracks"),
+      event.clip_start !== null && part("clip").catch((error) => (error.status === 404 ? { problem: error.message } : Promise.reject(error))),
+      decoded(event.has_snapshot && mediaUrl(event, "snapshot.jpg", { snapshots: event.snapshots })),
+    ]);
+    if (this.#signal.aborted) return;
+
+    const earlier = this.#playback;
+    const playable = clip && !clip.problem;
+    const resuming = this.#loaded && Boolean(earlier.video) === Boolean(playable);
+    const [time, paused] = resuming ? [earlier.time, !earlier.playing && !earlier.ended] : [this.#startAt, false];
+    this.#stop();
+    this.#loaded = event;
+    this.#playing = new AbortController();
+    const playback = playable
+      ? new ClipPlayback(mediaUrl(event, "playable.mp4", { bytes: event.clip_bytes }), event.clip_start)
+      : new TimedPlayback(0, Math.max(event.duration, masks.at(-1)?.offset ?? 0, 0.5));
+    this.#playback = playback;
+
+    const stage = this.#stage;
+    const absence = clip?.problem?.replace(/\.$/, "") ?? describeClip(event).caption;
+    stage.element.classList.toggle("backdrop", !playable);
+    stage.setCaption(playable ? "" : event.has_snapshot ? `${absence} · masks over a still` : "Masks only");
+    if (!resuming) stage.show({ picture: still });
+    if (playback.video) {
+      stage.element.prepend(playback.video);
+      playback.video.addEventListener("ended", this.#reload);
+      playback.video.addEventListener("error", () => {
+        this.#loaded = null; // the next update tries again
+        stage.setCaption("The clip could not be played");
+      }, { signal: this.#playing.signal });
+    }
+
+    // The video's frame is copied to the stage with its overlays, since a busy browser lets a <video> run ahead of scripts.
+    let shownTime = null;
+    const log = new DetectionLog(masks, tracks, () => playback.playing || this.#redraw());
+    const draw = (frameTime) => {
+      shownTime = frameTime;
+      const objects = preferred.Tracks ? log.objectsAt(frameTime) : [];
+      const mask = preferred.Mask ? log.maskAt(frameTime) : null;
+      stage.show({ picture: playback.video ?? still, mask, boxes: objects.map(({ box }) => box), paths: objects.map(({ path }) => path) });
+    };
+    this.#redraw = () => {
+      stage.setRules(preferred.Zones ? rules : null);
+      if (playback.video) playback.video.muted = !preferred.Sound;
+      if (shownTime !== null && !playback.video?.seeking) draw(shownTime);
+    };
+    this.#redraw();
+    playback.onFrames(draw, this.#playing.signal);
+    const offered = { Mask: masks.length, Tracks: tracks.length, Zones: rules?.zones.length || rules?.lines.length, Sound: playable && clip.sound };
+    fill(this.#switches, Object.keys(offered).filter((name) => offered[name]).map((name) => this.#switch(name)));
+    playback.speed = preferred.speed;
+    if (time !== undefined) playback.time = Math.max(time, playback.start);
+    if (!paused) playback.play();
+  }
+
+  #switch(name) {
+    const onclick = ({ currentTarget }) => {
+      currentTarget.ariaPressed = preferred[name] = !preferred[name];
+      this.#redraw();
+    };
+    return h("button.quiet", { "aria-pressed": preferred[name], onclick }, name);
+  }
 }

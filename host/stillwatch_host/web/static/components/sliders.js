@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { duration, percent } from "../lib/format.js";
+import { ignoreScrolling } from "../lib/input.js";
 
 const MANTISSAS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 
@@ -38,24 +39,26 @@ export const SETTINGS = {
   },
 };
 
-/** Changes `draft[key]`. `saved` is the camera's value, which is always one of the slider's steps. */
-export function slider(key, draft, saved, changed) {
+/** The round values of a setting, with these others among them. */
+export const stepsOf = (round, ...others) => [...new Set([...round, ...others.filter((value) => value != null)])].sort((one, other) => one - other);
+
+/** A slider for `key` in the draft. The camera's own value is always one of its steps. */
+export function slider(key, draft) {
   const { label, description, format, values: round } = SETTINGS[key];
-  const values = [...new Set([...round, saved, draft[key]])].sort((one, other) => one - other);
   const reading = h("output");
   const was = h("s.muted.small");
-  const input = h("input", { id: key, type: "range", max: values.length - 1, value: values.indexOf(draft[key]), "aria-describedby": `${key}-description` });
-  const show = () => {
-    input.ariaValueText = reading.textContent = format(draft[key]);
+  const input = ignoreScrolling(h("input", { id: key, type: "range", "aria-describedby": `${key}-description` }));
+  let values;
+  input.addEventListener("input", () => draft.edit(() => (draft.values[key] = values[input.valueAsNumber])));
+  function draw() {
+    const [value, saved] = [draft.values[key], draft.saved[key]];
+    values = stepsOf(values ?? round, saved, value);
+    Object.assign(input, { max: values.length - 1, value: values.indexOf(value) });
+    input.ariaValueText = reading.textContent = format(value);
     input.style.setProperty("--filled", input.value / input.max);
-    was.textContent = draft[key] === saved ? "" : format(saved);
-  };
-  input.addEventListener("input", () => {
-    draft[key] = values[input.valueAsNumber];
-    show();
-    changed();
-  });
-  show();
+    was.textContent = value === saved ? "" : format(saved);
+  }
+  draft.listen(draw);
   return h(".slider",
     h(".row", h("label", { for: key }, label), h("span.push"), was, reading),
     h("p.muted.small", { id: `${key}-description` }, description),

@@ -1,72 +1,88 @@
-// A picture with overlays for the mask, zones, tracks and boxes. Coordinates are fractions of the frame.
+// A picture with overlays for the mask, zones, lines, tracks and boxes. Coordinates are fractions of the frame.
 
 import { fill, h, svg } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
 
 const MASK_COLOUR = [255, 194, 75];
 const MASK_SIDE = 640;
+const MAX_PICTURE_SIDE = 1920;
 
 export const layer = (name) => svg("svg", { class: name, viewBox: "0 0 1 1", preserveAspectRatio: "none" });
-export const outline = (zone, attributes) =>
-  svg("polygon", { class: `zone ${zone.kind}`, points: zone.points.join(" "), ...attributes });
+export const at = (point) => ({ left: `${point[0] * 100}%`, top: `${point[1] * 100}%` });
+export const centroid = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+
+/** Where a pointer event is, in fractions of the element. */
+export function positionIn(element, { clientX, clientY }) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return [(clientX - left) / width, (clientY - top) / height];
+}
+
+/** A shape is a zone or a line, and only zones have a kind. */
+export const kindOf = (shape) => shape.kind ?? "line";
+export const titleOf = (shape) => shape.title ?? shape.name;
+export const outline = (shape, attributes) =>
+  svg(shape.kind ? "polygon" : "polyline", { class: `zone ${kindOf(shape)}`, points: shape.points.join(" "), ...attributes });
+
+/** An arrow across a line, labelled "in" on the side to which it points. The stylesheet allows for the aspect ratio. */
+export function inArrow({ points }) {
+  const [[x, y], [endX, endY]] = points;
+  return h("span.in-arrow.line", { style: { ...at(centroid(points)), "--dx": endX - x, "--dy": endY - y } }, icon("forward"), h("b", "in"));
+}
 
 export class Stage {
-  #mask = h("canvas.mask", { width: 1, height: 1 });
+  #picture = h("canvas.picture", { hidden: true });
+  #mask = h("canvas.mask", { hidden: true });
   #zones = layer("zones");
+  #arrows = h(".handles");
   #tracks = layer("tracks");
   #boxes = layer("boxes");
-  #maskSource;
-  #maskRequests = 0;
-  #maskShown = 0;
+  #caption = h("span.caption");
+  #maskShown;
+  element = h(".stage", icon("camera"), this.#picture, this.#mask, this.#zones, this.#arrows, this.#tracks, this.#boxes, this.#caption);
 
-  /** `picture` is the image or video at the bottom, and `camera` gives the aspect ratio until that has loaded. */
-  constructor(camera, picture = h("img", { alt: "", hidden: true })) {
-    this.picture = picture;
-    this.element = h(".stage", picture, this.#mask, this.#zones, this.#tracks, this.#boxes);
-    this.setShape(camera?.status?.width, camera?.status?.height);
-    for (const loaded of ["load", "loadedmetadata"]) {
-      picture.addEventListener(loaded, () => {
-        picture.hidden = false;
-        this.setShape(picture.naturalWidth ?? picture.videoWidth, picture.naturalHeight ?? picture.videoHeight);
-      });
-    }
+  /** `camera` gives the aspect ratio until there is a picture. */
+  constructor(camera) {
+    this.#setShape(camera?.status?.width, camera?.status?.height);
   }
 
-  setShape(width, height) {
-    if (width && height) this.element.style.setProperty("--shape", width / height);
-  }
-
-  setBoxes(boxes) {
+  /**
+   * Draws one moment, all in the same screen frame. `picture` is a decoded image or a video, and `mask` is a decoded
+   * black and white image.
+   */
+  show({ picture = null, mask = null, boxes = [], paths = [] }) {
+    this.#picture.hidden = !picture;
+    if (picture) this.#paintPicture(picture);
+    else if (mask) this.#setShape(mask.width, mask.height);
+    this.#mask.hidden = !mask;
+    if (mask && mask !== this.#maskShown) paintMask(this.#mask, mask);
+    this.#maskShown = mask;
     fill(this.#boxes, boxes.map(([x, y, right, bottom]) =>
       svg("rect", { x, y, width: Math.max(right - x, 0), height: Math.max(bottom - y, 0) })));
-  }
-
-  setTracks(paths) {
     fill(this.#tracks, paths.map((points) => svg("polyline", { points: points.join(" ") })));
   }
 
-  setZones(zones = []) {
-    fill(this.#zones, zones.map((zone) => outline(zone)));
+  /** Draws the zones and lines of a camera's settings, or of an event's rules. */
+  setRules(rules) {
+    const { zones = [], lines = [] } = rules ?? {};
+    fill(this.#zones, [...zones, ...lines].map((shape) => outline(shape)));
+    fill(this.#arrows, lines.map(inArrow));
   }
 
-  /** Takes the URL of a black and white image, or null. */
-  async setMask(source) {
-    if (source === this.#maskSource) return;
-    this.#maskSource = source;
-    const number = ++this.#maskRequests;
-    const image = await decoded(source);
-    if (number > this.#maskShown) this.#paintMask(image, number);
+  setCaption(text, { live = false } = {}) {
+    this.#caption.textContent = text;
+    this.#caption.classList.toggle("live", live);
   }
 
-  /** Like `setMask`, but synchronous, for an image that is already decoded. */
-  showMask(image) {
-    this.#maskSource = undefined;
-    this.#paintMask(image, ++this.#maskRequests);
+  #setShape(width, height) {
+    if (width && height) this.element.style.setProperty("--shape", width / height);
   }
 
-  #paintMask(image, number) {
-    this.#maskShown = number;
-    this.#mask.hidden = !image;
-    if (image) paint(this.#mask, image);
+  #paintPicture(picture) {
+    const size = [picture.videoWidth ?? picture.width, picture.videoHeight ?? picture.height];
+    const [width, height] = size.map((side) => Math.round(side * Math.min(1, MAX_PICTURE_SIDE / Math.max(...size))));
+    if (this.#picture.width !== width || this.#picture.height !== height) Object.assign(this.#picture, { width, height });
+    this.#setShape(width, height);
+    this.#picture.getContext("2d").drawImage(picture, 0, 0, width, height);
   }
 }
 
@@ -83,7 +99,7 @@ const TINTS = new Uint32Array(Uint8Array.from({ length: 256 * 4 }, (_, at) => {
   return MASK_COLOUR[at % 4] ?? Math.max(230 - 2.4 * Math.abs(grey - 128), grey > 128 ? 56 : 0);
 }).buffer);
 
-function paint(canvas, image) {
+function paintMask(canvas, image) {
   const scale = MASK_SIDE / Math.max(image.width, image.height);
   const width = Math.ceil(image.width * scale);
   const height = Math.ceil(image.height * scale);

@@ -29,15 +29,30 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Binds single-key shortcuts. A key that the focused control handles is left to it. */
-export function onKeys(actions, signal) {
-  document.addEventListener("keydown", (event) => {
-    const modified = event.ctrlKey || event.metaKey || event.altKey;
-    const target = /** @type {Element} */ (event.target);
-    const forControl = target.closest(event.key === " " ? "button, select, dialog" : "input:not([type=range]), select, dialog");
-    const forSlider = event.key.startsWith("Arrow") && target.matches("input");
-    if (modified || forControl || forSlider || !actions[event.key]) return;
-    event.preventDefault();
-    actions[event.key]();
-  }, { signal });
+/** Like `fill`, but leaves the element alone if it would look the same. By their ids, controls stay focused or open. */
+export function update(element, ...children) {
+  const fresh = h("div", children);
+  for (const { id } of element.querySelectorAll("details[open]")) fresh.querySelector(`#${id}`)?.setAttribute("open", "");
+  if (fresh.innerHTML === element.innerHTML) return element;
+  const focused = element.contains(document.activeElement) && document.activeElement.id;
+  fill(element, [...fresh.childNodes]);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  return element;
+}
+
+/** Sets the parent's children. Those already in place are not moved, since a moved element loses the focus. */
+export function reconcileChildren(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) {
+    if (!wanted.has(child)) child.remove();
+  }
+  for (const [index, child] of children.entries()) {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index]);
+  }
+}
+
+/** A menu. `options` are pairs of value and label, and `onchoose` takes the value as it is given here. */
+export function menu(attributes, options, chosen, onchoose) {
+  return h("select", { ...attributes, onchange: ({ target }) => onchoose(options[target.selectedIndex][0]) },
+    options.map(([value, label]) => h("option", { value: value ?? "", selected: value === chosen }, label)));
 }

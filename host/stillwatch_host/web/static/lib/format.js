@@ -1,5 +1,7 @@
 // Numbers and times as people read them, in the viewer's language and time zone.
 
+const HOUR_MS = 3_600_000;
+
 const formatter = (options) => {
   const format = new Intl.DateTimeFormat(undefined, options);
   return (time) => format.format(new Date(time));
@@ -21,6 +23,15 @@ export function midnight(time = Date.now(), days = 0) {
   const date = new Date(time);
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + days);
 }
+
+/** The start of each hour from one local midnight, and the end of the last. */
+export function hoursOf(start, days = 1) {
+  const hours = Math.ceil((+midnight(start, days) - +start) / HOUR_MS);
+  return Array.from({ length: hours + 1 }, (_, index) => new Date(+start + index * HOUR_MS));
+}
+
+/** The local date, as a date field takes it. */
+export const isoDate = (time) => new Date(+new Date(time) - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 
 export function day(time) {
   const start = midnight(time);
@@ -53,3 +64,5 @@ export function bytes(number) {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(number, 1)) / 3));
   return `${+(number / 1000 ** power).toPrecision(3)} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

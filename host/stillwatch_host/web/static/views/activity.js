@@ -1,57 +1,79 @@
-// Where and when one camera's events happen.
+// Where and when events happen, for one camera or for all, and how often each line is crossed.
 
 import { buildUrl, get } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { hour, hourAndMinute, midnight, shortDate } from "../lib/format.js";
-import { cameras } from "../lib/live.js";
+import { h, update } from "../lib/dom.js";
+import { hour, hourAndMinute, hoursOf, isoDate, midnight, shortDate, sum } from "../lib/format.js";
+import { follow, onChange } from "../lib/store.js";
+import { placeTitle } from "../components/camera-state.js";
 import { barChart, weekChart } from "../components/charts.js";
-import { choice, markChoice, named, zoneChoice } from "../components/filters.js";
-import { heatMap } from "../components/heat-map.js";
-import { definitionList } from "../components/messages.js";
+import { Filters, filterFromQuery } from "../components/filters.js";
+import { HeatMap } from "../components/heat-map.js";
+import { definitionList, section, table } from "../components/messages.js";
 import { welcome } from "../components/welcome.js";
 
-const HOUR_MS = 3_600_000;
-const PERIODS = [["7", "Last 7 days"], ["1", "Today"], ["30", "Last 30 days"], ["90", "Last 90 days"]];
+const REFRESH_MS = 5000;
+const USUAL_DAYS = 7;
+const PERIODS = [[{}, "Last 7 days"], [{ days: "1" }, "Today"], [{ days: "30" }, "Last 30 days"], [{ days: "90" }, "Last 90 days"]];
 
-export async function activityView({ query: given, signal }) {
-  if (!cameras.size) return welcome(signal);
-  const names = named(cameras.keys());
-  const query = { camera: names[0][0], ...given };
-  const days = Number((PERIODS.find(([value]) => value === query.days) ?? PERIODS[0])[0]);
-  const since = midnight(Date.now(), 1 - days);
-  const bins = Math.ceil((+midnight(Date.now(), 1) - +since) / HOUR_MS);
-  const kept = { camera: query.camera, zone: query.zone, mark: query.mark, kind: "motion" };
-  const filter = { ...kept, since, until: new Date(+since + bins * HOUR_MS) };
-  const [where, counts] = await Promise.all([heatMap(filter, signal), get("/activity/timeline", { ...filter, bins }, signal)]);
+export async function activityView({ query: { days: period, ...query }, signal }) {
+  const days = ["1", "30", "90"].includes(period) ? Number(period) : USUAL_DAYS;
+  const filters = await Filters.load({ ...query, days: days === USUAL_DAYS ? null : period }, signal);
+  if (!filters.cameraNames.length) return welcome(signal);
+  const maps = (query.camera ? [query.camera] : filters.cameraNames).map((camera) => new HeatMap(camera, signal));
+  const charts = h(".stack.roomy.charts");
 
-  const hours = counts.map((count, index) => ({ start: new Date(+since + index * HOUR_MS), count }));
-  const bar = (label, from, until) => ({
-    label,
-    count: total(hours.filter(({ start }) => start >= from && start < until)),
-    href: buildUrl("/events", { ...kept, since: from, until }),
-  });
-  const bars = days === 1
-    ? hours.map(({ start }) => bar(hour(start), start, new Date(+start + HOUR_MS)))
-    : Array.from({ length: days }, (_, index) => bar(shortDate(midnight(since, index)), midnight(since, index), midnight(since, index + 1)));
+  async function load() {
+    const edges = hoursOf(midnight(Date.now(), 1 - days), days);
+    const filter = { ...filterFromQuery(query), kind: "motion", since: edges[0], until: edges.at(-1) };
+    const [counts, lines] = await Promise.all([
+      get("/activity/timeline", { ...filter, bins: edges.length - 1 }, signal),
+      get("/activity/crossings", filter, signal),
+      ...maps.map((map) => map.load(filter, signal)),
+    ]);
+    const hours = counts.map((count, index) => ({ start: edges[index], end: edges[index + 1], count }));
+    update(charts,
+      section("When", summary(hours, days), barChart(bars(hours, days, filter), days === 1 ? "Hour" : "Day")),
+      lines.length > 0 && section("Lines", lineCounts(lines, filter)),
+      days > 1 && section("Through the week", weekChart(hours)));
+  }
 
+  const concerns = (event) => event.ending !== null && (!query.camera || event.camera === query.camera);
+  const refresh = await follow(load, signal, { concerns, pause: REFRESH_MS });
+  onChange(() => isoDate(Date.now()), refresh, signal);
   return [
-    h(".heading", h("h1", "Activity"),
-      h(".row.push.actions", choice(query, "camera", "Camera", names), choice(query, "days", "Period", PERIODS), zoneChoice(query), markChoice(query))),
-    h(".halves", where,
-      h(".stack.roomy",
-        h("section.card.padded.stack", h("h2", "When"), summary(hours, days), barChart(bars)),
-        days > 1 && h("section.card.padded.stack", h("h2", "Through the week"), weekChart(hours)))),
+    h(".heading", h("h1", "Activity")),
+    filters.row(() => [filters.camera(), filters.choice("Period", PERIODS), filters.zone(), filters.label(), filters.mark()], signal),
+    h(".halves", h(`.heat-maps${maps.length > 1 ? ".several" : ""}`, maps.map((map) => map.element)), charts),
   ];
 }
 
-const total = (hours) => hours.reduce((sum, { count }) => sum + count, 0);
+const total = (hours) => sum(hours.map(({ count }) => count));
+
+function bars(hours, days, filter) {
+  const bar = (label, since, until) => ({
+    label,
+    count: total(hours.filter(({ start }) => start >= since && start < until)),
+    href: buildUrl("events", { ...filter, since, until }),
+  });
+  if (days === 1) return hours.map(({ start, end }) => bar(hour(start), start, end));
+  return Array.from({ length: days }, (_, index) => midnight(filter.since, index)).map((start) => bar(shortDate(start), start, midnight(start, 1)));
+}
 
 function summary(hours, days) {
   const byHour = Array.from({ length: 24 }, (_, index) => hours.filter(({ start }) => start.getHours() === index));
   const busiest = byHour.reduce((best, each) => (total(each) > total(best) ? each : best));
+  const evidence = `${total(busiest).toLocaleString()}${days > 1 ? ` over all ${days} days` : " in it"}`;
   return definitionList({
     Events: total(hours).toLocaleString(),
     "A day": days > 1 && (total(hours) / days).toLocaleString(undefined, { maximumFractionDigits: 1 }),
-    "Busiest hour": total(busiest) > 0 && hourAndMinute(busiest[0].start),
+    "Busiest hour": total(busiest) > 0 && [hourAndMinute(busiest[0].start), h("small.muted", evidence)],
   }, "large");
+}
+
+function lineCounts(lines, filter) {
+  return table(["Line", "Camera", "In", "Out"], lines.map(({ camera, line, ...counts }) => [
+    placeTitle(camera, "lines", line),
+    camera,
+    ...["in", "out"].map((direction) => h("a", { href: buildUrl("events", { ...filter, camera, line, direction }) }, counts[direction].toLocaleString())),
+  ]));
 }

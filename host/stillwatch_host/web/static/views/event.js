@@ -1,117 +1,151 @@
-// One event: its player, its details, and buttons to mark, star, download or delete it.
+// One event: its player, its details, and buttons to mark, star, download, replay or delete it.
 
-import { buildUrl, coalesced, get, patch, remove } from "../lib/api.js";
-import { fill, h, onKeys } from "../lib/dom.js";
-import { clock, day, duration, percent } from "../lib/format.js";
+import { buildUrl, get, mediaUrl, patch, remove } from "../lib/api.js";
+import { fill, h, update } from "../lib/dom.js";
+import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { on } from "../lib/live.js";
+import { onKeys } from "../lib/input.js";
 import { navigate } from "../lib/router.js";
-import { isOpen, KINDS } from "../components/event-card.js";
+import { noteOpened } from "../lib/seen.js";
+import { bind, follow, on } from "../lib/store.js";
+import { KINDS } from "../components/event-card.js";
+import { changeList, eventFacts, objectList } from "../components/event-details.js";
 import { filterFromQuery } from "../components/filters.js";
-import { confirmDialog, emptyState, definitionList, note, toast } from "../components/messages.js";
-import { player } from "../components/player.js";
+import { confirmDialog, emptyState, toast } from "../components/messages.js";
+import { Player } from "../components/player.js";
+import { replayButton } from "../components/replay.js";
 
-const ENDINGS = {
-  continued: "The motion went on, in the next event from this camera.",
-  stopped: "Detection was stopped, or its settings were changed, during this event.",
-  interrupted: "The camera was cut off during this event.",
-};
+let nearby = []; // the neighbours of the event last shown, so that a step to one needs no request
 
-export async function eventView({ name: id, query, signal }) {
+export async function eventView({ name: id, query, origin, signal }) {
   const filter = filterFromQuery(query);
   const path = `/events/${id}`;
-  let [event, neighbours] = await Promise.all([get(path, {}, signal), get(`${path}/neighbours`, filter, signal)]);
-  const linkTo = (other) => other && buildUrl(`/events/${other}`, filter);
+  const linkTo = (other) => other && buildUrl(`events/${other}`, filter);
+  const listUrl = origin ?? buildUrl("events", filter);
+  const steps = h(".row.push.steps");
+  const body = h(".split");
+  const content = new AbortController(); // ends when the event is deleted, here or elsewhere
+  let event = nearby.find((each) => each.id === id);
+  let neighbours = {};
+  let show = (_event) => {};
+  nearby = [];
 
-  async function change(changes) {
-    show(await patch(path, changes));
+  function showDeleted() {
+    content.abort();
+    fill(body, emptyState("bin", "This event has been deleted", "Its clip, pictures and tracks are gone.")).className = "stack";
+  }
+
+  async function load() {
+    if (content.signal.aborted) return;
+    try {
+      const [latest, around] = await Promise.all([get(path, {}, signal), get(`${path}/neighbours`, filter, signal)]);
+      [event, neighbours] = [latest, around];
+      show(event);
+    } catch (error) {
+      if (error.status !== 404 || !event) throw error;
+      showDeleted();
+    }
+    drawSteps();
+    prefetch(Object.values(neighbours).filter(Boolean), signal);
+  }
+
+  function drawSteps() {
+    const step = (which, ...label) => h("a.button", {
+      id: which, href: linkTo(neighbours[which]), "aria-label": `${which} event`, "aria-disabled": !neighbours[which],
+    }, label);
+    update(steps, step("newer", icon("left"), h("span", "Newer")), step("older", h("span", "Older"), icon("right")));
   }
 
   async function erase() {
     if (!(await confirmDialog("Delete this event?", "Its clip, pictures and tracks go too. This cannot be undone.", "Delete"))) return;
     await remove(path);
+    content.abort();
     toast("The event is deleted.");
-    navigate(linkTo(neighbours.older ?? neighbours.newer) ?? buildUrl("/events", filter), { replace: true });
+    if (!signal.aborted) navigate(linkTo(neighbours.older ?? neighbours.newer) ?? listUrl, { replace: true });
   }
 
-  const mark = (value) => () => change({ mark: event.mark === value ? null : value });
-  const star = () => change({ starred: !event.starred });
-  const real = h("button.good", { onclick: mark("real") }, icon("check"), "Real");
-  const wrong = h("button.bad", { onclick: mark("false") }, icon("cross"), "False");
-  const starred = h("button.warn", { onclick: star, title: "Starred events are never deleted to make room" }, icon("star"), "Star");
-  const download = h("a.button", { download: true }, icon("download"), "Download");
-  const details = h(".stack");
-  const screen = h("div");
+  on("deleted", ({ ids }) => ids.includes(id) && showDeleted(), signal);
+  // Any event of the filter can become a neighbour, so all of them concern this view.
+  const loaded = follow(load, signal, { concerns: ({ camera }) => !filter.camera || camera === filter.camera });
+  if (!event) await loaded;
+  const startAt = Number.parseFloat(query.at);
+  show = eventPanels(body, event, erase, Number.isFinite(startAt) ? startAt : undefined, AbortSignal.any([signal, content.signal]));
+  const visit = (which) => async () => {
+    await loaded;
+    if (neighbours[which] && !signal.aborted) navigate(linkTo(neighbours[which]));
+  };
+  onKeys(body, { arrowleft: visit("newer"), arrowright: visit("older") }, signal);
+  drawSteps();
+  noteOpened(event);
+  return [
+    h(".heading.one-line.event-heading",
+      h("a.button.quiet.square", { href: listUrl, "data-returning": true, "aria-label": "Back" }, icon("back")),
+      bind(h("h1"), () => `${day(event.started)}, ${clock(event.started)}`, signal),
+      steps),
+    body,
+  ];
+}
+
+async function prefetch(ids, signal) {
+  const found = await Promise.allSettled(ids.map((id) => get(`/events/${id}`, {}, signal)));
+  if (!signal.aborted) nearby = found.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+}
+
+/** Fills `body`, and returns a function that shows a newer state of the event. */
+function eventPanels(body, first, erase, startAt, signal) {
+  const motion = first.kind === "motion";
+  const player = motion && new Player(first, signal, startAt);
+  const [facts, downloads, happenings] = [h(".stack"), h(".contents"), h(".stack")];
+  let event;
+  let changing = Promise.resolve();
+
+  /** Changes are sent one at a time, so that the last key pressed is the one that counts. */
+  function change(changes) {
+    const send = async () => show(await patch(`/events/${event.id}`, changes()));
+    changing = changing.then(send, send);
+  }
+
+  const mark = (value) => () => change(() => ({ mark: value }));
+  const toggleMark = (value) => () => change(() => ({ mark: event.mark === value ? null : value }));
+  const star = () => change(() => ({ starred: !event.starred }));
+  const real = h("button.good", { "data-once": true, onclick: toggleMark("real") }, icon("check"), "Real");
+  const wrong = h("button.bad", { "data-once": true, onclick: toggleMark("false") }, icon("cross"), "False");
+  const starred = h("button.warn", { "data-once": true, onclick: star, title: "Starred events are never deleted to make room" }, icon("star"), "Star");
 
   function show(latest) {
     event = latest;
     real.ariaPressed = event.mark === "real";
     wrong.ariaPressed = event.mark === "false";
     starred.ariaPressed = event.starred;
-    const file = event.clip_start !== null ? "clip.mp4" : event.has_snapshot ? "snapshot.jpg" : event.has_masks && "mask.png";
-    Object.assign(download, { hidden: !file, href: `/api${path}/${file}` });
-    fill(details, describe(event));
+    update(facts, eventFacts(event));
+    update(downloads, downloadLinks(event));
+    update(happenings, changeList(event), objectList(event, (time) => player.playFrom(time)));
+    if (player) player.update(event);
   }
 
-  // The player starts again when there is more to play: when the event ends, and when its clip arrives.
-  let playing = { stop: new AbortController() };
-  const loadPlayer = coalesced(async () => {
-    const mediaKey = `${event.ending} ${event.clip_start} ${event.has_snapshot}`;
-    if (mediaKey === playing.mediaKey) return;
-    playing.stop.abort();
-    playing = { mediaKey, stop: new AbortController() };
-    fill(screen, event.kind === "motion"
-      ? await player(event, AbortSignal.any([signal, playing.stop.signal]))
-      : emptyState(event.kind === "light" ? "light" : "alert", KINDS[event.kind], "This happened to the whole view, so there is nothing to play."));
-  });
-
-  function update(latest) {
-    if (latest.id !== id) return;
-    show(latest);
-    loadPlayer();
-  }
-  on("event", update, signal);
-  on("connected", async () => update(await get(path, {}, signal)), signal);
-  const visit = (which) => () => neighbours[which] && navigate(linkTo(neighbours[which]));
-  const markKeys = event.kind === "motion" && { r: mark("real"), f: mark("false") };
-  onKeys({ ArrowLeft: visit("newer"), ArrowRight: visit("older"), s: star, Delete: erase, ...markKeys }, signal);
-  show(event);
-  await loadPlayer();
-
-  const step = (which, ...label) => h("a.button", {
-    id: which, href: linkTo(neighbours[which]), "aria-label": `${which} event`, "aria-disabled": !neighbours[which],
-  }, label);
-  return [
-    h(".heading.event-heading",
-      h("a.button.quiet.square", { href: buildUrl("/events", filter), "aria-label": "Back to events" }, icon("back")),
-      h("h1", `${day(event.started)}, ${clock(event.started)}`),
-      h(".row.push.steps", step("newer", icon("left"), h("span", "Newer")), step("older", h("span", "Older"), icon("right")))),
-    h(".split", screen,
-      h(".stack",
-        markKeys && h("section.card.padded.stack",
-          h(".stack.tight", h("h2", "Was this worth an event?"), h("p.muted.small", "Marks teach tuning what to drop and what to keep.")),
-          h(".row.even", real, wrong)),
-        h("section.card.padded.stack", details, h(".row.even", starred, download, h("button", { onclick: erase }, icon("bin"), "Delete"))),
-        shortcuts())),
-  ];
+  show(first);
+  onKeys(body, { s: star, delete: erase, ...(motion && { r: mark("real"), f: mark("false"), u: mark(null) }) }, signal);
+  fill(body,
+    motion ? player.element : emptyState(first.kind === "light" ? "light" : "alert", KINDS[first.kind], "This happened to the whole view, so there is nothing to play."),
+    h(".stack.beside",
+      motion && h("section.card.padded.stack",
+        h(".stack.tight", h("h2", "Was this worth an event?"), h("p.muted.small", "Marks teach tuning what to drop and what to keep.")),
+        h(".row.even", real, wrong)),
+      h("section.card.padded.stack", facts,
+        h(".row.even", starred, replayButton(() => ({ id: first.id }), signal), h("button", { onclick: erase }, icon("bin"), "Delete"), downloads)),
+      shortcuts()),
+    happenings);
+  return show;
 }
 
-function describe(event) {
-  const motion = event.kind === "motion";
-  return [
-    definitionList({
-      Camera: h("a", { href: `/cameras/${event.camera}` }, event.camera),
-      Length: motion && duration(event.duration),
-      Size: motion && percent(event.size),
-      Zones: event.zones.join(", "),
-      Part: event.part > 1 && event.part,
-    }),
-    isOpen(event) && note("warn", "This is still happening."),
-    ENDINGS[event.ending] && note("", ENDINGS[event.ending]),
-  ];
+function downloadLinks(event) {
+  const parameters = { utc_offset: -new Date(event.started).getTimezoneOffset() };
+  const link = (file, label, title) => h("a.button", { download: true, href: mediaUrl(event, file, parameters), title }, icon("download"), label);
+  if (event.clip_start === null) return event.has_snapshot ? link("snapshot.jpg", "Download") : event.has_masks && link("mask.png", "Download");
+  return [link("clip.mp4", "Download", "The clean clip, as the camera sent it"), link("annotated.mp4", "With boxes", "The clip with its masks and boxes drawn in")];
 }
 
 function shortcuts() {
-  const keys = { "← →": "newer, older", Space: "play", "J L": "back, on", R: "real", F: "false", S: "star" };
+  const keys = { "← →": "newer, older", Space: "play", "J L": "back, on", R: "real", F: "false", U: "unmark", S: "star" };
   return h("p.shortcuts.muted.small", Object.entries(keys).map(([key, action]) => h("span", h("kbd", key), ` ${action}`)));
 }

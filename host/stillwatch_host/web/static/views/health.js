@@ -1,11 +1,11 @@
 // Recording status, storage use, and the records that were lost, refused or deleted.
 
-import { coalesced, get } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { get } from "../lib/api.js";
+import { h, update } from "../lib/dom.js";
 import { ago, bytes, count, duration, moment, sentence } from "../lib/format.js";
-import { cameras, on } from "../lib/live.js";
-import { statePill } from "../components/camera-state.js";
-import { definitionList, note } from "../components/messages.js";
+import { cameraNames, cameras, follow, host, on } from "../lib/store.js";
+import { isLive, statePill } from "../components/camera-state.js";
+import { definitionList, note, section, table } from "../components/messages.js";
 
 const REFRESH_MS = 3000;
 const LANES = { events: "Events and masks", snapshots: "Snapshots", clips: "Pieces of clips" };
@@ -13,59 +13,68 @@ const REASONS = { user: "Deleted by hand", age: "Past their age", size: "Over th
 
 export async function healthView({ signal }) {
   const body = h(".stack.roomy");
-  async function refresh() {
-    const fresh = h("div", sections(await get("/health", {}, signal)));
-    if (fresh.textContent !== body.textContent) fill(body, [...fresh.children]);
+  let health;
+  async function load() {
+    health = await get("/health", {}, signal);
+    update(body, sections(health));
   }
-  const refreshSoon = coalesced(refresh, REFRESH_MS);
-  for (const kind of ["camera", "troubles"]) on(kind, refreshSoon, signal);
-  await refresh();
+  const refresh = await follow(load, signal, { pause: REFRESH_MS });
+  on("state", () => {
+    update(body, sections(health));
+    if (host.connected) refresh();
+  }, signal);
   return [h(".heading", h("h1", "Health")), body];
 }
 
-const section = (title, ...content) => h("section.card.padded.stack", h("h2", title), content);
+const tableOr = (titles, rows, ifNone) => (rows.length ? table(titles, rows) : ifNone);
 
-function table(titles, rows, ifNone) {
-  if (!rows.length) return ifNone;
-  return h(".scrolls", h("table",
-    h("thead", h("tr", titles.map((title) => h("th", title)))),
-    h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))))));
+function cameraRow(camera) {
+  const { name, status, last_seen, lacking } = camera;
+  const live = isLive(camera);
+  const former = live && cameras.get(status?.formerly);
+  const notes = [
+    !live && last_seen && `Last heard ${ago(last_seen)}.`,
+    lacking ? `${count(lacking, "record")} still to fetch.` : live && "Up to date.",
+    status?.refused > 0 && `Refused ${count(status.refused, "command")}.`,
+    ...(live ? status?.troubles.map(sentence) ?? [] : []),
+  ];
+  return [
+    h("a", { href: `cameras/${name}` }, name),
+    statePill(camera),
+    [notes.filter(Boolean).join(" "), former && !former.online && [" To keep its history with it, run ", h("code", `stillwatch rename ${former.name} ${name}`), "."]],
+  ];
+}
+
+function brokerState(connected) {
+  if (!host.connected) return note("bad", "The host does not answer, so it may not be recording. The cameras keep their records meanwhile.");
+  return connected ? note("good", "Connected to the broker.") : note("bad", "Not connected to the broker. The cameras keep their records meanwhile.");
 }
 
 function sections({ broker_connected, storage, losses, refusals, deletions }) {
-  const cameraRows = [...cameras.values()].map((camera) => [
-    h("a", { href: `/cameras/${camera.name}` }, camera.name),
-    statePill(camera),
-    [
-      !camera.online && camera.last_seen && `Last heard ${ago(camera.last_seen)}.`,
-      camera.lacking ? `${count(camera.lacking, "record")} still to fetch.` : camera.online && "Up to date.",
-      camera.status?.refused > 0 && `Refused ${count(camera.status.refused, "command")}.`,
-      ...(camera.online ? camera.status?.troubles.map(sentence) ?? [] : []),
-    ].filter(Boolean).join(" "),
-  ]);
+  const cameraRows = cameraNames().map((name) => cameraRow(cameras.get(name)));
   return h(".halves",
     h(".stack.roomy",
       section("Recording",
-        broker_connected ? note("good", "Connected to the broker.") : note("bad", "Not connected to the broker. The cameras keep their records meanwhile."),
-        table(["Camera", "State", "Notes"], cameraRows, h("p.muted", "No camera has connected yet."))),
+        brokerState(broker_connected),
+        tableOr(["Camera", "State", "Notes"], cameraRows, h("p.muted", "No camera has connected yet."))),
       section("Lost records",
         losses.length > 0 && h("p.muted", "The camera no longer had these when the recorder asked: its journal was full, damaged or deleted."),
-        table(["Found", "Camera", "What", "Records"],
+        tableOr(["Found", "Camera", "What", "Records"],
           losses.map((loss) => [moment(loss.time), loss.camera, LANES[loss.lane], loss.records.toLocaleString()]),
           h("p.muted", "Nothing has been lost."))),
       section("Refused messages",
-        table(["Last", "Camera", "Why", "Messages"],
+        tableOr(["Last", "Camera", "Why", "Messages"],
           refusals.map((refusal) => [moment(refusal.time), refusal.camera || "unknown", sentence(refusal.latest), refusal.messages.toLocaleString()]),
           h("p.muted", "None since the recorder started.")))),
     h(".stack.roomy",
       section("Storage", storage ? storageUse(storage) : note("bad", "The recordings cannot be read.")),
       section("Deletions",
-        table(["Last", "Why", "Events", "Freed"],
-          deletions.map((each) => [moment(each.time), REASONS[each.reason], each.events.toLocaleString(), bytes(each.bytes)]),
+        tableOr(["Last", "Why", "Events", "Clips only", "Freed"],
+          deletions.map((each) => [moment(each.time), REASONS[each.reason], each.events.toLocaleString(), each.clips.toLocaleString(), bytes(each.bytes)]),
           h("p.muted", "Nothing has been deleted.")))));
 }
 
-function storageUse({ used, free, keep_size, keep_age }) {
+function storageUse({ used, free, keep_size, keep_age, cameras: shares }) {
   const room = Math.min(keep_size ?? Infinity, used + free);
   return [
     definitionList({
@@ -75,6 +84,15 @@ function storageUse({ used, free, keep_size, keep_age }) {
       "Disk free": bytes(free),
     }, "large"),
     h(".meter", { role: "img", "aria-label": `${bytes(used)} of ${bytes(room)}` }, h("i", { style: { "--share": used / room } })),
-    h("p.muted.small", "Past either limit the oldest events are deleted. Starred events never are."),
+    shares.length > 0 && table(["Camera", "Events for", "Clips for", "Events", "Size"], shares.map((share) =>
+      [share.camera, reach(share.oldest_event), reach(share.oldest_clip), share.events.toLocaleString(), bytes(share.bytes)])),
+    h("p.muted.small", "When space is short, the camera that uses most gives up its oldest clips first. Starred events are never deleted."),
   ];
+}
+
+/** How far back from now a camera's recordings go. */
+function reach(oldest) {
+  if (!oldest) return "none";
+  const days = (Date.now() - Date.parse(oldest)) / 86_400_000;
+  return days >= 1 ? count(+days.toFixed(days < 10 ? 1 : 0), "day") : days >= 1 / 24 ? `${Math.floor(days * 24)} h` : "under 1 h";
 }
