@@ -74,6 +74,11 @@ def runs(model):
         row(f"model runs for each object, as a {name} visits for 30 s", each, at_most=6)
 
 
+def first_labels(subscriber):
+    """When each event first had a label other than `unknown`."""
+    return {each.json["id"]: each.at for each in reversed(subscriber.on("stillwatch/+/labels")) if each.json["labels"]}
+
+
 def latency(folder):
     script = [(Walker, Car)[number % 2](crossing(4 + number * PERIOD, 4)) for number in range(VISITS)]
     with VideoWriter(video := folder / "visits.mp4", RATE) as writer:
@@ -93,7 +98,7 @@ def latency(folder):
         stack.enter_context(Process(program("stillwatch-edge"), "run", *options, env={"XDG_STATE_HOME": str(folder)}))
         subscriber.wait_for("stillwatch/porch/availability", b"offline", timeout=300)
         memory = psutil.Process(host.pid).memory_info().rss
-    first = {message.json["id"]: message.at for message in reversed(subscriber.on("stillwatch/porch/labels"))}
+    first = first_labels(subscriber)
     starts = [message for message in subscriber.on("stillwatch/porch/event") if message.json["phase"] == "start"]
     delays = [first.get(start.json["id"], float("inf")) - start.at for start in starts]
     row("from an event's start to its first label, on one core: median", statistics.median(delays), "s")
@@ -118,10 +123,11 @@ def load(model, folder):
             crops = [crop_record(camera, id, "vehicle", object, at) for at in range(2) for object in range(OBJECTS)]
             sent[id] = time.monotonic()
             camera.send(records + crops)
+            camera.report()
             longest = max(longest, labeller.waiting)
         scored = model.runs - before
         wait_until(lambda: all(store.events.get(id) for id in sent), "every event to be recorded")
-        first = {message.json["id"]: message.at for message in reversed(subscriber.on("stillwatch/+/labels"))}
+        first = first_labels(subscriber)
     delays = [first[id] - at for id, at in list(sent.items())[len(sent) // 2 :] if id in first]
     row(f"crops from {CAMERAS} cameras", len(sent) * OBJECTS * 2 / LOAD_SECONDS, "a second")
     row("crops scored", scored / LOAD_SECONDS, "a second")
