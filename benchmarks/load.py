@@ -2,9 +2,9 @@
 
     python -m benchmarks.load [--cameras 200] [--rate 1010] [--seconds 30]
 
-Each camera has its own connection to a Mosquitto with its default queue. The rate counts only what the recorder
-subscribes to: event records with their tracks, masks, 50 kB snapshots and statuses. The cameras, the broker and the
-host share this machine.
+Each camera has its own connection to a Mosquitto with its default queue; beyond 200, they share connections. The rate
+counts only what the recorder subscribes to: event records with their tracks, masks, 50 kB snapshots and statuses. The
+cameras, the broker and the host share this machine.
 """
 
 import argparse
@@ -30,10 +30,16 @@ from tests.rigs.waiting import wait_until
 EVENT_SECONDS = 10
 LARGE_SNAPSHOT = SNAPSHOT.ljust(50_000, b"\0")
 STATUS_SECONDS = 5
+MAX_CONNECTIONS = 200  # each takes three file descriptors, and paho cannot wait on one above 1,023
 
 
 class BusyCamera(Camera):
     """Its events are made beforehand, so that making them takes no processor from the host."""
+
+    def share(self, mqtt):
+        self.mqtt = mqtt
+        mqtt.subscribe(self.topics[Subtopic.COMMAND], self._obey)
+        mqtt.on_connect(self._greet)
 
     def prepare(self, messages):
         self.ids, self._script, self._reported = [], deque(), 0.0
@@ -112,8 +118,11 @@ def main():
         flags = "--data", folder / "data", "--broker", broker.url, "--listen", "0"
         serve = stack.enter_context(Process(program("stillwatch"), "serve", *flags))
         cameras = [BusyCamera(broker.url, f"camera-{number}") for number in range(options.cameras)]
-        for camera in cameras:
+        for number, camera in enumerate(cameras):
             camera.prepare(options.rate * options.seconds // options.cameras)
+            if number >= MAX_CONNECTIONS:
+                camera.share(cameras[number % MAX_CONNECTIONS].mqtt)
+        for camera in cameras[:MAX_CONNECTIONS]:
             stack.enter_context(camera)
         serve.wait_for_output("Dashboard:")
         store, host = stack.enter_context(Store(folder / "data")), psutil.Process(serve.pid)
@@ -132,6 +141,7 @@ def main():
         print(f"{sent:,} messages and {made:,} events in {seconds:.1f} s")
         row(f"{what}: messages a second", sent / seconds, at_least=1000)
         row(f"{what}: events lost, doubled or incomplete", abs(made - count_whole(store)), at_most=0)
+        row(f"{what}: wrongly reported offline", serve.output.count(" is offline"), at_most=0)
         row(f"{what}: requests to send again", sum(len(camera.asked) for camera in cameras))
         row(f"{what}: sent to stored, median", 1000 * statistics.median(stopwatch.delays), "ms")
         row(f"{what}: sent to stored, worst", 1000 * max(stopwatch.delays), "ms")
