@@ -42,7 +42,7 @@ class BusyCamera(Camera):
         mqtt.on_connect(self._greet)
 
     def prepare(self, messages):
-        self.ids, self._script, self._reported = [], deque(), 0.0
+        self.ids, self._script = [], deque()
         while len(self._script) < messages:
             id, records = self.event(seconds=EVENT_SECONDS)
             records.insert(1, self.add(SnapshotHeader, time.time(), LARGE_SNAPSHOT, event=id, offset=0, role="start"))
@@ -52,9 +52,6 @@ class BusyCamera(Camera):
 
     def step(self):
         """Send one message. Returns the id of the event that it ends, if it does."""
-        if not self._script or time.monotonic() - self._reported > STATUS_SECONDS:
-            self._reported = time.monotonic()
-            return self.report()
         id, header = self._script.popleft()
         stream, ends = (header.epoch, header.lane), header.kind == "event" and header.event.phase == "end"
         self.last[stream], self.open_event = header.number, None if ends else id
@@ -62,8 +59,25 @@ class BusyCamera(Camera):
         return id if ends else None
 
     @property
+    def is_recorded(self):
+        return self.status().held in self.confirmed
+
+    @property
     def finished(self):
         return not self._script
+
+
+class Statuses:
+    """Every camera sends one each `STATUS_SECONDS`, busy or not, and they take turns."""
+
+    def __init__(self, cameras):
+        self.sent, self._cameras, self._began = 0, cameras, time.monotonic()
+
+    def send_due(self):
+        due = int((time.monotonic() - self._began) * len(self._cameras) / STATUS_SECONDS)
+        for turn in range(self.sent, due):
+            self._cameras[turn % len(self._cameras)].report()
+        self.sent = due
 
 
 class Stopwatch(threading.Thread):
@@ -84,16 +98,17 @@ class Stopwatch(threading.Thread):
             self.delays.append(time.monotonic() - sent)
 
 
-def send(cameras, rate, stopwatch):
+def send(cameras, rate, statuses, stopwatch):
     """Cameras start one after another, as their events would. Returns how many messages went, in how many seconds."""
     began, sent = time.monotonic(), 0
     while busy := [camera for camera in cameras if not camera.finished]:
         for camera in busy[: 1 + sent // 4]:
-            time.sleep(max(began + sent / rate - time.monotonic(), 0))
+            time.sleep(max(began + (sent + statuses.sent) / rate - time.monotonic(), 0))
+            statuses.send_due()
             if ended := camera.step():
                 stopwatch.latest.append((ended, time.monotonic()))
             sent += 1
-    return sent, time.monotonic() - began
+    return sent + statuses.sent, time.monotonic() - began
 
 
 def count_whole(store):
@@ -122,17 +137,16 @@ def main():
             camera.prepare(options.rate * options.seconds // options.cameras)
             if number >= MAX_CONNECTIONS:
                 camera.share(cameras[number % MAX_CONNECTIONS].mqtt)
+        serve.wait_for_output("Dashboard:")
         for camera in cameras[:MAX_CONNECTIONS]:
             stack.enter_context(camera)
-        serve.wait_for_output("Dashboard:")
         store, host = stack.enter_context(Store(folder / "data")), psutil.Process(serve.pid)
         (stopwatch := Stopwatch(store)).start()
 
         used = sum(host.cpu_times()[:2])
-        sent, seconds = send(cameras, options.rate, stopwatch)
-        for camera in cameras:
-            camera.report()
-        wait_until(lambda: all(camera.status().held in camera.confirmed for camera in cameras), "the recorder", 300)
+        statuses = Statuses(cameras)
+        sent, seconds = send(cameras, options.rate, statuses, stopwatch)
+        wait_until(lambda: statuses.send_due() or all(camera.is_recorded for camera in cameras), "the recorder", 300)
         used = sum(host.cpu_times()[:2]) - used
         stopwatch.latest.append((None, 0))
         stopwatch.join()
@@ -146,6 +160,7 @@ def main():
         row(f"{what}: sent to stored, median", 1000 * statistics.median(stopwatch.delays), "ms")
         row(f"{what}: sent to stored, worst", 1000 * max(stopwatch.delays), "ms")
         row(f"{what}: serve's share of one core", 100 * used / seconds, "%")
+        row(f"{what}: serve's processor time for a message", 1000 * used / sent, "ms")
         row(f"{what}: serve's memory", host.memory_info().rss / 2**20, "MiB")
 
 
