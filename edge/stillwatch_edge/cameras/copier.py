@@ -43,7 +43,8 @@ class Copier:
         self.clock = PacketClock(demuxer.rate, start, max_gap=demuxer.timeout or math.inf)
         self._demuxer, self._buffer = demuxer, buffer
         self._by_arrival = demuxer.live and not has_presentation_times(demuxer.container)
-        self._video, self._sound = Track(demuxer.video), demuxer.sound and Track(demuxer.sound)
+        self._video = Track(demuxer.video) if buffer else None
+        self._sound = Track(demuxer.sound) if buffer and demuxer.sound else None
         self._tick = float(demuxer.video.time_base or 1)
 
     def copy(self, packets: Iterable[Any]) -> Iterator[Any]:
@@ -56,7 +57,7 @@ class Copier:
                 seconds = clock.time_of(timestamp, in_order=keyframe)
                 packet.pts = round(seconds / self._tick)
                 self.arrivals.note(seconds, now)
-                if buffer:
+                if buffer and track:
                     buffer.add(Packet(seconds, bytes(packet), keyframe, track))
                 yield packet
             elif buffer and packet.stream is self._demuxer.sound:

@@ -89,9 +89,11 @@ class VideoSource(Source):
         for frame in video.decode(packets):
             capture = self._capture(frame, (video.clock.origin or 0.0) if timed else start)
             capture.missed, limiter.dropped = limiter.dropped, 0
-            if self._clip_source and self._clip_source.keep_up(frame.time, copier.arrivals):
+            if video.turns:  # as a phone's file asks; the packets are not upright
+                pass
+            elif self._clip_source and self._clip_source.keep_up(frame.time, copier.arrivals):
                 capture.copied, capture.larger = True, self._clip_source.picture
-            elif copies and not video.turns:
+            elif copies:
                 capture.copied = self.packets.latest is not None
             yield capture
             if video.throttle:  # a clip that is encoded from these frames needs them all

@@ -13,10 +13,12 @@ from stillwatch.video.packets import TICK, Packet, Track
 
 FRAGMENT_SECONDS = 1.0
 MAX_REORDER = 4  # frames by which decoding may run ahead of showing; x264 and x265 need 2
+_AAC_RATES = 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000
 _OPTIONS = {
     # With delay_moov, the header has an edit list that puts the first frame at 0 in spite of B-frames.
     "movflags": "empty_moov+delay_moov+default_base_moof",
     "frag_duration": str(round(FRAGMENT_SECONDS * 1e6)),  # by time, not by keyframe, which may be many seconds apart
+    "video_track_timescale": str(1 / TICK),
     "flush_packets": "1",
     "max_interleave_delta": "300000",  # microseconds that video waits for sound
 }
@@ -38,19 +40,19 @@ class FragmentWriter:
     """Video is copied. Sound is copied if it is AAC, and converted to that if not, since MP4 cannot hold G.711.
 
     The file's time starts at `first`, a keyframe. Packets that do not fit the tracks or their order are left out.
+    `sound` is a sample. Without one that decodes, there is no such track, for which the muxer would wait for ever.
     """
 
-    def __init__(self, first: Packet, sound: Track | None, rate: float) -> None:
+    def __init__(self, first: Packet, sound: Packet | None, rate: float) -> None:
         self._sink = _Sink()
         self._container: Any = av.open(self._sink, "w", "mp4", options=dict(_OPTIONS))
         self._start, self._video_track = first.time, first.track
         self._video = first.track.add_to(self._container)
-        self._video.time_base = TICK
         self._frame_ticks = round(1 / rate / TICK)
         # RTP carries no decoding times. They are the presentation times in rising order, a few frames late.
         self._undecoded = [-self._frame_ticks * n for n in range(MAX_REORDER * first.track.reorders, 0, -1)]
         self._decoded_at = self._heard_at = -math.inf
-        self._sound = (sound, self._add_sound(sound)) if sound else None
+        self._sound = (sound.track, self._add_sound(sound.track)) if sound and _decodes(sound) else None
 
     def write(self, packet: Packet) -> bytes:
         """Returns the fragments that this completes, the first with the file's header; mostly nothing."""
@@ -70,30 +72,36 @@ class FragmentWriter:
         return self._sink.take()
 
     def _write_video(self, packet: Packet) -> None:
-        copy = packet.to_av()
+        copy = packet.to_av(self._frame_ticks)
         self._decoded_at = max(heapq.heappushpop(self._undecoded, copy.pts), self._decoded_at + 1)
-        copy.dts, copy.pts, copy.duration = self._decoded_at, max(copy.pts, self._decoded_at), self._frame_ticks
-        copy.stream, copy.is_keyframe = self._video, packet.keyframe
+        copy.dts, copy.pts, copy.stream = self._decoded_at, max(copy.pts, self._decoded_at), self._video
         self._container.mux(copy)
 
     def _add_sound(self, track: Track) -> Callable[[Packet], None]:
-        if track.codec != "aac" or not track.has_header:  # in MPEG-TS, each packet has a header that MP4 refuses
+        if track.codec != "aac" or not track.header:  # in MPEG-TS, each packet has a header that MP4 refuses
             return _AacEncoder(self._container, track).write
         stream = track.add_to(self._container)
 
         def write(packet: Packet) -> None:
             copy = packet.to_av()
-            copy.dts, copy.stream, copy.is_keyframe = copy.pts, stream, True
+            copy.dts, copy.stream = copy.pts, stream
             self._container.mux(copy)
 
         return write
+
+
+def _decodes(sound: Packet) -> bool:
+    try:
+        return bool(sound.track.decoder().decode(sound.to_av()))
+    except av.FFmpegError:
+        return False
 
 
 class _AacEncoder:
     def __init__(self, container: Any, track: Track) -> None:
         self._container, self._decoder = container, track.decoder()
         self._rate: int = self._decoder.sample_rate
-        self._stream = container.add_stream("aac", self._rate)
+        self._stream = container.add_stream("aac", self._rate if self._rate in _AAC_RATES else _AAC_RATES[-1])
         self._stream.codec_context.layout = "mono"
         self._next_sample = 0
 

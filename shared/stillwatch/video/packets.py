@@ -1,5 +1,6 @@
 """Compressed video and sound, which outlive the connection that they came from."""
 
+import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from io import BytesIO
@@ -14,6 +15,8 @@ from stillwatch.video.rotation import quarter_turns
 
 TICK = Fraction(1, 90_000)
 COPIED_CODECS = ("h264", "hevc")
+_BEFORE_PYAV_14 = not hasattr(av.container.OutputContainer, "add_stream_from_template")
+_LAYOUTS = "mono", "stereo"
 
 
 class Track:
@@ -24,10 +27,12 @@ class Track:
         self.codec: str = codec.name
         self.is_sound: bool = stream.type == "audio"
         self.reorders = not self.is_sound and bool(codec.has_b_frames)
-        self.has_header = bool(codec.extradata)
-        shape = codec.sample_rate if self.is_sound else (codec.width, codec.height)
-        self._identity = self.codec, shape, codec.extradata
-        self._template = _detached(stream)
+        self.header: bytes | None = codec.extradata
+        if self.is_sound:
+            self._shape = {"sample_rate": codec.sample_rate, "layout": _LAYOUTS[codec.channels > 1]}
+        else:
+            self._shape = {"width": codec.width, "height": codec.height}
+        self._template = _hold(stream)
 
     @classmethod
     def of_h264(cls, keyframe: bytes) -> Self:
@@ -37,13 +42,18 @@ class Track:
 
     def matches(self, other: "Track") -> bool:
         """Whether the other's packets can follow this one's in a file, as after a reconnection they usually can."""
-        return self._identity == other._identity
+        return (self.codec, self.header, self._shape) == (other.codec, other.header, other._shape)
 
     def add_to(self, container: Any) -> Any:
         return copy_stream(container, self._template)
 
     def decoder(self) -> Any:
-        return _detached(self._template).codec_context
+        if not _BEFORE_PYAV_14:
+            return _hold(self._template).codec_context
+        decoder = av.CodecContext.create(self.codec, "r")
+        for name, value in (self._shape | ({"extradata": self.header} if self.header else {})).items():
+            setattr(decoder, name, value)
+        return decoder
 
 
 class Packet(NamedTuple):
@@ -54,9 +64,14 @@ class Packet(NamedTuple):
     """Video can be decoded from here on. Never true of sound."""
     track: Track
 
-    def to_av(self) -> Any:
+    def to_av(self, ticks: int = 0) -> Any:
+        """`ticks` is its duration, which matters only for a file's last frame."""
         packet = av.Packet(len(self.data))  # with the padding that decoders read into
         packet.update(self.data)
+        try:
+            packet.is_keyframe, packet.duration = self.keyframe, ticks
+        except AttributeError:  # the PyAV 10 of Debian 12
+            packet = _flagged_as_keyframe(self.data) if self.keyframe else packet
         packet.pts, packet.time_base = round(self.time / TICK), TICK
         return packet
 
@@ -84,13 +99,28 @@ class PacketDecoder:
             yield from self.decode(packet)
 
 
+def _hold(stream: Any) -> Any:
+    """A stream in a container that is never written is PyAV's only way to keep a copy of codec parameters."""
+    holder = av.open(os.devnull, "w", "null")
+    copy = copy_stream(holder, stream)
+    if _BEFORE_PYAV_14:
+        holder.start_encoding()  # it stores the parameters only now
+        holder.close()
+    return copy
+
+
 def copy_stream(container: Any, template: Any) -> Any:
-    if hasattr(container, "add_stream_from_template"):
+    if not _BEFORE_PYAV_14:
         # Unless it is opaque, PyAV 14 opens an encoder, and writes that one's header in place of the stream's own.
         return container.add_stream_from_template(template, opaque=True)
-    return container.add_stream(template=template)  # PyAV before 14
+    return container.add_stream(template=template)
 
 
-def _detached(stream: Any) -> Any:
-    """A copy in a container that is never written, which is PyAV's only way to copy codec parameters."""
-    return copy_stream(av.open(BytesIO(), "w", "null"), stream)
+def _flagged_as_keyframe(data: bytes) -> Any:
+    """Old PyAV cannot set the flag, but FFmpeg sets it on whatever it reads as plain data."""
+    with av.open(
+        BytesIO(data), "r", "data", container_options={"raw_packet_size": str(len(data))}, buffer_size=len(data)
+    ) as plain:
+        packet = next(plain.demux())
+    packet.dts = None
+    return packet

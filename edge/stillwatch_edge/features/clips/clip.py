@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import av
 
 from stillwatch.system.units import MIB
 from stillwatch.video.fragments import FragmentWriter
-from stillwatch.video.packets import Packet, Track
+from stillwatch.video.packets import Packet
 from stillwatch_edge.cameras.ring_buffer import MAX_BYTES
 from stillwatch_edge.features.clips.encoder import Transcoder
 from stillwatch_edge.features.clips.pieces import PieceWriter
@@ -35,7 +36,7 @@ class Clip:
         self._waiting: deque[Packet] = deque()
         self._bytes_added = self._bytes_taken = 0  # one writer each
         self._needs_keyframe = True
-        self._sound: Track | None = None
+        self._sound: Packet | None = None
         self._file: tuple[FragmentWriter, PieceWriter] | None = None
 
     def add(self, packet: Packet) -> None:
@@ -45,7 +46,7 @@ class Clip:
         elif packet.keyframe and packet.time >= self._not_before:
             self._needs_keyframe = False
         if not (self._needs_keyframe or self._cut_short):
-            self._sound = packet.track if packet.track.is_sound else self._sound
+            self._sound = packet if packet.track.is_sound else self._sound
             self._bytes_added += len(packet.data)
             self._waiting.append(packet)
 
@@ -57,6 +58,9 @@ class Clip:
                 (muxer, pieces), self._file = self._file, None
                 pieces.write(muxer.close(), last=True)
         except av.FFmpegError as error:  # the fragments so far still play
+            if self._file:
+                with suppress(av.FFmpegError):
+                    self._file[0].close()  # left to the garbage collector, old PyAV crashes
             self._file, self._cut_short = None, True
             self.fault = f"FFmpeg cannot store this video ({error.strerror})"
 
@@ -66,7 +70,6 @@ class Clip:
             if self._cut_short:
                 return
             if self._file is None and packet.keyframe:
-                # A track of sound is added only if some has come: the muxer would wait for it for ever.
                 self._file = FragmentWriter(packet, self._sound, self._rate), self._open_pieces(packet.time)
             if self._file:
                 muxer, pieces = self._file

@@ -93,7 +93,9 @@ def test_a_file_that_asks_to_be_turned_is_recorded_upright(tmp_path):
     assert_in_step(record_visit(tmp_path, source=str(video)), lambda luma: stamp_of(np.rot90(luma)))
 
 
-@pytest.mark.parametrize(("name", "sound"), [("a.mp4", "aac"), ("a.ts", "aac"), ("a.mov", "pcm_alaw")])
+@pytest.mark.parametrize(
+    ("name", "sound"), [("a.mp4", "aac"), ("a.ts", "aac"), ("a.mov", "pcm_alaw"), ("a.nut", "pcm_s16le")]
+)
 @pytest.mark.parametrize("settings", [{}, {"rotation": 180}], ids=["copied", "encoded"])
 def test_sound_is_kept_in_step_as_aac(tmp_path, name, sound, settings):
     video = write_stamped(tmp_path / name, sound=sound)
