@@ -1,7 +1,8 @@
 """Which camera to ask for each missing record, and when to give it up.
 
 A renamed or cloned card holds epochs that another name owns. A record is lost only when its owner does not have it
-and no such copy offers it.
+and no such copy offers it. A lost record that a camera still claims to hold is asked for once in each run: it may have
+been refused by an older recorder.
 """
 
 import logging
@@ -20,8 +21,8 @@ class Holdings:
     def __init__(self, receipts: Receipts, is_listed: Callable[[str], bool]) -> None:
         """`is_listed` says whether a camera is in the registry, and so may yet come back for what it owns."""
         self._receipts, self._is_listed = receipts, is_listed
-        self._copies: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # what each offers of others' streams
-        self._lacking: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # kept only for streams with copies
+        self._offers: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # beyond the camera's own gaps
+        self._lacking: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # kept only for streams with offers
 
     def read_status(self, status: Status) -> None:
         camera, receipts = status.camera, self._receipts
@@ -32,15 +33,16 @@ class Holdings:
         for span in status.held:
             stream = Stream(span.epoch, span.lane)
             receipts.announce(stream, span.last)
-            if receipts.claim(span.epoch, camera) != camera:
-                self._note_copy(camera, stream, span)
-            elif span.first > 1:
+            owned = receipts.claim(span.epoch, camera) == camera
+            if not owned or receipts.get(stream).lost:
+                self._note_offer(camera, stream, span)
+            if owned and span.first > 1:
                 self.lacks(camera, stream, ((1, span.first - 1),))
 
     def wanted(self, camera: str) -> dict[Stream, Ranges]:
         """The missing records that this camera may have."""
         wanted = self._receipts.gaps(camera)
-        for stream, offered in self._copies[camera].items():
+        for stream, offered in self._offers[camera].items():
             if stream not in wanted:
                 wanted[stream] = ranges.difference(offered, self._receipts.get(stream).received)
         lacking = self._lacking[camera]
@@ -49,14 +51,14 @@ class Holdings:
 
     def lacks(self, camera: str, stream: Stream, numbers: Ranges) -> None:
         """The camera cannot send these."""
-        if not numbers or not (self._receipts.get(stream).pending or stream in self._copies[camera]):
+        if not numbers or not (self._receipts.get(stream).pending or stream in self._offers[camera]):
             return
         owner = self._receipts.claim(stream.epoch, camera)
-        if holders := [name for name, copies in self._copies.items() if stream in copies]:
+        if holders := [name for name, offers in self._offers.items() if stream in offers]:
             self._lacking[camera][stream] = ranges.union(self._lacking[camera].get(stream, ()), numbers)
             numbers = self._lacking[owner].get(stream, ())
             for name in holders:
-                offered = ranges.difference(self._copies[name][stream], self._lacking[name].get(stream, ()))
+                offered = ranges.difference(self._offers[name][stream], self._lacking[name].get(stream, ()))
                 numbers = ranges.difference(numbers, offered)
         elif camera != owner:
             return
@@ -65,14 +67,14 @@ class Holdings:
 
     def forget(self, camera: str) -> None:
         """What the others lack was judged with this camera in mind, so they are asked again."""
-        self._copies.pop(camera, None)
+        self._offers.pop(camera, None)
         self._lacking.clear()
 
-    def _note_copy(self, camera: str, stream: Stream, span: Span) -> None:
-        copies, offered = self._copies[camera], ranges.union([(span.first, span.last)])
+    def _note_offer(self, camera: str, stream: Stream, span: Span) -> None:
+        offers, offered = self._offers[camera], ranges.union([(span.first, span.last)])
         if not ranges.difference(offered, self._receipts.get(stream).received):
-            if copies.pop(stream, None) is not None:
+            if offers.pop(stream, None) is not None:
                 for lacking in self._lacking.values():
                     lacking.pop(stream, None)
-        elif stream in copies or len(copies) < MAX_STREAMS:
-            copies[stream] = offered
+        elif stream in offers or len(offers) < MAX_STREAMS:
+            offers[stream] = offered

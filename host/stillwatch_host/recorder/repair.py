@@ -94,7 +94,7 @@ class Repair:
         slot, answered = (camera, stream.lane), ranges.union([(first, min(reply.through or 0, request.command.last))])
         if erased := ranges.intersection(answered, ranges.union(reply.erased or ())):
             receipts.keep(stream, receipts.with_records(stream, erased))
-        invalid = ranges.intersection(answered, receipts.get(stream).lost)  # a copy would offer them for ever
+        invalid = ranges.intersection(answered, receipts.get(stream).lost)  # or they would be offered for ever
         self._holdings.lacks(camera, stream, ranges.union(reply.missing or (), invalid))
         if not ranges.contains(self._holdings.wanted(camera).get(stream, ()), first):
             self._failures.pop(slot, None)

@@ -85,3 +85,14 @@ def test_what_no_copy_has_is_reported_lost(store, recorder, camera, clone):
     assert wait_until(store.cameras.losses)[0].ranges == [[2, 2]]
     settle(camera)
     settle(garden)
+
+
+def test_records_that_an_earlier_recorder_refused_are_asked_for_again(store, ingester, start_recorder, camera):
+    camera.name = "before"
+    id, records = camera.event()
+    camera.name = "porch"
+    ingester.write(records)
+    assert store.cameras.losses()
+    start_recorder()
+    settle(camera)
+    assert (recorded(store), store.cameras.losses()) == ({id: ("porch", "quiet", 2)}, [])
