@@ -1,13 +1,11 @@
 """What the camera does when the broker, the disk or the sensor fails."""
 
 import shutil
-from io import BytesIO
-
-from stillwatch_edge.features.clips.records import record_clip
 
 from stillwatch.errors import SettingsError
 from stillwatch.protocol.messages import MAX_SPANS
 from stillwatch.settings.schema import JournalSettings
+from stillwatch_edge.features.clips.pieces import PieceWriter
 from stillwatch_edge.journal import Journal
 from tests.edge.running_daemon import phase, records, troubled
 from tests.rigs.paths import CHECKOUT
@@ -100,9 +98,9 @@ def test_records_of_a_deleted_journal_are_reported_missing_and_new_ones_are_kept
     assert reply["through"] > before
 
 
-def test_a_clip_is_never_pushed_and_comes_in_pieces_when_asked_for(porch, subscriber):
+def test_a_clip_is_sent_live_only_once_a_recorder_has_spoken(porch, subscriber):
     clip = bytes(range(256)) * 12_000
-    record_clip(porch.context, "x-1", -3, BytesIO(clip))
+    PieceWriter(porch.context, "x-1", -3).write(clip, last=True)
     held = subscriber.wait_for("stillwatch/porch/status", lambda s: s.json["held"] and s.json["held"][0]["last"] == 47)
     assert held.json["held"][0]["lane"] == "clips"
     assert not subscriber.on("stillwatch/porch/record")
@@ -111,6 +109,9 @@ def test_a_clip_is_never_pushed_and_comes_in_pieces_when_asked_for(porch, subscr
     assert through < 47
     assert resend(subscriber, porch, first=through + 1, lane="clips")["through"] == 47
     assert b"".join(record.body for record in records(subscriber, "backlog")) == clip
+
+    PieceWriter(porch.context, "x-2", -3).write(clip, last=True)
+    wait_until(lambda: b"".join(record.body for record in records(subscriber)) == clip)
 
 
 def test_every_epoch_gets_its_turn_in_status(start_daemon, subscriber, tmp_path):
