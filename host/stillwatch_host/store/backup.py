@@ -12,12 +12,15 @@ from datetime import datetime
 from pathlib import Path
 
 from stillwatch.errors import StorageError
+from stillwatch.system.files import FolderLock
 from stillwatch_host.quantities import format_size
 from stillwatch_host.store.database import BUSY_TIMEOUT, FILE_NAME, check_present, explaining_errors
 
 Progress = Callable[[int], object]
 """Called with each number of bytes that has been copied."""
 _REPLACED, _RESTORING = "replaced-", ".restoring"
+_UNFINISHED = f"{FILE_NAME}.unfinished"  # the database's name until all else is copied
+_FSCK_FOLDER = "lost+found"  # even an empty disk has it
 _PAGES_AT_ONCE = 4096
 
 
@@ -32,35 +35,32 @@ def size_of(folder: Path) -> int:
 
 
 def back_up(data: Path, target: Path, progress: Progress) -> None:
-    """The target gets its name only once it is complete."""
-    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
-        raise StorageError(f"{target} exists; name a new folder")
+    """The target may be new, or empty, or hold a backup that was cut short."""
     if not target.parent.is_dir():
         raise StorageError(f"there is no folder {target.parent}; make it first")
     _check_apart(target, data)
-    partial = target.absolute().with_name(f".{target.absolute().name}.partial")
-    _copy(data, partial, progress)
-    partial.replace(target)
+    if target.exists() and not (target.is_dir() and (not _contents(target) or (target / _UNFINISHED).exists())):
+        raise StorageError(f"{target} exists; name a new folder")
+    _copy(data, target, progress)
 
 
 def restore(backup: Path, data: Path, progress: Progress) -> Path | None:
     """The caller holds the lock on `data`. What was there is moved aside, into the folder that this returns."""
     _check_apart(data, backup)
     staged = data / _RESTORING
+    shutil.rmtree(staged, ignore_errors=True)  # left by a restore that was killed
     _copy(backup, staged, progress)
     names = [path.name for path in staged.iterdir()]
     present = [path for path in data.iterdir() if path.name in (*names, "clips") or path.name.startswith(FILE_NAME)]
-    aside = None
-    if present:
-        aside = data / f"{_REPLACED}{datetime.now():%Y-%m-%d_%H-%M-%S}"
-        aside.mkdir(0o700)
+    aside = data / f"{_REPLACED}{datetime.now():%Y-%m-%d_%H-%M-%S}"
     # The database leaves first and arrives last, so that it is never beside the wrong clips.
     for path in sorted(present, key=lambda path: not path.name.startswith(FILE_NAME)):
-        path.replace((aside or data) / path.name)
+        aside.mkdir(0o700, exist_ok=True)
+        path.replace(aside / path.name)
     for name in sorted(names, key=lambda name: name == FILE_NAME):
         (staged / name).replace(data / name)
     staged.rmdir()
-    return aside
+    return aside if present else None
 
 
 def _check_apart(target: Path, source: Path) -> None:
@@ -69,25 +69,44 @@ def _check_apart(target: Path, source: Path) -> None:
 
 
 def _copy(source: Path, target: Path, progress: Progress) -> None:
-    """Clips are copied after the database, so that each holds at least as much as the database says."""
-    shutil.rmtree(target, ignore_errors=True)  # left by a copy that was killed
-    needed, free = size_of(source), shutil.disk_usage(target.parent).free
-    if needed > free:
-        raise StorageError(f"the copy needs {format_size(needed)}, and {target.parent} has {format_size(free)} free")
-    target.mkdir(0o700)
+    """The target is a data folder only once it is complete. If the copy fails, it is left empty, or not made."""
+    is_new = not target.exists()
+    target.mkdir(0o700, exist_ok=True)
     try:
-        _copy_database(source / FILE_NAME, target / FILE_NAME, progress)
-        for path in _files(source):
-            copy = target / path.relative_to(source)
-            copy.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with suppress(FileNotFoundError):  # deleted meanwhile
-                shutil.copyfile(path, copy)
-                with suppress(PermissionError):  # FAT has no modes
-                    copy.chmod(0o600)
-                progress(_sync(copy))
-    except BaseException:
-        shutil.rmtree(target, ignore_errors=True)
-        raise
+        lock = FolderLock(target)
+    except BlockingIOError:
+        raise StorageError(f"another Stillwatch is using {target}; name a new folder") from None
+    with lock:
+        try:
+            _empty(target)
+            needed, free = size_of(source), shutil.disk_usage(target).free
+            if needed > free:
+                raise StorageError(f"the copy needs {format_size(needed)}, and {target} has {format_size(free)} free")
+            _copy_database(source / FILE_NAME, target / _UNFINISHED, progress)
+            _copy_files(source, target, progress)  # second, so that each clip holds at least what the database says
+            (target / _UNFINISHED).replace(target / FILE_NAME)
+        except BaseException:
+            with suppress(OSError):
+                _empty(target)
+                if is_new:
+                    target.rmdir()
+            raise
+    _sync(target)
+
+
+def _copy_files(source: Path, target: Path, progress: Progress) -> None:
+    for path in _files(source):
+        copy = target / path.relative_to(source)
+        copy.parent.mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            shutil.copyfile(path, copy)
+        except FileNotFoundError:
+            if path.exists():
+                raise
+            continue  # it was deleted meanwhile
+        with suppress(PermissionError):  # FAT has no modes
+            copy.chmod(0o600)
+        progress(_sync(copy))
 
 
 def _copy_database(source: Path, target: Path, progress: Progress) -> None:
@@ -113,7 +132,7 @@ def _files(folder: Path) -> Iterator[Path]:
     """All but the database, and what a restore has put aside."""
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):  # `clips` may be a link
         if parent == str(folder):
-            folders[:] = [name for name in folders if not name.startswith((_REPLACED, _RESTORING, "lost+found"))]
+            folders[:] = [name for name in folders if not name.startswith((_REPLACED, _RESTORING, _FSCK_FOLDER))]
             names = [name for name in names if not name.startswith(FILE_NAME)]
         yield from (path for name in names if (path := Path(parent, name)).is_file())
 
@@ -122,8 +141,23 @@ def _raise(error: OSError) -> None:
     raise error
 
 
+def _contents(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.name != _FSCK_FOLDER]
+
+
+def _empty(folder: Path) -> None:
+    for path in sorted(_contents(folder), key=lambda path: path.name == _UNFINISHED):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
 def _sync(path: Path) -> int:
     """Returns its size."""
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
-        return os.fstat(file.fileno()).st_size
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+        return os.fstat(descriptor).st_size
+    finally:
+        os.close(descriptor)
