@@ -53,6 +53,8 @@ class Clock:
     """The uptime of the previous live status, and the origin that it implied."""
     agreement: tuple[float, float] | None = None
     """When the two clocks last agreed: the origin, and the host's offset."""
+    agrees: bool = False
+    """They did in the latest status."""
 
     def event_time(self, reported: float, uptime: float, now: float) -> float:
         """The corrected time, clamped to between 1970 and now: a future event would stay at the top of every list."""
@@ -99,8 +101,9 @@ class Clocks:
                 self._revise(*boot, min(previous[1], origin), OriginSource.CONFIRMED, status.uptime)
         elif clock.source < OriginSource.ONE_STATUS or origin < clock.origin:  # delay only ever makes it later
             self._revise(*boot, origin, max(clock.source, OriginSource.ONE_STATUS), status.uptime)
-        if abs(now - status.time.timestamp()) <= TOLERANCE:
+        if agrees := abs(now - status.time.timestamp()) <= TOLERANCE:
             self._note_agreement(boot, clock, origin)
+        clock.agrees = agrees
 
     def read(self, camera: str, header: Header, now: float) -> Clock:
         """Update the estimate from a record's header, and return the clock of that boot."""
@@ -151,9 +154,9 @@ class Clocks:
         return step if abs(step) > TOLERANCE else 0
 
     def _note_agreement(self, boot: tuple[str, str], clock: Clock, origin: float) -> None:
-        if clock.agreement is None:
+        if not clock.agrees:
             self._newly_agreed.add(boot)
-        else:
+        if clock.agreement:
             before, offset = clock.agreement
             if offset != self._offset and abs(origin - before - (self._offset - offset)) <= 2 * TOLERANCE:
                 self._set_together[boot] = before, origin
@@ -199,13 +202,18 @@ def _correct(
 
 
 def _restore_stamps(connection: Connection, camera: str, boot: str) -> set[int]:
-    """Both clocks are right now, so blame the host for some disputes of the camera's earlier boots.
+    """Both clocks are right now, so give their stamps to the events of earlier boots that the host misdated.
 
-    No event lies in the future, and a camera that has lost the time is behind, never days ahead.
+    Those are in the future, or days before their stamps: a camera that has lost the time is behind, not ahead. But one
+    that was set wrongly may be ahead, which shows in stamps that are still to come. Those are dropped for good.
     """
     latest = _latest(time.time())
-    our_fault = (events.c.started > latest) | (events.c.claimed > events.c.started + _DAY)
     unsettled = (events.c.camera == camera) & (events.c.boot > "")  # as a range, this picks their index
+    stamped_later = events.c.claimed > events.c.started + _DAY
+    set_wrongly = select(events.c.boot).where(unsettled, events.c.claimed > latest, events.c.started <= latest)
+    wrong_stamps = unsettled & stamped_later & events.c.boot.in_(set_wrongly.correlate(None))
+    connection.execute(update(events).where(wrong_stamps).values(claimed=0))
+    our_fault = (events.c.started > latest) | stamped_later
     which = unsettled & (events.c.boot != boot) & events.c.claimed.between(EARLIEST, latest) & our_fault
     return _set_times(connection, which, events.c.claimed)
 

@@ -120,6 +120,23 @@ def test_right_stamps_come_back_after_a_whole_run_with_our_clock_wrong(host, err
     assert host.times() == [-5900, -4000]
 
 
+@pytest.mark.parametrize("right_at_first", [False, True])
+def test_the_stamps_of_a_camera_that_was_days_ahead_are_not_believed_once_those_days_have_come(host, right_at_first):
+    porch = camera()
+    if right_at_first:
+        host.hear(porch, -700)
+    porch.clock_error = 2 * DAY
+    host.hear(porch, -600, -595)
+    host.record(porch, -500)
+    porch.clock_error = 0
+    host.hear(porch, -15, -10)
+
+    host.restart(3 * DAY)  # three days really pass
+    porch.boot, porch.clock_error = "later", 3 * DAY
+    host.hear(porch, -5, 0)
+    assert host.times() == [-500]
+
+
 @WRONG_HOST
 @pytest.mark.parametrize("camera_error", [0, UNSET], ids=["right", "unset"])
 def test_starting_with_a_wrong_clock_moves_no_earlier_event(host, error, camera_error):
