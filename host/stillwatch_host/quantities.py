@@ -4,6 +4,7 @@ import re
 from datetime import datetime, time, timedelta
 
 from stillwatch.errors import SettingsError
+from stillwatch.settings.polygons import simple_polygon
 
 _SECONDS = {
     name: seconds
@@ -70,7 +71,10 @@ def parse_region(text: str) -> tuple[tuple[float, float], ...]:
     if len(corners) == 2:
         (left, top), (right, bottom) = corners
         return (left, top), (right, top), (right, bottom), (left, bottom)
-    return corners
+    try:
+        return simple_polygon(corners)
+    except ValueError as error:
+        raise SettingsError(f"{text!r} is not a region: {error}") from None
 
 
 def parse_time(text: str, now: datetime, *, whole_day: bool = False) -> float:

@@ -1,5 +1,6 @@
 """The track log: each event's sightings and rules, which tuning replays."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from stillwatch.settings.rules import Rules
 from stillwatch_host.store.database import Database
 from stillwatch_host.store.events import ROWS_AT_ONCE, StoredEvent
 from stillwatch_host.store.filters import MOTION, EventFilter, Mark, Selection, SortKey
+from stillwatch_host.store.footprints import COLUMNS, ROWS
 from stillwatch_host.store.schema import events, rules, sightings
 
 
@@ -21,10 +23,18 @@ def pack(sightings: Iterable[Sequence[float]]) -> bytes:
 
 
 def moving_boxes(packed: bytes, made_under: Rules) -> list[Box]:
-    """The boxes of the confirmed tracks in one record's sightings, from the event's start, outside ignored zones."""
+    """Where the confirmed tracks in consecutive sightings went, from the event's start, outside ignored zones."""
     seen = list(SIGHTING_STRUCT.iter_unpack(packed))
     confirmed = {row[1] for row in seen if row[7]}
-    boxes = [row[2:6] for row in seen if row[0] >= 0 and row[1] in confirmed]
+    boxes: list[Box] = []
+    latest: dict[int, Box] = {}
+    for row in seen:
+        ms, track, box = row[0], row[1], row[2:6]
+        if ms >= 0 and track in confirmed:
+            before, latest[track] = latest.get(track, box), box
+            boxes.append(box)
+            if box[0] > before[2] or box[2] < before[0] or box[1] > before[3] or box[3] < before[1]:
+                boxes += _between(before, box)
     ignored = [zone.points for zone in made_under.zones if zone.kind == "ignore"]
 
     def is_watched(box: Box) -> bool:
@@ -32,6 +42,16 @@ def moving_boxes(packed: bytes, made_under: Rules) -> list[Box]:
         return not all(any(inside(polygon, x, y) for polygon in ignored) for y in heights)
 
     return list(filter(is_watched, boxes)) if ignored else boxes
+
+
+def _between(first: Box, second: Box) -> list[Box]:
+    """Boxes along the straight way from one to another, at most a footprint's cell apart."""
+    moves = [end - start for start, end in zip(first, second, strict=True)]
+    steps = math.ceil(min(max(map(abs, moves)), 1) * max(COLUMNS, ROWS))
+    left, top, right, bottom = (
+        [start + move * step / steps for step in range(1, steps)] for start, move in zip(first, moves, strict=True)
+    )
+    return list(zip(left, top, right, bottom, strict=True))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from stillwatch.errors import MessageError
+from stillwatch.events.types import SIGHTING_STRUCT
 from stillwatch.protocol.labels import MAX_CROPS
 from stillwatch.protocol.messages import MAX_OBJECTS, EventMessage
 from stillwatch.protocol.records import (
@@ -48,7 +49,8 @@ _CHANGE = update(events).where(events.c.key == bindparam("event"))
 _FIND_RULES = select(rules.c.key).where(rules.c.json == bindparam("json"))
 _READ_RULES = select(rules.c.json).where(rules.c.key == bindparam("key"))
 _ADD_RULES = insert(rules).returning(rules.c.key)
-_READ_SIGHTINGS = select(sightings.c.packed).filter_by(event=bindparam("event"))
+_READ_SIGHTINGS = select(sightings.c.packed).filter_by(event=bindparam("event")).order_by(sightings.c.earlier)
+_SIGHTING_BYTES = select(func.total(func.length(sightings.c.packed))).where(sightings.c.event == bindparam("event"))
 _COUNT_CROPS = select(func.count()).select_from(crops).filter_by(event=bindparam("event"), object=bindparam("object"))
 _COUNT_CROSSINGS = select(func.count()).where(schema.crossings.c.event == bindparam("event"))
 _ADD = {name: insert(table).prefix_with("OR REPLACE") for name, table in schema.metadata.tables.items()}
@@ -107,10 +109,8 @@ class RecordWriter:
             case ChangePictureHeader():
                 self._add("change_pictures", event, header, jpeg=body)
             case CropHeader():
-                if (
-                    self._connection.execute(_COUNT_CROPS, {"event": key, "object": header.object}).scalar_one()
-                    >= MAX_CROPS
-                ):
+                of_object = {"event": key, "object": header.object}
+                if self._connection.execute(_COUNT_CROPS, of_object).scalar_one() >= MAX_CROPS:
                     return None
                 self._add("crops", event, header, data=body)
         if not body and header.published is not None:
@@ -149,17 +149,22 @@ class RecordWriter:
 
     def _write_tracks(self, event: Any, header: EventHeader, packed: bytes) -> _Values:
         """Sightings join the footprint once the rules are known, since those say which places are ignored."""
-        values: _Values = {"sighting_count": max(event.sighting_count, header.earlier + len(header.sightings))}
-        pieces, made_under = [packed], header.rules
+        count = max(event.sighting_count, header.earlier + len(header.sightings))
+        values: _Values = {"sighting_count": count}
+        runs, made_under, of_event = [packed], header.rules, {"event": event.key}
         if packed:
             self._add("sightings", event, header, packed=packed)
         if made_under and not event.rules:
             row = {"json": made_under.model_dump_json()}
             values["rules"] = self._connection.scalar(_FIND_RULES, row) or self._connection.scalar(_ADD_RULES, row)
-            pieces = list(self._connection.scalars(_READ_SIGHTINGS, {"event": event.key}))
+            runs = list(self._connection.scalars(_READ_SIGHTINGS, of_event))
         elif event.rules and not made_under:
             made_under = _parse_rules(self._connection.scalar(_READ_RULES, {"key": event.rules}))
-        moving = [box for piece in pieces for box in tracks.moving_boxes(piece, made_under)] if made_under else []
+        ended = event.ending or header.event.phase == "end"
+        if ended and self._connection.scalar(_SIGHTING_BYTES, of_event) == count * SIGHTING_STRUCT.size:
+            # None is missing, so each track can be followed from one record into the next.
+            runs = [b"".join(self._connection.scalars(_READ_SIGHTINGS, of_event))]
+        moving = [box for run in runs for box in tracks.moving_boxes(run, made_under)] if made_under else []
         return values | {"footprint": footprints.widen(event.footprint, [*header.event.boxes, *moving])}
 
     def _write_crossing(self, event: Any, header: CrossingHeader) -> None:

@@ -68,6 +68,7 @@ def test_what_the_tracks_told_is_filtered_counted_and_exported(run, store, inges
         ("--line", "Gate", "--direction", "in", "--label", "person"),
         ("--change", "left", "--region", "0.8,0.8 1,1"),
         ("--region", "[[0.9, 0.3], [1, 0.3], [1, 0.4]]"),
+        ("--region", "0.7,0 0.8,0 0.7,0.7 0.8,0.7"),  # in reading order
         ("--loitering",),
     ):
         assert listed(run("events", "--json", *options)) == listed(run("export", "--format", "jsonl", *options)) == [id]
@@ -77,7 +78,7 @@ def test_what_the_tracks_told_is_filtered_counted_and_exported(run, store, inges
     assert run("events", "--counts", "--label", "vehicle").stdout.split()[4:] == ["porch", "gate", "out", "1"]
 
 
-@pytest.mark.parametrize("region", ["0,0", "0,0 1", "0,0 640,480", "door", "0,0 nan,1"])
+@pytest.mark.parametrize("region", ["0,0", "0,0 1", "0,0 640,480", "door", "0,0 nan,1", "0,0 0.5,0.5 1,1"])
 def test_a_wrong_region_is_named(run, region):
     with pytest.raises(SettingsError, match="is not a region"):
         run("events", "--region", region)

@@ -115,6 +115,13 @@ def test_the_heat_map_follows_tracks_but_not_clutter_or_ignored_places(store, ad
     assert (cells[27], cells[1], cells[21][30:]) == ([8] * 48, [0] * 48, [0] * 18)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_track_is_joined_up_between_its_sightings_and_its_records(store, ingester, journal, order):
+    _, records = visit(journal, sightings=walk(1, 0.8)[::4])  # the last step is into the second record
+    ingester.write(records[::order])
+    assert store.activity.heat_map(EventFilter()).cells[26] == [1] * 48
+
+
 def test_an_object_has_a_bounded_number_of_crops(store, ingester, journal):
     id, size = ingester.add(journal), store.used_bytes()
     crop = {"event": id, "offset": 0, "object": 1, "box": BOX, "region": BOX}
