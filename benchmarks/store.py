@@ -73,8 +73,7 @@ from pathlib import Path
 from stillwatch_host.store import Limits, Store
 from stillwatch_host.store.retention import Retention
 store = Store(Path(sys.argv[1]))
-store.limits.set(Limits(age=0, size=None))
-Retention(store).apply(float(sys.argv[2]), deliberate=True)
+Retention(store).prune(Limits(age=0, size=None), float(sys.argv[2]))
 """
 
 

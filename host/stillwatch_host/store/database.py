@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,7 +39,7 @@ class Database:
         try:
             if create and not self.path.exists():
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._create()
+                self._do_alone(self._create, self.path.exists, "is missing")
             check_present(folder)
         except OSError as error:
             raise StorageError(f"cannot use {folder}: {error.strerror}; name another folder with --data") from error
@@ -49,8 +49,7 @@ class Database:
         if revision > REVISION:
             raise StorageError(f"{self.path} was written by a newer Stillwatch; upgrade this one to open it")
         if revision < REVISION:
-            with self._lock("must be upgraded"):
-                self._migrate()
+            self._do_alone(self._migrate, lambda: self._revision() == REVISION, "must be upgraded")
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -97,34 +96,36 @@ class Database:
 
     def _create(self) -> None:
         """It is built under another name, so that an empty file can only mean a damaged one."""
-        with self._lock("is missing"):
-            if self.path.exists():
-                return
-            new = self.path.with_suffix(".new")
-            for leftover in self.folder.glob(f"{new.name}*"):
-                leftover.unlink()
-            new.touch(mode=0o600)
-            self._engine = _engine(new)
-            with self._connect("write") as connection:
-                connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")  # possible only while it is empty
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
-            self._migrate()
-            self.close()
-            if (log := self.folder / f"{FILE_NAME}-wal").exists():  # SQLite would apply it to the new file
-                log.replace(f"{log}.old")
-            new.replace(self.path)
+        new = self.path.with_suffix(".new")
+        for leftover in self.folder.glob(f"{new.name}*"):
+            leftover.unlink()
+        new.touch(mode=0o600)
+        self._engine = _engine(new)
+        with self._connect("write") as connection:
+            connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")  # possible only while it is empty
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
+        self._migrate()
+        self.close()
+        if (log := self.folder / f"{FILE_NAME}-wal").exists():  # SQLite would apply it to the new file
+            log.replace(f"{log}.old")
+        new.replace(self.path)
 
-    def _lock(self, need: str) -> FolderLock:
-        """The lock that a recorder holds, which keeps out both an older release's and a second migration."""
+    def _do_alone(self, work: Callable[[], None], is_done: Callable[[], bool], need: str) -> None:
+        """Work under the lock that a recorder of any release holds, unless another process does it first."""
         deadline = time.monotonic() + LOCK_TIMEOUT
-        while True:
+        while not is_done():
             try:
-                return FolderLock(self.folder)
+                lock = FolderLock(self.folder)
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    remedy = "wait for its upgrade to finish, or restart it"
+                    remedy = "stop it if it is an earlier release's `serve`, or else wait for it to finish upgrading"
                     raise StorageError(f"{self.path} {need}, but another Stillwatch is using it; {remedy}") from None
                 time.sleep(0.1)
+            else:
+                with lock:
+                    if not is_done():
+                        work()
+                return
 
     def _migrate(self) -> None:
         from alembic.command import upgrade

@@ -44,15 +44,13 @@ class Eviction:
         if counts := [f"{count} {what}{'s' * (count > 1)}" for what, count in self._deleted.items() if count]:
             log.info("Deleted %s (%s) %s.", " and ".join(counts), format_size(self._bytes), _REASONS[self._reason])
 
-    def expire(self, age: float | None, now: float, *, trust_clock: bool) -> None:
-        """Delete what is older than `age` by the calendar and, unless that is trusted, by the run time too."""
+    def expire(self, age: float | None, now: float) -> None:
+        """Delete what is older than `age` both by the calendar and in run time."""
         self._delete(_TOMBSTONE & (events.c.received < RUN_TIME - 366 * DAY))
         self._delete(_PICTURES_ONLY & (events.c.received < RUN_TIME - 7 * DAY))
         if age is not None:
             self._delete_strays(stray_files.c.found < RUN_TIME - age)
-            self._delete(
-                (events.c.started < now - age) & (true() if trust_clock else events.c.received < RUN_TIME - age)
-            )
+            self._delete((events.c.started < now - age) & (events.c.received < RUN_TIME - age))
 
     def fit(self, size: int, *, spare_strays: bool = False) -> bool:
         """Delete until the store fits in `size` bytes. False if it still does not."""

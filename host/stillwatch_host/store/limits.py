@@ -9,7 +9,7 @@ from stillwatch_host.store.database import Database
 from stillwatch_host.store.schema import events, retention, usage
 from stillwatch_host.store.space import Space
 
-LARGE_SHARE = 0.1  # of the events or of the bytes: to delete more at once takes a deliberate act
+LARGE_SHARE = 0.1  # of the events or of the bytes: only `prune` may delete more at once
 
 
 class Limits(NamedTuple):

@@ -1,7 +1,6 @@
 """Retention: a thread that keeps the recordings within their limits of age, size and free space.
 
-No fault of the clock can delete anything. An event goes for its age only when the calendar says so, and the recorder
-has also run for that long since the event came.
+No fault of the clock can delete anything: an event goes for its age only when both the calendar and `RunTime` say so.
 """
 
 import logging
@@ -11,20 +10,20 @@ import time
 from collections.abc import Callable
 from typing import Self, TypeVar
 
-from sqlalchemy import exists, func, select, true, update
+from sqlalchemy import exists, select, true
 
 from stillwatch.errors import StorageError
 from stillwatch_host.quantities import format_size
 from stillwatch_host.store import Store
-from stillwatch_host.store.eviction import DAY, Eviction
+from stillwatch_host.store.eviction import Eviction
 from stillwatch_host.store.limits import LARGE_SHARE, Limits
 from stillwatch_host.store.reconcile import reconcile
-from stillwatch_host.store.schema import RUN_TIME, events, retention
+from stillwatch_host.store.run_time import MAX_STOP, RunTime
+from stillwatch_host.store.schema import events
 
 log = logging.getLogger(__name__)
 
 PASS_SECONDS = 15
-SAVE_SECONDS = 60  # for the run time: a host may live on an SD card
 RESERVE = 10**9  # with fewer bytes free, or a tenth of a small disk, the recordings stop growing
 MIN_ROOM = 50 * 10**6  # bytes that recordings may use even on a nearly full disk
 _Limit = TypeVar("_Limit", int, float)
@@ -36,8 +35,7 @@ class Retention:
     def __init__(self, store: Store, clock: Callable[[], float] = time.monotonic) -> None:
         self.trouble: str | None = None
         self._store = store
-        self._clock = clock
-        self._counted_at = clock()
+        self._run_time = RunTime(store, clock)
         self._held: tuple[Limits, str] | None = None  # the limits that stayed, and why
         self._size_cap: int | None = None
         self._stopping = threading.Event()
@@ -68,23 +66,18 @@ class Retention:
         self._store.limits.set(loosest if excess.large else wanted)
 
     def prune(self, limits: Limits, now: float) -> None:
-        """The deliberate act: adopt these limits, take the clock to be right, and delete what lies beyond them."""
+        """Adopt these limits, take the clock to be right, and delete what lies beyond them."""
         self._store.limits.set(limits)
-        with self._store.database.writing() as connection:
-            if (lag := now - connection.execute(select(RUN_TIME)).scalar_one()) > 0:
-                # The time for which the recorder was stopped now counts, for the events that came before it.
-                received = func.min(func.max(events.c.received, events.c.started), events.c.received + lag)
-                connection.execute(update(events).where(events.c.received < events.c.started).values(received=received))
-                connection.execute(update(retention).values(run_time=now))
-        self.apply(now, deliberate=True)
+        self._run_time.trust_clock(now)
+        self.apply(now, spare_strays=False)
 
-    def apply(self, now: float, *, deliberate: bool = False) -> None:
+    def apply(self, now: float, *, spare_strays: bool = True) -> None:
         """One pass. Raises StorageError."""
-        self._count_run_time()
+        self._run_time.advance()
         limits = self.limits
         with Eviction(self._store, "age", self._stopping) as eviction:
-            eviction.expire(limits.age, now, trust_clock=deliberate)
-        troubles = [self._fit_size(limits.size, deliberate)]
+            eviction.expire(limits.age, now)
+        troubles = [self._fit_size(limits.size, spare_strays)]
         self._store.database.shrink()
         troubles += [self._fit_disk(), self._check_overdue(limits, now)]
         if self._held and self._held[0] == limits:
@@ -103,18 +96,12 @@ class Retention:
                 self._report(str(error))
             self._stopping.wait(PASS_SECONDS)
 
-    def _count_run_time(self) -> None:
-        if (elapsed := self._clock() - self._counted_at) >= SAVE_SECONDS:
-            self._counted_at += elapsed
-            with self._store.database.writing() as connection:
-                connection.execute(update(retention).values(run_time=retention.c.run_time + elapsed))
-
-    def _fit_size(self, size: int | None, deliberate: bool) -> str | None:
+    def _fit_size(self, size: int | None, spare_strays: bool) -> str | None:
         if size is None:
             return None
         # After a fresh start, the clips of the old database may be far beyond the new one's limit.
         used, strays = self._store.used_bytes(), self._store.space.stray_bytes()
-        spared = strays if min(used - size, strays) > LARGE_SHARE * used and not deliberate else 0
+        spared = strays if spare_strays and min(used - size, strays) > LARGE_SHARE * used else 0
         with Eviction(self._store, "size", self._stopping) as eviction:
             if not eviction.fit(size + spared, spare_strays=bool(spared)):
                 return f"starred events alone exceed {format_size(size)}; unstar some, or raise --keep-size"
@@ -137,12 +124,12 @@ class Retention:
     def _check_overdue(self, limits: Limits, now: float) -> str | None:
         if limits.age is None or self._stopping.is_set():
             return None
-        overdue = exists().where(events.c.started < now - limits.age - DAY, events.c.starred != true())
+        overdue = exists().where(events.c.started < now - limits.age - MAX_STOP, events.c.starred != true())
         with self._store.database.reading() as connection:
             if not connection.scalar(select(overdue)):
                 return None
         return (
-            "some events are past the age limit by the clock, but are kept until the recorder has run for that long; "
+            "some events are past the age limit only if the recorder was stopped for as long as the clock says; "
             "if the clock is right, `stillwatch prune` deletes them now"
         )
 

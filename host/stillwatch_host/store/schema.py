@@ -264,7 +264,7 @@ retention = Table(
     Column("run_time", Double, nullable=False),
 )
 RUN_TIME = select(retention.c.run_time).scalar_subquery()
-"""A clock that advances only while the recorder runs, and that setting the system's clock does not move."""
+"""The present reading of `RunTime`."""
 
 # What has arrived, apart from the events themselves, so that a deleted event is not fetched again.
 receipts = Table(

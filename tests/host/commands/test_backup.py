@@ -1,6 +1,9 @@
 """`stillwatch backup`, `restore` and `prune`."""
 
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -10,12 +13,18 @@ import pytest
 from stillwatch.errors import StillwatchError
 from stillwatch_host import serving
 from stillwatch_host.store import Limits, Store, backup
-from stillwatch_host.store.retention import DAY
+from stillwatch_host.store.eviction import DAY
 from tests.host.cameras import Ingester
 from tests.host.store.visits import FRAGMENTS
 from tests.rigs.paths import FIXTURES
 
 CLIP = FRAGMENTS[0]
+KILLED_AT_A_CLIP = """
+import os, pathlib, signal, sys
+from stillwatch_host.store.backup import back_up
+sys.addaudithook(lambda event, _: event == "shutil.copyfile" and os.kill(os.getpid(), signal.SIGKILL))
+back_up(*map(pathlib.Path, sys.argv[1:]), int)
+"""
 
 
 def clips(folder):
@@ -41,6 +50,26 @@ def test_a_backup_made_while_recording_is_whole(run, data, ingester, journal, tm
     assert 0 < len(copied) < len(ids)
     assert copied == dict.fromkeys(ids[: len(copied)], CLIP)
     assert not [path for path in (tmp_path / "copy", *tmp_path.glob("copy/**/*.*")) if path.stat().st_mode & 0o077]
+
+
+def test_a_backup_that_was_killed_is_in_sight_cannot_be_restored_and_can_be_made_again(
+    run, data, ingester, journal, tmp_path
+):
+    id, copy = ingester.add(journal, clip=CLIP), tmp_path / "copy"
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_A_CLIP, data, copy], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert sorted(tmp_path.iterdir()) == [copy, data]
+    with pytest.raises(StillwatchError, match="is not a backup"):
+        run("restore", copy)
+    run("backup", copy)
+    assert clips(copy) == {id: CLIP}
+
+
+def test_an_empty_folder_is_filled_in_place_as_it_may_be_another_disk(run, store, tmp_path):
+    (tmp_path / "disk/lost+found").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("disk")
+    run("backup", tmp_path / "link")
+    assert sorted(path.name for path in (tmp_path / "disk").iterdir()) == ["lost+found", "stillwatch.db"]
 
 
 def test_a_restore_brings_back_everything_and_deletes_nothing(run, data, journal, tmp_path):

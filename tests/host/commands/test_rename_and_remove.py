@@ -1,6 +1,5 @@
 """`rename` and `remove`, while a recorder runs."""
 
-
 import pytest
 
 from stillwatch.errors import SettingsError

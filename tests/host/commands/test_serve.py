@@ -13,7 +13,7 @@ import pytest
 from stillwatch.errors import StillwatchError
 from stillwatch_host import serving
 from stillwatch_host.store import Limits
-from stillwatch_host.store.retention import DAY
+from stillwatch_host.store.eviction import DAY
 
 
 @pytest.fixture(autouse=True)

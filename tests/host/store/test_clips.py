@@ -9,8 +9,9 @@ import pytest
 
 from stillwatch.errors import StorageError
 from stillwatch_host.store import Limits, Store
+from stillwatch_host.store.eviction import DAY
 from stillwatch_host.store.reconcile import reconcile
-from stillwatch_host.store.retention import DAY, Retention
+from stillwatch_host.store.retention import Retention
 from tests.host.cameras import Ingester, Journal
 from tests.host.store.visits import FRAGMENTS, growing_clip
 

@@ -6,14 +6,15 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import ExitStack, closing
 
 import pytest
 
 from stillwatch.errors import StorageError
 from stillwatch.system.files import FolderLock
 from stillwatch_host.store import EventFilter, Limits, Store, database
-from stillwatch_host.store.retention import DAY
+from stillwatch_host.store.eviction import DAY
 from stillwatch_host.store.tracks import pack
 from tests.host.store.visits import walk
 from tests.rigs.paths import FIXTURES
@@ -88,11 +89,30 @@ def test_a_default_that_the_recordings_exceed_was_lifted_and_stays_so(data, scri
         assert store.limits.get() == limits
 
 
+def test_an_unset_clock_does_not_hide_that_the_age_limit_was_lifted(data, monkeypatch):
+    change(data, f"UPDATE events SET received = 1780000400 + {40 * DAY}")
+    monkeypatch.setattr(time, "time", lambda: 5000)
+    with Store(data) as store:
+        assert store.limits.get().age is None
+
+
 def test_what_a_rename_made_look_lost_is_not(data):
     lost = json.dumps([[1, 30]])
     change(data, "INSERT INTO receipts VALUES ('door', 'first', 'events', '[]', ?, 1780000000, 30, 0)", lost)
     with Store(data) as store:
         assert store.cameras.losses() == []
+
+
+def test_it_stops_waiting_once_a_recorder_has_done_it(data, monkeypatch):
+    def upgrade_and_record(_):
+        monkeypatch.undo()
+        upgrading.close()
+        Store(data).close()
+        held.enter_context(FolderLock(data))
+
+    monkeypatch.setattr(time, "sleep", upgrade_and_record)
+    with ExitStack() as held, FolderLock(data) as upgrading, Store(data) as store:
+        assert store.events.get("first-1")
 
 
 def test_it_does_not_begin_under_an_older_recorder(data, monkeypatch):

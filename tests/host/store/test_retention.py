@@ -7,7 +7,9 @@ import pytest
 
 from stillwatch.protocol.records import SnapshotHeader
 from stillwatch_host.store import EventFilter, Limits, retention
-from stillwatch_host.store.retention import DAY, Retention
+from stillwatch_host.store.cameras import StoredCamera
+from stillwatch_host.store.eviction import DAY
+from stillwatch_host.store.retention import Retention
 from tests.host.cameras import SNAPSHOT, Ingester, Journal
 
 CLIP = b"\0\0\0\x18ftypisom" + Random(0).randbytes(100_000)
@@ -76,6 +78,35 @@ def test_a_clock_that_is_ahead_deletes_only_as_fast_as_the_recorder_runs(store, 
     assert remaining(store) == second
 
 
+def run_between_stops(store, boots, *, period=1, hours=8):
+    """Run for some hours once in each period of days, and hear a camera that has one of these boots each time."""
+    start = time.time()
+    for index, boot in enumerate(boots, 1):
+        clock = SimpleNamespace(reading=0)
+        policy = Retention(store, lambda clock=clock: clock.reading)
+        for clock.reading in (60, hours * 3600):
+            passed = index * period * DAY + clock.reading
+            status = {"boot": boot, "uptime": passed - boots.index(boot) * period * DAY}
+            store.cameras.save([StoredCamera("porch", start + passed, status)])
+            policy.apply(start + passed)
+    return policy
+
+
+def test_nights_for_which_the_host_was_off_count_if_a_camera_stayed_up(store, add):
+    add(0)
+    store.limits.set(Limits(8 * DAY, None))
+    policy = run_between_stops(store, ["first"] * 4 + ["second"] * 6)
+    assert (remaining(store), policy.trouble) == ([], None)
+
+
+@pytest.mark.parametrize(("boots", "period"), [(list("abcdefghijkl"), 1), (["same"] * 3, 40)])
+def test_stops_that_nothing_proves_and_long_ones_wait_for_prune(store, add, boots, period):
+    ids = add(0)
+    store.limits.set(Limits(8 * DAY, None))
+    assert "stillwatch prune" in run_between_stops(store, boots, period=period).trouble
+    assert remaining(store) == ids
+
+
 def test_an_event_that_was_dated_too_early_is_kept_for_the_whole_limit(store, add):
     ids = add(35)
     run(store, 29)
@@ -87,10 +118,10 @@ def test_pruning_takes_the_clock_to_be_right_from_then_on(store, add):
     policy = Retention(store)
     policy.prune(store.limits.get(), time.time() + 10 * DAY)  # the recorder was stopped for ten days
     assert (remaining(store), policy.trouble) == ([older, newer], None)
-    run(store, 19, clock_ahead=366)
+    run(store, 4, clock_ahead=366)
     assert remaining(store) == [older, newer]
-    run(store, 2, clock_ahead=31)
-    assert remaining(store) == []
+    run(store, 2, clock_ahead=16)
+    assert remaining(store) == [newer]
 
 
 @pytest.mark.parametrize("wanted", [Limits(5 * DAY, None), Limits(None, 1_000_000)])

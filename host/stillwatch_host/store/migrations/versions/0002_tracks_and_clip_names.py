@@ -228,10 +228,10 @@ def _convert_events(database: Connection, folder: Path, total: int) -> None:
 
 
 def _widen_footprint(database: Connection, key: int, rules: int, footprint: bytes | None) -> None:
-    pieces = database.execute("SELECT packed FROM sightings WHERE event = ?", [key]).fetchall()
+    pieces = database.execute("SELECT packed FROM sightings WHERE event = ? ORDER BY earlier", [key]).fetchall()
     if pieces:
         made_under = _parse_rules(database.execute("SELECT json FROM rules WHERE key = ?", [rules]).fetchone()[0])
-        boxes = [box for (packed,) in pieces for box in moving_boxes(packed, made_under)]
+        boxes = moving_boxes(b"".join(packed for (packed,) in pieces), made_under)
         database.execute("UPDATE events SET footprint = ? WHERE key = ?", [footprints.widen(footprint, boxes), key])
 
 
@@ -246,15 +246,18 @@ def _move_clip(old: Path, new: Path, size: int) -> None:
 
 
 def _infer_limits(database: Connection) -> None:
-    """Release 1 did not store its limits. Recordings that exceed a default were kept on purpose, so it is lifted."""
-    latest = _value(database, "SELECT coalesce((SELECT received FROM events ORDER BY key DESC LIMIT 1), 0)")
-    run_time = min(latest, time.time()) or time.time()
+    """The limits were not stored. Recordings that exceed a default were kept on purpose, so it is lifted."""
+    # Not the present time: the recorder may have been stopped for long, and the clock may be wrong.
+    run_time = _value(database, "SELECT max(received) FROM events") or time.time()
     oldest = _value(database, "SELECT coalesce(min(started), 9e99) FROM events WHERE started NOT NULL AND NOT starred")
     pages, free, page = (_value(database, f"PRAGMA {name}") for name in ("page_count", "freelist_count", "page_size"))
     used = (pages - free) * page + _value(database, "SELECT total(clip_bytes) FROM usage")
     age = DEFAULT_AGE if oldest >= run_time - DEFAULT_AGE - DAY else None
     size = DEFAULT_SIZE if used <= 1.05 * DEFAULT_SIZE else None
     database.execute("INSERT INTO retention VALUES (?, ?, ?)", [age, size, run_time])
+    for limit, option in ((age, "--keep"), (size, "--keep-size")):
+        if limit is None:
+            log.warning("The recordings exceed the default for %s, so that limit is lifted until you set it.", option)
 
 
 def _run(database: Connection, script: str, **values: int) -> None:
