@@ -54,6 +54,9 @@ class RingBuffer:
             if self._follower:
                 self._follower(packet)
             if packet.keyframe:
+                if groups and not packet.track.matches(groups[-1].packets[0].track):  # one clip cannot hold both
+                    groups.clear()
+                    self._size = 0
                 groups.append(Group(packet.time, packet.time))
             if not groups:
                 return

@@ -89,20 +89,26 @@ class VideoSource(Source):
         for frame in video.decode(packets):
             capture = self._capture(frame, (video.clock.origin or 0.0) if timed else start)
             capture.missed, limiter.dropped = limiter.dropped, 0
-            if video.turns:  # as a phone's file asks; the packets are not upright
-                pass
-            elif self._clip_source and self._clip_source.keep_up(frame.time, copier.arrivals):
-                capture.copied, capture.larger = True, self._clip_source.picture
-            elif copies:
-                capture.copied = self.packets.latest is not None
+            if not video.turns:  # a phone's file may ask for some, and then its packets are not upright
+                self._link_packets(capture, copier, copies)
             yield capture
-            if video.throttle:  # a clip that is encoded from these frames needs them all
-                calm = capture.copied and not self.urgent
-                video.throttle.rate = min(self._settings.rate, CALM_RATE) if calm else self._settings.rate
+            if throttle := video.throttle:
+                throttle.rate = self._wanted_rate(capture)
                 if timed and demuxer.lossless:
                     # Waking once for several frames is cheaper than once for each, and delays none that is analysed.
-                    due = video.throttle.due + (video.clock.origin or 0.0) + copier.arrivals.offset
+                    due = throttle.due + (video.clock.origin or 0.0) + copier.arrivals.offset
                     limiter.rest(min(due - time.monotonic(), 1 / CALM_RATE))
+                    throttle.rate = self._wanted_rate(capture)  # by now the reader has seen this frame
+
+    def _link_packets(self, capture: Capture, copier: Copier, copies: bool) -> None:
+        if self._clip_source and self._clip_source.keep_up(capture.frame.time, copier.arrivals):
+            capture.copied, capture.larger = True, self._clip_source.picture
+        elif copies:
+            capture.copied = self.packets.latest is not None
+
+    def _wanted_rate(self, latest: Capture) -> float:
+        """A clip that is encoded from these frames needs them all."""
+        return min(self._settings.rate, CALM_RATE) if latest.copied and not self.urgent else self._settings.rate
 
     def _use_every_core(self, video: DecodedVideo) -> None:
         self._threads = None

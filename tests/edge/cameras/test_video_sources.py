@@ -1,8 +1,9 @@
 import threading
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from stillwatch.settings.camera import CameraSettings
 from stillwatch.video import VideoWriter
 from stillwatch_edge.cameras import open_camera
 from tests.edge.cameras.reading import TOP_LEFT, corners, read
+from tests.shared.video.network_camera import NetworkCamera
 from tests.shared.video.recordings import record
 
 
@@ -90,6 +92,17 @@ def test_a_stream_that_hangs_up_is_reopened_and_its_time_goes_on(stream, caplog)
     assert np.diff(times).min() > 0
     assert "stream has ended" in caplog.text
     assert "hunter2" not in caplog.text
+
+
+def test_a_stream_gives_five_frames_a_second_until_its_reader_wants_all(tmp_path):
+    h264 = record(tmp_path / "a.h264", count=60, tuning={"bf": "0", "slices": "1", "threads": "1"}).read_bytes()
+    with NetworkCamera(b"", h264, b"") as camera:
+        source = open_camera(CameraSettings(source=camera.url("rtsp", "/stream"))).source
+        with closing(source.captures()) as captures:
+            calm = [capture.frame.time for capture in islice(captures, 5)]
+            source.urgent = True
+            urgent = [capture.frame.time for capture in islice(captures, 5)]
+    assert (np.diff(calm[1:]), np.diff(urgent)) == (pytest.approx(0.2), pytest.approx(0.1))
 
 
 @pytest.mark.parametrize("live", [True, False])

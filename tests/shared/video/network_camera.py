@@ -26,7 +26,7 @@ class NetworkCamera(ThreadingTCPServer):
     def __init__(self, jpeg, h264, mp4, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.jpeg, self.h264, self.mp4 = jpeg, h264, mp4
-        self.stalls = False
+        self.stalls, self.transport_stream = False, b""
         if tls:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*tls)
@@ -102,6 +102,11 @@ class _Handler(StreamRequestHandler):
                 self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg))
                 self.wfile.write(jpeg + b"\r\n")
                 jpeg = bytes(len(jpeg))
+        elif path.startswith("/slow.ts"):
+            self._reply("200 OK")
+            for start in range(0, len(self.server.transport_stream), 1880):
+                self.wfile.write(self.server.transport_stream[start : start + 1880])
+                time.sleep(0.02)
         elif path.startswith("/clip.mp4"):
             self._reply("200 OK", body=self.server.mp4)
         elif path.startswith("/index"):

@@ -80,6 +80,13 @@ def test_a_stream_of_bytes_that_make_no_frames_ends_and_says_so(camera):
     assert "cannot be decoded" in video.damage
 
 
+def test_a_stream_whose_sound_outlasts_its_video_ends_and_says_so(camera, tmp_path):
+    camera.transport_stream = record(tmp_path / "a.ts", sound=600).read_bytes()
+    with open_video(camera.url("http", "/slow.ts"), timeout=1) as video:
+        assert list(video)
+    assert "sound but no video" in video.damage
+
+
 def test_mjpeg_is_live_and_timed_by_arrival(camera):
     with open_video(camera.url("http", "/mjpeg")) as video:
         frames = list(video)
