@@ -1,6 +1,6 @@
 """The whole daemon against motion, on one network camera, in the same run and at the camera's own pace.
 
-python -m benchmarks.network_camera [--video FILE] [--seconds 60]
+python -m benchmarks.network_camera [--video FILE | --empty] [--seconds 60]
 
 The camera is FFmpeg behind MediaMTX. It sends the video as H.264 at 15 frames a second, with a keyframe every 2 s:
 1920x1080 at 4 Mb/s, and 640x360 at 0.5 Mb/s. Both programs detect on the small stream, copy the large one into clips,
@@ -13,6 +13,7 @@ import argparse
 import json
 import re
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -42,9 +43,11 @@ MOTION = {
 }
 
 
-def draw_scene(path):
+def draw_scene(path, empty):
     with VideoWriter(path, RATE, preset="ultrafast") as writer:
-        for frame in Scene([Walker(crossing(8, 6))], width=640, height=360).frames(SCENE_SECONDS, RATE):
+        for frame in Scene([] if empty else [Walker(crossing(8, 6))], width=640, height=360).frames(
+            SCENE_SECONDS, RATE
+        ):
             writer.write(frame)
     return path
 
@@ -87,11 +90,12 @@ def private_memory(process):
 
 
 def measure(programs, seconds):
-    """For each program, its percentage of one core, and its largest private memory."""
+    """For each program, its percentage of one core, and samples of its private memory."""
     before, began = {name: processor_seconds(each) for name, each in programs.items()}, time.monotonic()
-    memory = dict.fromkeys(programs, 0.0)
+    memory = {name: [] for name in programs}
     while (elapsed := time.monotonic() - began) < seconds:
-        memory = {name: max(memory[name], private_memory(each)) for name, each in programs.items()}
+        for name, each in programs.items():
+            memory[name].append(private_memory(each))
         time.sleep(0.25)
     return {name: 100 * (processor_seconds(each) - before[name]) / elapsed for name, each in programs.items()}, memory
 
@@ -121,33 +125,33 @@ def compare(folder, streams, seconds):
             status = heard.on(f"stillwatch/{name}/status")[-1].json
             events = {message.json["id"] for message in heard.on(f"stillwatch/{name}/event")}
             print(f"{name}: {len(events)} events, {status['dropped']} frames dropped, troubles: {status['troubles']}")
-            assert events, "Stillwatch saw no motion, so it recorded nothing; use a video with a visit"
         for name, clips in ("Stillwatch's two daemons", "host"), ("motion", "motion"):
             recorded = sum(clip.stat().st_size for clip in (folder / clips).rglob("*.m[pk][4v]"))
-            print(f"{name} recorded {recorded / 1e6:.0f} MB")
-            assert recorded, f"{name} recorded nothing, so the comparison would not be fair"
+            row(f"recorded by {name}", recorded / 1e6, "MB")
     return share, memory
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--video", type=Path, help="what the camera sees")
+    parser.add_argument("--empty", action="store_true", help="the simulated scene with nobody in it")
     parser.add_argument("--seconds", type=float, default=60, help="how long to measure")
     parser.add_argument("--streams", type=Path, metavar="DIR", help="keep the encoded streams here, for the next run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (kept := options.streams or folder).mkdir(exist_ok=True)
-        video = options.video or draw_scene(folder / "scene.mp4")
+        video = options.video or draw_scene(folder / "scene.mp4", options.empty)
         share, memory = compare(folder, encode_streams(video, kept, options.seconds + 2 * WARM_UP), options.seconds)
     row("two streams, Stillwatch, of one core", share["both"], "%")
     row("two streams, motion, of one core", share["motion"], "%")
     row("two streams, Stillwatch / motion", share["both"] / share["motion"], "x", at_most=1)
-    row("two streams, Stillwatch, most private memory", memory["both"], "MiB", at_most=100)
-    row("two streams, motion, most private memory", memory["motion"], "MiB")
     row("1080p alone, Stillwatch, of one core", share["large"], "%")
     row("1080p alone, Stillwatch / FFmpeg decoding it", share["large"] / share["ffmpeg"], "x", at_most=1.2)
-    row("1080p alone, Stillwatch, most private memory", memory["large"], "MiB", at_most=100)
+    for name, what in ("both", "two streams, Stillwatch"), ("large", "1080p alone, Stillwatch"), ("motion", "motion"):
+        aim = None if name == "motion" else 100
+        row(f"{what}, private memory, median", statistics.median(memory[name]), "MiB", at_most=aim)
+        row(f"{what}, private memory, highest", max(memory[name]), "MiB", at_most=aim)
 
 
 if __name__ == "__main__":

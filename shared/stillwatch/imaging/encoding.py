@@ -11,6 +11,8 @@ from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.pillow import yuv420_to_image
 from stillwatch.imaging.pixels import Pixels
 
+_STRIP = 128  # rows
+
 
 def encode_mask(mask: Pixels) -> bytes:
     """An 8-bit grey PNG. Pillow takes three times as long, trying row filters that do nothing for a mask."""
@@ -34,5 +36,12 @@ def encode_jpeg(frame: Frame, *, quality: int = 80, longest_side: int | None = N
 
 def to_image(frame: Frame, longest_side: int | None = None) -> Image.Image:
     """A full-range Pillow image, in mode YCbCr or L."""
-    frame = frame.in_full_range()
-    return yuv420_to_image(frame.luma, frame.chroma, longest_side)
+    if not frame.chroma or (longest_side and longest_side < max(frame.width, frame.height)):
+        frame = frame.in_full_range()
+        return yuv420_to_image(frame.luma, frame.chroma, longest_side)
+    image, (u, v) = Image.new("YCbCr", (frame.width, frame.height)), frame.chroma
+    for top in range(0, frame.height, _STRIP):  # in strips, a large frame needs half the memory
+        rows, half_rows = slice(top, top + _STRIP), slice(top // 2, (top + _STRIP) // 2)
+        strip = Frame(frame.time, frame.luma[rows], (u[half_rows], v[half_rows]), frame.full_range).in_full_range()
+        image.paste(yuv420_to_image(strip.luma, strip.chroma), (0, top))
+    return image

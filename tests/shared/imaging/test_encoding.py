@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from stillwatch.imaging import overlay
-from stillwatch.imaging.encoding import encode_jpeg, encode_mask
+from stillwatch.imaging.encoding import encode_jpeg, encode_mask, to_image
 from stillwatch.imaging.frame import Frame
 from stillwatch.privacy import Blackout
 from tests.shared.video.recordings import BLUE, RED, card
@@ -63,3 +63,8 @@ def test_a_blackout_can_paint_a_padded_buffer_in_place():
 def test_no_polygons_cost_no_copy():
     frame = Frame.from_rgb(card(), 0)
     assert Blackout([]).apply(frame) is frame
+
+
+def test_a_frame_of_several_strips_becomes_the_same_image_as_it_would_whole():
+    frame = Frame.from_yuv420(np.random.default_rng(0).integers(0, 256, (450, 40), np.uint8), 0)
+    assert np.array_equal(to_image(frame).convert("RGB"), frame.to_rgb())
