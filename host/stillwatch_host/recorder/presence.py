@@ -22,7 +22,7 @@ class Presence:
         self._elapsed = self._connected_at = 0.0  # on a clock that stops while the recorder does
         self._heard_at = {state.name: 0.0 for state in registry.all()}
         self._live: set[str] = set()
-        self._retained_online: set[str] = set()
+        self._retained_offline: set[str] = set()
         self._corrected: set[str] = set()  # cameras whose `offline` is ours
         self._renamed: set[str] = set()
 
@@ -36,10 +36,10 @@ class Presence:
 
     def read_availability(self, camera: str, *, online: bool, retained: bool) -> None:
         if online:
-            self._retained_online.add(camera)
+            self._retained_offline.discard(camera)
             self._corrected.discard(camera)
         else:
-            self._retained_online.discard(camera)
+            self._retained_offline.add(camera)
         if online and not retained:
             self._heard_at[camera] = self._elapsed
         believed = online and not (retained and self._is_silent(camera))
@@ -54,6 +54,7 @@ class Presence:
         self._live.add(camera)
         self._heard_at[camera] = self._elapsed
         self._renamed.discard(camera)
+        self._retained_offline.discard(camera)
         if status.formerly and status.running < SILENCE_SECONDS:
             self._renamed.add(status.formerly)  # if this card is only a copy, the original's next status undoes it
         if camera in self._corrected and self._publish(camera, True):
@@ -64,13 +65,13 @@ class Presence:
 
     def forget(self, camera: str) -> None:
         self._heard_at.pop(camera, None)
-        for cameras in (self._live, self._retained_online, self._corrected, self._renamed):
+        for cameras in (self._live, self._retained_offline, self._corrected, self._renamed):
             cameras.discard(camera)
         self._registry.remove(camera)
 
     def reconnected(self) -> None:
         self._connected_at = self._elapsed
-        self._retained_online.clear()
+        self._retained_offline.clear()
 
     def check(self, now: float, *, connected: bool) -> None:
         self._elapsed += min(now - self._checked_at, MAX_STEP)
@@ -91,8 +92,9 @@ class Presence:
             if camera not in self._renamed:
                 self._announce(state, silent=True)
         settled = self._elapsed - self._connected_at > RECONNECT_SECONDS
-        if settled and camera in self._retained_online and self._publish(camera, False):  # for Home Assistant
-            self._retained_online.discard(camera)
+        # Even if the broker retains nothing: Home Assistant remembers the last `online`.
+        if settled and camera not in self._retained_offline and self._publish(camera, False):
+            self._retained_offline.add(camera)
             self._corrected.add(camera)
 
     def _is_silent(self, camera: str) -> bool:

@@ -53,11 +53,13 @@ def test_an_outage_is_reported_once_and_so_is_its_end(host):
     assert host.published == [("porch", False), ("porch", True)]
 
 
-def test_a_broker_that_returns_with_old_state_does_not_revive_a_camera(host):
+@pytest.mark.parametrize("persistent", [True, False])
+def test_a_broker_that_returns_does_not_revive_a_camera(host, persistent):
     host.hear()
     host.wait(60, connected=False)
     host.presence.reconnected()
-    host.hear(retained=True)
+    if persistent:
+        host.hear(retained=True)
     assert (host.online, host.alarms) == ([], [("porch", True)])
     host.wait(15)
     assert host.published == [("porch", False)]
