@@ -21,6 +21,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.rows import row
+from stillwatch.detection.detector import prepare
+from stillwatch.settings.detector import DetectorSettings
 from stillwatch.simulation import Scene, Walker, crossing
 from stillwatch.video import VideoWriter
 from tests.rigs.mediamtx import MediaMtx
@@ -89,6 +91,14 @@ def private_memory(process):
     return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
 
 
+def written_bytes(process):
+    return int(re.search(r"^write_bytes: (\d+)", Path(f"/proc/{process.pid}/io").read_text(), re.M)[1])
+
+
+def clip_bytes(folder):
+    return sum(clip.stat().st_size for clip in folder.rglob("*") if clip.suffix in (".mp4", ".mkv"))
+
+
 def measure(programs, seconds):
     """For each program, its percentage of one core, and samples of its private memory."""
     before, began = {name: processor_seconds(each) for name, each in programs.items()}, time.monotonic()
@@ -101,6 +111,7 @@ def measure(programs, seconds):
 
 
 def compare(folder, streams, seconds):
+    prepare(DetectorSettings())  # as the installer does; a daemon that has to compile keeps the compiler's memory
     with ExitStack() as stack:
         enter = stack.enter_context
         broker, server = enter(Mosquitto(folder / "broker")), enter(MediaMtx(folder))
@@ -125,9 +136,12 @@ def compare(folder, streams, seconds):
             status = heard.on(f"stillwatch/{name}/status")[-1].json
             events = {message.json["id"] for message in heard.on(f"stillwatch/{name}/event")}
             print(f"{name}: {len(events)} events, {status['dropped']} frames dropped, troubles: {status['troubles']}")
-        for name, clips in ("Stillwatch's two daemons", "host"), ("motion", "motion"):
-            recorded = sum(clip.stat().st_size for clip in (folder / clips).rglob("*.m[pk][4v]"))
-            row(f"recorded by {name}", recorded / 1e6, "MB")
+        ours, theirs = (clip_bytes(folder / name) for name in ("host", "motion"))
+        row("clips, each Stillwatch daemon", ours / 2e6, "MB")
+        row("clips, motion", theirs / 1e6, "MB")
+        if ours:
+            written = sum(written_bytes(programs[name]) for name in ("both", "large"))
+            row("all that the daemons wrote to disk / their clips", written / ours, "x")
     return share, memory
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 QUALITY = 70
 _MARGIN = 0.95  # a smaller picture takes more bytes for each pixel
-_HALVE_ABOVE = 2  # times the limit; the loop would come to about half the width anyway
+_HALVE_ABOVE = 1.25  # times the limit: more than the lower quality alone saves
 _MIN_STEP = 0.8  # scaling smooths noise away, so a noisy picture shrinks by more than its area
 
 

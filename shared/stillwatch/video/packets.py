@@ -48,7 +48,8 @@ class Track:
         return copy_stream(container, self._template)
 
     def decoder(self) -> Any:
-        if not _BEFORE_PYAV_14:
+        """For video, a new one, since one that belongs to a container keeps its frames until garbage is collected."""
+        if self.is_sound and not _BEFORE_PYAV_14:  # some, such as G.726, need parameters that PyAV cannot set
             return _hold(self._template).codec_context
         decoder = av.CodecContext.create(self.codec, "r")
         for name, value in (self._shape | ({"extradata": self.header} if self.header else {})).items():
