@@ -147,6 +147,8 @@ def test_metrics_and_health_count_what_went_wrong(site):
         ("mark=maybe", "mark"),
         ("since=soon", "not a time"),
         ("before=page-2", "cursor"),
+        ("region=0,0,1,1", "3 to 64 corners"),
+        ("region=0,0,1,1,nan,1", "3 to 64 corners"),
         ("camrea=porch", "camrea"),
     ],
 )

@@ -5,6 +5,8 @@ import time
 
 from playwright.sync_api import expect
 
+from stillwatch.protocol.crops import Crop
+from stillwatch.protocol.labels import ObjectLabel
 from stillwatch.protocol.messages import EventMessage, EventObject
 from stillwatch.protocol.records import ChangeHeader, ChangePictureHeader, CrossingHeader, EventHeader
 from tests.host.cameras import BOX, SNAPSHOT, Journal
@@ -44,7 +46,10 @@ def add_delivery(site, journal):
 
 def test_objects_crossings_and_changes_are_shown_counted_and_filtered(site, visit):
     camera = site.add_camera("door")
-    add_delivery(site, camera)
+    event = site.store.events.get(add_delivery(site, camera))
+    site.store.labels.add_crops(event, [(1, 1.0, Crop(SNAPSHOT, BOX, BOX))])
+    crop = site.store.labels.next_crop(event, 1).key
+    site.store.labels.save(event, crop, {"person": 0.9}, ObjectLabel(object=1, label="person", score=0.9), 1.0)
     site.ingester.add(camera)
     page = visit("/events?camera=door")
     page.get_by_label("Line", exact=True).select_option(label="gate out")
@@ -52,16 +57,18 @@ def test_objects_crossings_and_changes_are_shown_counted_and_filtered(site, visi
     page.get_by_label("Line", exact=True).select_option(label="Any line")
     expect(page.locator(".event-card")).to_have_count(2)
     page.get_by_label("Kind").select_option(label="Something left")
-    expect(page.locator(".event-card .tag")).to_have_text(["Left", "gate in"])
+    expect(page.locator(".event-card .tag")).to_have_text(["Person", "Left", "gate in"])
     expect_loaded(page.locator(".event-card img"), 3)
 
     page.locator(".event-card").hover()
     expect(page.locator(".event-card video.playing")).to_be_visible()
     page.locator(".event-card").click()
-    expect(page.locator(".object").nth(1)).to_contain_text("Crossed gate in")
+    expect(page.locator(".object").nth(1)).to_contain_text(re.compile("Person 90%.*Crossed gate in"))
     expect_loaded(page.locator(".before-after img"), 2)
     page.goto("/activity?camera=door")
     expect(page.get_by_role("row", name="gate").get_by_role("cell")).to_have_text(["gate", "door", "1", "0"])
+    page.get_by_label("Label").select_option(label="Vehicle")
+    expect(page.get_by_role("row", name="gate")).to_have_count(0)
 
 
 def test_a_line_shows_which_way_is_in_and_is_tried_on_the_log(site, visit):

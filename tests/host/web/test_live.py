@@ -1,13 +1,17 @@
 """The streams, commands and schemas, with a real daemon."""
 
+import asyncio
 import json
+from contextlib import aclosing
 from io import BytesIO
 
 import pytest
 from jsonschema import Draft202012Validator
 from PIL import Image
 
+from stillwatch_host.recorder import LivePicture
 from stillwatch_host.web.api import live
+from stillwatch_host.web.streams import Streams
 from tests.rigs.subscriber import Subscriber
 from tests.rigs.waiting import wait_until
 
@@ -51,6 +55,21 @@ def test_the_camera_sends_its_view_only_while_someone_watches(site, porch, obser
                 wanted.discard(next(messages)[0])
         assert all(previews_asked(observed))
     wait_until(lambda: previews_asked(observed)[-1] == 0, "the preview to be stopped")
+
+
+def test_a_slow_viewer_never_gets_a_picture_with_another_frames_mask(site):
+    def send(frame, *kinds):
+        for kind in kinds:
+            site.recorder.feed.announce(LivePicture("slow", kind, frame))
+
+    async def read_late():
+        async with aclosing(Streams(site.recorder).follow(["slow"], lambda: True)) as batches:
+            await anext(batches)
+            send(b"old", "preview", "preview/mask", "preview/boxes")
+            send(b"new", "preview")
+            return [update.data for update in await anext(batches) if isinstance(update, LivePicture)]
+
+    assert asyncio.run(read_late()) == [b"new"]
 
 
 def test_streams_are_limited(site, monkeypatch):

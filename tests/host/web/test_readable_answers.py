@@ -8,13 +8,14 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
+from stillwatch.protocol.records import MaskHeader
 from stillwatch.protocol.topics import Subtopic
 from stillwatch.system.services import HOST
 from stillwatch_host.web.api.session import pair_command
 from tests.host.cameras import Journal
 from tests.host.tuning.logs import Log, visitor
 from tests.host.web.browsing import PHONE, button, middle, point_in, swipe, until
-from tests.host.web.videos import CLIP
+from tests.host.web.videos import CLIP, mask_of
 
 
 @pytest.fixture
@@ -22,15 +23,18 @@ def visit(visit):
     return partial(visit, failing_requests=True)
 
 
-# For each frame that is drawn while the page is kept busy: how far the box is from the block in the picture.
+# For each frame that is drawn while the page is kept busy: how far the box and the mask are from the block in it.
 MISALIGNMENTS = """() => new Promise((resolve) => {
   const [video, picture, errors] = [document.querySelector("video"), document.querySelector(".picture"), []];
   Object.assign(video, { currentTime: 1, playbackRate: 4, onended: () => resolve(errors) }).play();
   new MutationObserver(() => {
     const box = document.querySelector(".boxes rect")?.getBBox();
     if (!box) return;
-    const row = picture.getContext("2d").getImageData(0, 0.7 * picture.height, picture.width, 1).data;
-    errors.push(Math.abs(row.findIndex((value, at) => at % 4 === 0 && value > 128) / row.length - box.x));
+    for (const [canvas, channel] of [[picture, 0], [document.querySelector(".mask:not([hidden])"), 3]]) {
+      const row = canvas?.getContext("2d").getImageData(0, 0.7 * canvas.height, canvas.width, 1).data;
+      const edge = row?.findIndex((value, at) => at % 4 === channel && value > 128);
+      if (row) errors.push(Math.abs(edge / row.length - box.x));
+    }
     for (const start = performance.now(); performance.now() - start < 80; );
   }).observe(document.querySelector(".boxes"), { childList: true });
 })"""
@@ -61,10 +65,14 @@ def test_six_cameras_fit_a_phone_and_motion_is_at_the_top(site, visit):
     expect(page.locator("h1")).to_have_text("camera-5")
 
 
-def test_the_box_is_drawn_on_its_own_frame_when_the_page_is_busy(site, visit):
+def test_box_and_mask_are_drawn_on_their_own_frame_when_the_page_is_busy(site, visit):
     log = Log(site.store, "synchronised")
     id = log.add(visitor())
-    site.ingester.write(log.journal.clip(id, CLIP), "synchronised")
+    masks = [
+        log.journal.add(MaskHeader, time.time(), mask_of(seen), event=id, offset=seen.ms / 1000)
+        for seen in visitor()[1::2]
+    ]
+    site.ingester.write(masks + log.journal.clip(id, CLIP), "synchronised")
     page = visit(f"/events/{id}")
     expect(button(page, "Tracks")).to_be_visible()
     until(page, lambda: page.locator("video").evaluate("video => video.readyState >= 2"))
@@ -82,7 +90,8 @@ def test_activity_gives_its_figures_for_one_camera_or_all(site, visit):
     page = visit("/activity?camera=drive", **PHONE)
     expect(page.locator(".legend")).to_contain_text("8 passed")
     expect(page.locator(".bars b")).to_have_text(["4", "4"])
-    expect(page.locator(".charts dd").last).to_have_text("12:008 over all 7 days")
+    expect(page.locator(".charts dd").last).to_have_text("12:00")
+    expect(page.get_by_text("That hour had 8 events, summed over all 7 days")).to_be_visible()
     page.get_by_label("Zone").select_option("gate")
     expect(page.locator(".charts dd").first).to_have_text("0")
     page.get_by_label("Camera").select_option(label="All cameras")

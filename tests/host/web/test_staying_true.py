@@ -4,15 +4,18 @@ import re
 import time
 from datetime import UTC, datetime
 from functools import partial
+from hashlib import sha256
 
 import pytest
 from playwright.sync_api import expect
 
+from stillwatch.protocol.records import ClipHeader
 from stillwatch.protocol.topics import Subtopic
 from tests.host.cameras import Journal
 from tests.host.tuning.logs import Log, bush, visitor
 from tests.host.web.browsing import PHONE, button, hold, set_hidden, until
 from tests.host.web.relay import Relay
+from tests.host.web.test_playable import record
 from tests.host.web.videos import CLIP
 from tests.rigs.waiting import wait_until
 
@@ -125,6 +128,26 @@ def test_a_clip_that_arrives_while_its_page_opens_is_played(site, visit):
     until(page, lambda: held)
     page.unroute_all(behavior="ignoreErrors")
     expect(page.locator(".player video")).to_be_attached()
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_a_clip_plays_as_it_grows_and_says_when_it_is_cut_off(site, visit, tmp_path, codec):
+    whole, beginning = record(tmp_path, codec)
+    camera = site.add_camera(codec, can=["clips"])
+    id = site.ingester.add(camera, seconds=9)
+    pieces = {"event": id, "offset": -1, "playable": True}
+    site.ingester.write([camera.add(ClipHeader, time.time(), beginning, position=0, **pieces)], codec)
+    assert site.api.get(f"/api/events/{id}/clip.mp4").content == beginning
+    page = visit(f"/events/{id}")
+    expect(page.get_by_text("The clip is still arriving")).to_be_visible()
+    expect(page.locator(".position")).to_contain_text("/ 0:09")
+    camera.publish(Subtopic.AVAILABILITY, b"offline")
+    expect(page.get_by_text("The clip is cut off")).to_be_visible()
+
+    pieces |= {"position": len(beginning), "total": len(whole), "sha256": sha256(whole).hexdigest()}
+    site.ingester.write([camera.add(ClipHeader, time.time(), whole[len(beginning) :], **pieces)], codec)
+    expect(page.locator(".position")).to_contain_text("/ 0:11")
+    expect(page.locator(".note")).to_have_count(0)
 
 
 def test_the_preview_and_the_advice_follow_the_marks(site, visit):

@@ -1,6 +1,6 @@
 """A day in a minute: the video synopsis of a filter's events, rendered as a background job."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -26,6 +26,13 @@ class Summaries(Jobs[Summary]):
 
     def path(self, id: str) -> Path:
         return self._folder / f"summary-{id}.mp4"
+
+    def start(self, work: Callable[[Job[Summary]], Summary]) -> Job[Summary]:
+        """The oldest gives way, since its viewer has usually closed or reloaded the page."""
+        running = [job for job in self.all() if job.state == "running"]
+        if len(running) >= MAX_RUNNING:
+            running[0].cancel()
+        return super().start(work)
 
     def discard_with(self, events: Collection[str]) -> None:
         """Discard the summaries that show any of these events."""

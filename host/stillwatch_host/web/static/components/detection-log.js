@@ -2,7 +2,7 @@
 
 import { decoded } from "./stage.js";
 
-const MAX_MASK_DISTANCE = 0.3; // seconds; masks come a few times a second, so a further one shows another moment
+const MAX_MASK_GAP = 1; // seconds between masks, beyond which none is held over
 const MASKS_AHEAD = 8;
 const MAX_BOX_AGE = 0.5; // seconds
 const MAX_BOX_LAG = 0.15; // seconds behind the newest box, after which the object has left or merged with another
@@ -21,6 +21,7 @@ function indexAt(items, time) {
 
 export class DetectionLog {
   #masks;
+  #maskReach;
   #tracks;
   #images = new Map(); // by index; null while it is being decoded
   #onDecoded;
@@ -28,16 +29,24 @@ export class DetectionLog {
   constructor(masks, tracks, onDecoded) {
     this.#onDecoded = onDecoded;
     this.#masks = masks;
+    const gaps = masks.slice(1).map(({ offset }, index) => offset - masks[index].offset).sort((one, other) => one - other);
+    this.#maskReach = 0.75 * Math.min(gaps[gaps.length >> 1] ?? Infinity, MAX_MASK_GAP); // a little over half-way to the next
     this.#tracks = tracks.filter((track) => track.moving).map(({ sightings }) => ({ sightings, trail: downsample(sightings) }));
   }
 
-  /** The decoded mask nearest this time. One that is not ready is left out, rather than drawn late. */
+  /**
+   * The decoded mask nearest this time, and each object's box then and now: masks come a few times a second, and boxes
+   * with every frame. A mask that is not ready is left out, rather than drawn late.
+   */
   maskAt(time) {
     const distance = (index) => Math.abs((this.#masks[index]?.offset ?? Infinity) - time);
     const before = indexAt(this.#masks, time);
     const nearest = distance(before + 1) < distance(before) ? before + 1 : before;
     this.#decodeFrom(Math.max(nearest, 0));
-    return distance(nearest) <= MAX_MASK_DISTANCE ? this.#images.get(nearest) : null;
+    if (distance(nearest) > this.#maskReach) return {};
+    const then = new Map(this.objectsAt(this.#masks[nearest].offset).map(({ index, box }) => [index, box]));
+    const moves = this.objectsAt(time).filter(({ index }) => then.has(index)).map(({ index, box }) => [then.get(index), box]);
+    return { mask: this.#images.get(nearest), moves };
   }
 
   #decodeFrom(first) {
@@ -60,7 +69,7 @@ export class DetectionLog {
     return this.#tracks.flatMap(({ trail }, index) => {
       const now = seen[index];
       if (!now || time - now.offset > MAX_BOX_AGE || frame - now.offset > MAX_BOX_LAG) return [];
-      return { box: now.box, path: [...trail.filter(({ offset }) => offset < now.offset), now].map(({ box }) => bottomCentre(box)) };
+      return { index, box: now.box, path: [...trail.filter(({ offset }) => offset < now.offset), now].map(({ box }) => bottomCentre(box)) };
     });
   }
 }

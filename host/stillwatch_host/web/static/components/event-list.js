@@ -2,15 +2,16 @@
 // and one that is gone leaves a gap, until the user asks for them or is not there to be misled.
 
 import { buildUrl, get } from "../lib/api.js";
-import { h, reconcileChildren } from "../lib/dom.js";
+import { h, reconcileChildren, update } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { idleTime } from "../lib/input.js";
 import { noteListed } from "../lib/seen.js";
-import { follow, on } from "../lib/store.js";
+import { cameras, follow, on, onChange } from "../lib/store.js";
 import { EventCard } from "./event-card.js";
 
-const MAX_CARDS = 500; // what one request can fetch
+const MAX_CARDS = 420; // bounds the size of the page; a link leads to older events
+const MAX_FETCH = 500;
 const HEADROOM = 60; // for events that arrive between two fetches
 const AWAY_MS = 60_000;
 
@@ -42,6 +43,11 @@ export class EventList {
     const { camera } = this.#options.filter;
     document.addEventListener("visibilitychange", () => (this.#revealNext = true), { signal });
     this.#refresh = await follow(() => this.#load(signal), signal, { concerns: (event) => !camera || event.camera === camera });
+    // What a card says of its clip and its zones depends on the time and on its camera.
+    const context = () => [new Date().getMinutes(), [...cameras.values()].map(({ online, settings }) => [online, settings])];
+    onChange(context, () => {
+      for (const card of this.#cards.values()) card.update(card.event);
+    }, signal);
     on("state", () => idleTime() > AWAY_MS && this.#waiting > 0 && !document.querySelector(".event-card:hover") && this.#reveal(), signal);
   }
 
@@ -54,12 +60,12 @@ export class EventList {
 
   async #load(signal) {
     const { filter, before } = this.#options;
-    const limit = Math.min(this.#size + this.#waiting + HEADROOM, MAX_CARDS);
+    const limit = Math.min(this.#size + this.#waiting + HEADROOM, MAX_FETCH);
     this.#page = await get("/events", { ...filter, before, limit }, signal);
     for (const event of this.#page.events) this.#cards.get(event.id)?.update(event);
     if (this.#revealNext || !this.entries.some(({ gone }) => !gone)) return this.#reveal();
     this.#keepPlaces();
-    if (this.#page.older && limit < Math.min(this.#size + this.#waiting, MAX_CARDS)) await this.#load(signal);
+    if (this.#page.older && limit < Math.min(this.#size + this.#waiting, MAX_FETCH)) await this.#load(signal);
   }
 
   /** Leaves every entry where it is. Only older events are added. */
@@ -99,7 +105,7 @@ export class EventList {
 
   #draw() {
     this.button.hidden = !this.#waiting;
-    this.button.replaceChildren(icon("up"), count(this.#waiting, "new event"));
+    update(this.button, icon("up"), count(this.#waiting, "new event"));
     this.#options.draw(this.entries);
   }
 }

@@ -2,6 +2,7 @@
 
 import { buildUrl, get, here } from "../lib/api.js";
 import { h, menu } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
 import { navigate, parse } from "../lib/router.js";
 import { bind, cameras } from "../lib/store.js";
 import { placeTitle } from "./camera-state.js";
@@ -84,6 +85,12 @@ export class Filters {
 
   mark() {
     return this.choice("Mark", [[{}, "Any mark"], [{ mark: "unmarked" }, "Unmarked"], [{ mark: "real" }, "Real"], [{ mark: "false" }, "False"]]);
+  }
+
+  starred() {
+    const pressed = Boolean(this.query.starred);
+    const onclick = () => navigate(this.url({ starred: pressed ? null : true }));
+    return h("button", { id: "starred", "aria-pressed": pressed, onclick }, icon("star"), "Starred");
   }
 
   /** Pairs of name and title. */

@@ -39,6 +39,7 @@ export class HeatMap {
     const pixels = Uint8ClampedArray.from(cells.flat().flatMap((number) => colour(Math.sqrt(number / (maxCount || 1)))));
     Object.assign(this.#canvas, { width: cells[0].length, height: cells.length });
     this.#canvas.getContext("2d").putImageData(new ImageData(pixels, cells[0].length), 0, 0);
+    this.#canvas.hidden = !maxCount;
     update(this.#legend,
       h("h2", filter.camera ? "Where" : this.#camera),
       h("span.muted.small", events < MAX_EVENTS ? count(events, "event") : `the latest ${count(events, "event")}`),

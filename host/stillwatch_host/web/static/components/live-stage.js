@@ -80,10 +80,19 @@ export function liveStage(name, signal, { rules = true } = {}) {
     if (rules) stage.setRules(settings);
   }
 
+  // An open event reports every second, but its pictures change only a few times.
+  let lastVersion;
+  function concerns(event) {
+    if (event.camera !== name) return false;
+    const earlier = lastVersion;
+    lastVersion = [event.id, event.snapshots, event.has_masks, event.ending].join();
+    return lastVersion !== earlier;
+  }
+
   for (const kind of ["picture", "mask", "boxes"]) on(kind, (message) => collect(kind, message), signal);
   onChange(state, showState, signal);
   showState();
-  follow(showStill, signal, { concerns: (event) => event.camera === name, pause: REFRESH_MS })
+  follow(showStill, signal, { concerns, pause: REFRESH_MS })
     .then((refresh) => onChange(() => cameras.get(name)?.online, refresh, signal));
   return stage;
 }

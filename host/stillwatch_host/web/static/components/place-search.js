@@ -40,9 +40,9 @@ class RegionDraft {
 
 export function placeButtons(filters, signal) {
   const { region } = filters.query;
-  return [
+  return filters.cameraNames.length > 0 && [
     h("button", { id: "place", "aria-pressed": Boolean(region), onclick: () => askForRegion(filters, signal) }, icon("place"), "Place"),
-    region && h("a.button.square", { href: filters.url({ region: null }), "aria-label": "Any place" }, icon("cross")),
+    region && h("a.button.square.chosen", { href: filters.url({ region: null }), "aria-label": "Any place" }, icon("cross")),
   ];
 }
 

@@ -9,6 +9,7 @@ import { ClipPlayback, TimedPlayback } from "./playback.js";
 import { decoded, Stage } from "./stage.js";
 import { Transport } from "./transport.js";
 
+const LEAD_IN_SECONDS = 2; // a clip may begin much earlier, which seeking still reaches
 const preferred = { speed: 1, Mask: true, Tracks: true, Zones: true, Sound: false }; // kept from one event to the next
 
 /** The player loads again at once when the first changes, and when it has played to its end if only the second has. */
@@ -29,7 +30,7 @@ export class Player {
   #reload = coalesced(() => this.#load());
 
   /** `startAt` is in seconds from the event's start. */
-  constructor(event, signal, startAt) {
+  constructor(event, signal, startAt = -LEAD_IN_SECONDS) {
     this.#signal = signal;
     this.#startAt = startAt;
     this.#stage = new Stage(cameras.get(event.camera));
@@ -89,7 +90,7 @@ export class Player {
     this.#playback = playback;
 
     const stage = this.#stage;
-    const absence = clip?.problem?.replace(/\.$/, "") ?? describeClip(event).caption;
+    const absence = clip?.problem?.replace(/\.$/, "") ?? describeClip(event).caption ?? "No clip";
     stage.element.classList.toggle("backdrop", !playable);
     stage.setCaption(playable ? "" : event.has_snapshot ? `${absence} · masks over a still` : "Masks only");
     if (!resuming) stage.show({ picture: still });
@@ -108,8 +109,8 @@ export class Player {
     const draw = (frameTime) => {
       shownTime = frameTime;
       const objects = preferred.Tracks ? log.objectsAt(frameTime) : [];
-      const mask = preferred.Mask ? log.maskAt(frameTime) : null;
-      stage.show({ picture: playback.video ?? still, mask, boxes: objects.map(({ box }) => box), paths: objects.map(({ path }) => path) });
+      const mask = preferred.Mask && log.maskAt(frameTime);
+      stage.show({ picture: playback.video ?? still, ...mask, boxes: objects.map(({ box }) => box), paths: objects.map(({ path }) => path) });
     };
     this.#redraw = () => {
       stage.setRules(preferred.Zones ? rules : null);
@@ -121,7 +122,7 @@ export class Player {
     const offered = { Mask: masks.length, Tracks: tracks.length, Zones: rules?.zones.length || rules?.lines.length, Sound: playable && clip.sound };
     fill(this.#switches, Object.keys(offered).filter((name) => offered[name]).map((name) => this.#switch(name)));
     playback.speed = preferred.speed;
-    if (time !== undefined) playback.time = Math.max(time, playback.start);
+    playback.time = Math.max(time, playback.start);
     if (!paused) playback.play();
   }
 

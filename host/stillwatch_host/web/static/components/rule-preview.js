@@ -58,7 +58,7 @@ export function previewDetails(effect, unreplayable, draft) {
   const unmarked = ({ all, real, false: wrong }) => all - real - wrong;
   return [
     triggers(effect, draft).map(({ words, examples: moments }) => [h("h3", words), moments.length > 0 && h(".event-grid.compact", moments.map(momentCard))]),
-    definitionList({
+    Object.keys(draft.changes).some((key) => key !== "lines") && definitionList({
       "False dropped": share(dropped.false, judged.false),
       "Real kept": share(judged.real - dropped.real - already_dropped.real, judged.real),
       "Unmarked dropped": share(unmarked(dropped), unmarked(judged)),

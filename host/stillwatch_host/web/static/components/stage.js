@@ -5,6 +5,7 @@ import { icon } from "../lib/icons.js";
 
 const MASK_COLOUR = [255, 194, 75];
 const MASK_SIDE = 640;
+const MASK_MARGIN = 6; // pixels by which a tinted outline reaches beyond its box
 const MAX_PICTURE_SIDE = 1920;
 
 export const layer = (name) => svg("svg", { class: name, viewBox: "0 0 1 1", preserveAspectRatio: "none" });
@@ -37,7 +38,7 @@ export class Stage {
   #tracks = layer("tracks");
   #boxes = layer("boxes");
   #caption = h("span.caption");
-  #maskShown;
+  #tinted = { mask: null, canvas: h("canvas") };
   element = h(".stage", icon("camera"), this.#picture, this.#mask, this.#zones, this.#arrows, this.#tracks, this.#boxes, this.#caption);
 
   /** `camera` gives the aspect ratio until there is a picture. */
@@ -47,15 +48,14 @@ export class Stage {
 
   /**
    * Draws one moment, all in the same screen frame. `picture` is a decoded image or a video, and `mask` is a decoded
-   * black and white image.
+   * black and white image. If it is from a nearby moment, `moves` has each object's box then and now.
    */
-  show({ picture = null, mask = null, boxes = [], paths = [] }) {
+  show({ picture = null, mask = null, moves = [], boxes = [], paths = [] }) {
     this.#picture.hidden = !picture;
     if (picture) this.#paintPicture(picture);
     else if (mask) this.#setShape(mask.width, mask.height);
     this.#mask.hidden = !mask;
-    if (mask && mask !== this.#maskShown) paintMask(this.#mask, mask);
-    this.#maskShown = mask;
+    if (mask) this.#paintMask(mask, moves);
     fill(this.#boxes, boxes.map(([x, y, right, bottom]) =>
       svg("rect", { x, y, width: Math.max(right - x, 0), height: Math.max(bottom - y, 0) })));
     fill(this.#tracks, paths.map((points) => svg("polyline", { points: points.join(" ") })));
@@ -75,6 +75,24 @@ export class Stage {
 
   #setShape(width, height) {
     if (width && height) this.element.style.setProperty("--shape", width / height);
+  }
+
+  /** Motion compensation: each object's part of the mask is shifted as its box has. */
+  #paintMask(mask, moves) {
+    const { canvas } = this.#tinted;
+    if (mask !== this.#tinted.mask) tint(canvas, mask);
+    this.#tinted.mask = mask;
+    const { width, height } = canvas;
+    const context = Object.assign(this.#mask, { width, height }).getContext("2d");
+    const parts = moves.map((boxes) => {
+      const [from, to] = boxes.map((box) => box.map((side, index) => side * (index % 2 ? height : width)));
+      const shift = (axis) => (to[axis] + to[axis + 2] - from[axis] - from[axis + 2]) / 2;
+      const [x, y] = [from[0] - MASK_MARGIN, from[1] - MASK_MARGIN];
+      return { x, y, size: [from[2] + MASK_MARGIN - x, from[3] + MASK_MARGIN - y], dx: shift(0), dy: shift(1) };
+    });
+    context.drawImage(canvas, 0, 0);
+    for (const { x, y, size } of parts) context.clearRect(x, y, ...size);
+    for (const { x, y, size, dx, dy } of parts) context.drawImage(canvas, x, y, ...size, x + dx, y + dy, ...size);
   }
 
   #paintPicture(picture) {
@@ -99,7 +117,7 @@ const TINTS = new Uint32Array(Uint8Array.from({ length: 256 * 4 }, (_, at) => {
   return MASK_COLOUR[at % 4] ?? Math.max(230 - 2.4 * Math.abs(grey - 128), grey > 128 ? 56 : 0);
 }).buffer);
 
-function paintMask(canvas, image) {
+function tint(canvas, image) {
   const scale = MASK_SIDE / Math.max(image.width, image.height);
   const width = Math.ceil(image.width * scale);
   const height = Math.ceil(image.height * scale);

@@ -3,7 +3,7 @@
 const DEADLINE_SECONDS = 5; // the host refuses a change that took longer to reach it
 const CHANGE_TIMEOUT_MS = 15_000; // beyond the deadline, and the host's own wait for a camera after it
 let requests = new AbortController();
-let hostClock;
+let hostClockOffset = null; // seconds from performance.now() to the host's clock
 
 export class ApiError extends Error {
   /** A `status` of 0 means that no answer came. */
@@ -27,9 +27,10 @@ export const mediaUrl = (event, file, parameters) => buildUrl(`api/events/${even
 /** The current address within the dashboard, in the form that links use. */
 export const here = () => location.href.slice(document.baseURI.length).replace(/#.*/, "");
 
-/** Deadlines are set by the host's clock, since the viewer's may be wrong. */
-export function setHostTime(seconds) {
-  hostClock = { seconds, at: Date.now() };
+/** Deadlines are set by the host's clock, since the viewer's may be wrong. The least delayed of a stream's readings counts. */
+export function setHostTime(seconds, { first }) {
+  const offset = seconds - performance.now() / 1000;
+  hostClockOffset = first ? offset : Math.max(hostClockOffset, offset);
 }
 
 /** Fails every request under way. On a dead connection they would wait for minutes. */
@@ -42,7 +43,7 @@ async function call(method, path, body, signal) {
   const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/json" });
   // A request without a signal is a change. Once the page has reported it as failed, it must not take effect.
   const limit = signal ? AbortSignal.any([signal, requests.signal]) : AbortSignal.timeout(CHANGE_TIMEOUT_MS);
-  if (!signal && hostClock) headers.set("Stillwatch-Deadline", hostClock.seconds + (Date.now() - hostClock.at) / 1000 + DEADLINE_SECONDS);
+  if (!signal && hostClockOffset !== null) headers.set("Stillwatch-Deadline", String(hostClockOffset + performance.now() / 1000 + DEADLINE_SECONDS));
   const unanswered = (error) => {
     throw signal?.aborted ? error : new ApiError("The host does not answer.", 0);
   };

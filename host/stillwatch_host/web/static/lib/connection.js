@@ -37,12 +37,13 @@ function reopen(delay) {
 function open() {
   source = new EventSource(buildUrl("api/stream", { watch: [...new Set([...watches].flat())].join() }));
   source.onerror = fail;
+  let heartbeats = 0;
   expectMessage();
   for (const kind of KINDS) {
     source.addEventListener(kind, ({ data }) => {
       const message = JSON.parse(data);
       expectMessage();
-      if (kind === "heartbeat") setHostTime(message.time);
+      if (kind === "heartbeat") setHostTime(message.time, { first: heartbeats++ === 0 });
       receive(kind, message);
     });
   }

@@ -2,8 +2,9 @@
 
 import { buildUrl, get } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { hour, hourAndMinute, hoursOf, isoDate, midnight, shortDate, sum } from "../lib/format.js";
-import { follow, onChange } from "../lib/store.js";
+import { count, hour, hourAndMinute, hoursOf, isoDate, midnight, shortDate, sum } from "../lib/format.js";
+import { redraw } from "../lib/router.js";
+import { cameraNames, follow, onChange } from "../lib/store.js";
 import { placeTitle } from "../components/camera-state.js";
 import { barChart, weekChart } from "../components/charts.js";
 import { Filters, filterFromQuery } from "../components/filters.js";
@@ -19,6 +20,7 @@ export async function activityView({ query: { days: period, ...query }, signal }
   const days = ["1", "30", "90"].includes(period) ? Number(period) : USUAL_DAYS;
   const filters = await Filters.load({ ...query, days: days === USUAL_DAYS ? null : period }, signal);
   if (!filters.cameraNames.length) return welcome(signal);
+  onChange(cameraNames, redraw, signal);
   const maps = (query.camera ? [query.camera] : filters.cameraNames).map((camera) => new HeatMap(camera, signal));
   const charts = h(".stack.roomy.charts");
 
@@ -30,7 +32,7 @@ export async function activityView({ query: { days: period, ...query }, signal }
       get("/activity/crossings", filter, signal),
       ...maps.map((map) => map.load(filter, signal)),
     ]);
-    const hours = counts.map((count, index) => ({ start: edges[index], end: edges[index + 1], count }));
+    const hours = counts.map((number, index) => ({ start: edges[index], end: edges[index + 1], count: number }));
     update(charts,
       section("When", summary(hours, days), barChart(bars(hours, days, filter), days === 1 ? "Hour" : "Day")),
       lines.length > 0 && section("Lines", lineCounts(lines, filter)),
@@ -47,7 +49,7 @@ export async function activityView({ query: { days: period, ...query }, signal }
   ];
 }
 
-const total = (hours) => sum(hours.map(({ count }) => count));
+const total = (hours) => sum(hours.map((each) => each.count));
 
 function bars(hours, days, filter) {
   const bar = (label, since, until) => ({
@@ -62,12 +64,13 @@ function bars(hours, days, filter) {
 function summary(hours, days) {
   const byHour = Array.from({ length: 24 }, (_, index) => hours.filter(({ start }) => start.getHours() === index));
   const busiest = byHour.reduce((best, each) => (total(each) > total(best) ? each : best));
-  const evidence = `${total(busiest).toLocaleString()}${days > 1 ? ` over all ${days} days` : " in it"}`;
-  return definitionList({
+  const facts = definitionList({
     Events: total(hours).toLocaleString(),
     "A day": days > 1 && (total(hours) / days).toLocaleString(undefined, { maximumFractionDigits: 1 }),
-    "Busiest hour": total(busiest) > 0 && [hourAndMinute(busiest[0].start), h("small.muted", evidence)],
+    "Busiest hour": total(busiest) > 0 && hourAndMinute(busiest[0].start),
   }, "large");
+  const summed = days > 1 && total(busiest) > 0;
+  return [facts, summed && h("p.muted.small", `That hour had ${count(total(busiest), "event")}, summed over all ${days} days.`)];
 }
 
 function lineCounts(lines, filter) {

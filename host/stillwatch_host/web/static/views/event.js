@@ -124,6 +124,7 @@ function eventPanels(body, first, erase, startAt, signal) {
   }
 
   show(first);
+  bind(facts, () => eventFacts(event), signal); // they depend on the camera too
   onKeys(body, { s: star, delete: erase, ...(motion && { r: mark("real"), f: mark("false"), u: mark(null) }) }, signal);
   fill(body,
     motion ? player.element : emptyState(first.kind === "light" ? "light" : "alert", KINDS[first.kind], "This happened to the whole view, so there is nothing to play."),

@@ -4,7 +4,6 @@ import { buildUrl, here } from "../lib/api.js";
 import { h, reconcileChildren } from "../lib/dom.js";
 import { day, isoDate, midnight } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { navigate } from "../lib/router.js";
 import { bind } from "../lib/store.js";
 import { EventList } from "../components/event-list.js";
 import { Filters, filterFromQuery } from "../components/filters.js";
@@ -22,7 +21,6 @@ export async function eventsView({ query, returning, signal }) {
   const filters = await Filters.load(query, signal);
   const size = returning && previousList.url === url ? Math.max(previousList.size, PAGE_SIZE) : PAGE_SIZE;
   const [strip, grid] = await Promise.all([timeline(filters, signal), eventGrid(filters, url, size, signal)]);
-  const toggleStarred = () => navigate(filters.url({ starred: query.starred ? null : true }));
   // Without a span of time, both actions take the day that the timeline shows.
   const withSpan = () => (filter.since || filter.until ? filter : { ...filter, since: midnight(), until: midnight(Date.now(), 1) });
   return [
@@ -33,8 +31,7 @@ export async function eventsView({ query, returning, signal }) {
       ], signal)),
     filters.row(() => [
       filters.camera(), filters.zone(), filters.line(), filters.label(), filters.kind(), filters.mark(),
-      h("button", { id: "starred", "aria-pressed": Boolean(query.starred), onclick: toggleStarred }, icon("star"), "Starred"),
-      filters.cameraNames.length > 0 && placeButtons(filters, signal),
+      filters.starred(), placeButtons(filters, signal),
     ], signal),
     strip,
     grid,

@@ -84,8 +84,8 @@ function storageUse({ used, free, keep_size, keep_age, cameras: shares }) {
       "Disk free": bytes(free),
     }, "large"),
     h(".meter", { role: "img", "aria-label": `${bytes(used)} of ${bytes(room)}` }, h("i", { style: { "--share": used / room } })),
-    shares.length > 0 && table(["Camera", "Events for", "Clips for", "Events", "Size"], shares.map((share) =>
-      [share.camera, reach(share.oldest_event), reach(share.oldest_clip), share.events.toLocaleString(), bytes(share.bytes)])),
+    shares.length > 0 && h(".unbroken", table(["Camera", "Events for", "Clips for", "Size"], shares.map((share) =>
+      [share.camera, reach(share.oldest_event), reach(share.oldest_clip), bytes(share.bytes)]))),
     h("p.muted.small", "When space is short, the camera that uses most gives up its oldest clips first. Starred events are never deleted."),
   ];
 }
@@ -94,5 +94,5 @@ function storageUse({ used, free, keep_size, keep_age, cameras: shares }) {
 function reach(oldest) {
   if (!oldest) return "none";
   const days = (Date.now() - Date.parse(oldest)) / 86_400_000;
-  return days >= 1 ? count(+days.toFixed(days < 10 ? 1 : 0), "day") : days >= 1 / 24 ? `${Math.floor(days * 24)} h` : "under 1 h";
+  return days >= 1 ? count(+days.toFixed(days < 10 ? 1 : 0), "day") : days >= 1 / 24 ? `${Math.floor(days * 24)} h` : "< 1 h";
 }

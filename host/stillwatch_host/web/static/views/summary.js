@@ -9,6 +9,7 @@ import { bind } from "../lib/store.js";
 import { Filters, filterFromQuery } from "../components/filters.js";
 import { followJob, progressBar } from "../components/jobs.js";
 import { emptyState } from "../components/messages.js";
+import { placeButtons } from "../components/place-search.js";
 import { ClipPlayback } from "../components/playback.js";
 import { positionIn, Stage } from "../components/stage.js";
 import { Transport } from "../components/transport.js";
@@ -23,14 +24,17 @@ export async function summaryView({ query, returning, signal }) {
   const body = h(".stack");
   render(body, filter, returning, signal);
   const step = (days, symbol, label) => Date.parse(filter.since) > 0 && h("a.button.square", {
-    id: `day-${symbol}`, href: filters.url({ since: midnight(filter.since, days), until: midnight(filter.since, days + 1) }), "aria-label": label,
+    id: `day-${symbol}`, href: filters.url({ since: midnight(filter.since, days), until: midnight(filter.since, days + 1) }),
+    "aria-label": label, "aria-disabled": +midnight(filter.since, days) > Date.now(),
   }, icon(symbol));
   return [
     h(".heading.one-line.event-heading",
       h("a.button.quiet.square", { href: buildUrl("events", filter), "aria-label": "Back to events" }, icon("back")),
       bind(h("h1"), () => `${describeSpan(filter)} in a minute`, signal),
       h(".row.push.steps", step(-1, "left", "Previous day"), step(1, "right", "Next day"))),
-    filters.row(() => [filters.camera(), filters.zone(), filters.line(), filters.label(), filters.mark()], signal),
+    filters.row(() => [
+      filters.camera(), filters.zone(), filters.line(), filters.label(), filters.kind(), filters.mark(), filters.starred(), placeButtons(filters, signal),
+    ], signal),
     body,
   ];
 }
