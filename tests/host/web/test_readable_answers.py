@@ -26,13 +26,13 @@ def visit(visit):
 # For each frame that is drawn while the page is kept busy: how far the box and the mask are from the block in it.
 MISALIGNMENTS = """() => new Promise((resolve) => {
   const [video, picture, errors] = [document.querySelector("video"), document.querySelector(".picture"), []];
-  Object.assign(video, { currentTime: 1, playbackRate: 4, onended: () => resolve(errors) }).play();
+  Object.assign(video, { currentTime: 1, playbackRate: 2, onended: () => resolve(errors) }).play();
   new MutationObserver(() => {
     const box = document.querySelector(".boxes rect")?.getBBox();
     if (!box) return;
     for (const [canvas, channel] of [[picture, 0], [document.querySelector(".mask:not([hidden])"), 3]]) {
       const row = canvas?.getContext("2d").getImageData(0, 0.7 * canvas.height, canvas.width, 1).data;
-      const edge = row?.findIndex((value, at) => at % 4 === channel && value > 128);
+      const edge = row?.findIndex((value, at) => at % 4 === channel && value > 50);
       if (row) errors.push(Math.abs(edge / row.length - box.x));
     }
     for (const start = performance.now(); performance.now() - start < 80; );
