@@ -5,7 +5,6 @@ import time
 from datetime import datetime
 
 import av
-import numpy as np
 import pytest
 
 from stillwatch.video.planes import to_picture
@@ -26,16 +25,23 @@ def server(tmp_path, cleanup):
 
 
 def record_visit(daemon, start=9, end=13):
-    """The clip of an event from the frame that shows `start`, and what that frame's largest picture shows."""
+    """The clip of an event from the frame that shows `start`, that frame's largest picture, and the errors.
+
+    An error is a frame's time in the clip, less the time at which it was analysed, which its mask has.
+    """
     while not daemon.capture or stamp_of(daemon.capture.frame.luma) < start - 1.5 / RATE:
         daemon.watch(0)
     daemon.watch(0, visitor=True)
+    started, analysed = daemon.capture.frame.time, {}
     assert stamp_of(daemon.capture.frame.luma) == start
     picture = daemon.capture.largest_picture()
-    daemon.watch(daemon.capture.frame.time + end - start, visitor=True)
+    while (frame := daemon.capture.frame).time < started + end - start:
+        analysed[stamp_of(frame.luma)] = frame.time - started
+        daemon.watch(0, visitor=True)
     luma = picture.load().luma
     [clip] = daemon.stop()
-    return clip, luma
+    in_clip = {shown: clip.offset + seconds for seconds, shown in play(clip.mp4)}
+    return clip, luma, {shown: in_clip[shown] - seconds for shown, seconds in analysed.items() if shown in in_clip}
 
 
 @pytest.mark.parametrize(
@@ -50,15 +56,17 @@ def test_a_clip_is_in_step_with_the_analysed_frames(tmp_path, server, codec, opt
     server.publish(small=small, large=large)
     sources = [server.url("small"), server.url("large")][-streams:]
     settings = dict(zip(("source", "clip_source"), sources, strict=False))
-    clip, picture = record_visit(daemon := FakeDaemon(tmp_path, sound=True, **settings))
+    clip, picture, errors = record_visit(daemon := FakeDaemon(tmp_path, sound=True, **settings))
 
-    times, shown = np.array(play(clip.mp4)).T
     # Two streams are lined up by their arrival, and FFmpeg holds a frame back to interleave it with sound.
     error = 0.05 + bool(sound) / RATE if streams == 2 else 0.002
-    assert 9 + clip.offset + times == pytest.approx(shown, abs=error)
+    # The server's first RTCP report, after 10 s, may move a stream with sound. One stream's masks move with it.
+    compared = [each for shown, each in errors.items() if streams == 1 or not sound or shown < 10]
+    assert len(compared) >= 5
+    assert compared == pytest.approx([0] * len(compared), abs=error)
     assert stamp_of(picture) == pytest.approx(9, abs=error)
     assert picture.shape == lumas(clip.mp4)[0][1].shape == (96, 128), daemon.camera.troubles
-    assert not sound or tone(clip.mp4)[0] == pytest.approx(9 - shown[0], abs=0.2)
+    assert not sound or tone(clip.mp4)[0] == pytest.approx(9 - play(clip.mp4)[0][1], abs=0.2)
 
 
 def test_a_server_that_offers_only_udp(tmp_path, cleanup):
@@ -66,7 +74,7 @@ def test_a_server_that_offers_only_udp(tmp_path, cleanup):
     addresses = {"rtpAddress": f"127.0.0.1:{port}", "rtcpAddress": f"127.0.0.1:{port + 1}"}
     server = cleanup.enter_context(MediaMtx(tmp_path, rtspTransports=["udp"], **addresses))
     server.publish(only=write_stamped(tmp_path / "a.mp4", options=NO_B_FRAMES))
-    clip, _ = record_visit(FakeDaemon(tmp_path, source=server.url("only")), end=10)
+    clip, _, _ = record_visit(FakeDaemon(tmp_path, source=server.url("only")), end=10)
     assert play(clip.mp4)[0][1] == pytest.approx(9 + clip.offset)
 
 
