@@ -39,6 +39,23 @@ class LineGeometry:
         )
         return margin
 
+    def is_jump(self, before: Sighting, after: Sighting) -> bool:
+        """Whether a track leapt from well clear of the line to a box that does not touch its last.
+
+        Something fast may cross like that, but nothing turns back like that: the track has taken up another object.
+        """
+        apart = (
+            max(
+                before.left - after.right,
+                after.left - before.right,
+                before.top - after.bottom,
+                after.top - before.bottom,
+            )
+            > 0
+        )
+        size = max(before.right - before.left, before.bottom - before.top)
+        return apart and abs(self.distance(before.left, before.right, before.bottom)) > size
+
     def passage(self, before: Sighting, after: Sighting) -> float | None:
         """When, in ms, an object passed the line between two sightings. None if it went round an end."""
         near, far = (self.distance(each.left, each.right, each.bottom) for each in (before, after))
@@ -93,7 +110,8 @@ class LineCounter:
             line = position.line
             distance = line.distance(left, right, bottom)
             if (side := distance > 0) != position.side:
-                position.side, position.passed_ms = side, line.passage(track.last, sighting)
+                jumped_back = position.passed_ms is not None and line.is_jump(track.last, sighting)
+                position.side, position.passed_ms = side, None if jumped_back else line.passage(track.last, sighting)
             if side == position.settled or abs(distance) < max(line.margin(left, top, right, bottom), MIN_MARGIN):
                 continue
             if position.settled is not None and position.passed_ms is not None:

@@ -105,6 +105,16 @@ def test_something_that_appears_beside_the_line_crosses_it_and_something_on_it_d
     assert directions(route((0, appears_at), (4, 0.9))) == expected
 
 
+def test_a_track_that_leaps_back_to_the_next_car_does_not_cross_backwards():
+    assert directions([*route((0, 0.1), (2, 0.9)), *route((2, 0.1), (4, 0.9))]) == ["in", "in"]
+
+
+def test_someone_crosses_both_ways_behind_a_post_on_the_line():
+    there_and_back = route((0, 0.1), (4, 0.9), (8, 0.1))
+
+    assert directions(each for each in there_and_back if each.right < 0.47 or each.left > 0.53) == ["in", "out"]
+
+
 def test_only_a_real_object_in_a_place_that_is_not_ignored_crosses():
     ignored = Zone(name="all", kind="ignore", points=[(0.2, 0), (1, 0), (1, 1), (0.2, 1)])
     stops = (0, 0.1), (4, 0.9)
