@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 PASS_SECONDS = 15
 RESERVE = 10**9  # with fewer bytes free, or a tenth of a small disk, the recordings stop growing
 MIN_ROOM = 50 * 10**6  # bytes that recordings may use even on a nearly full disk
+WORKING_ROOM = 50 * 10**6  # bytes that they give up, once, if something else leaves less than this free
 _Limit = TypeVar("_Limit", int, float)
 
 
@@ -77,9 +78,8 @@ class Retention:
         limits = self.limits
         with Eviction(self._store, "age", self._stopping) as eviction:
             eviction.expire(limits.age, now)
-        troubles = [self._fit_size(limits.size, spare_strays)]
-        self._store.database.shrink()
-        troubles += [self._fit_disk(), self._check_overdue(limits, now)]
+        troubles = [self._fit_size(limits.size, spare_strays), self._fit_disk(), self._check_overdue(limits, now)]
+        self._store.database.shrink()  # last, since it fails on a full disk
         if self._held and self._held[0] == limits:
             troubles.append(self._held[1])
         self._report("; also, ".join(filter(None, troubles)) or None)
@@ -117,8 +117,7 @@ class Retention:
         # New events replace old ones. Deleting more would sacrifice everything to whatever else fills the disk.
         self._size_cap = self._size_cap or max(self._store.used_bytes(), MIN_ROOM)
         with Eviction(self._store, "disk", self._stopping) as eviction:
-            eviction.fit(self._size_cap)
-        self._store.database.shrink()
+            eviction.fit(max(self._size_cap - WORKING_ROOM * (disk.free < WORKING_ROOM), MIN_ROOM))
         return f"the disk of {self._store.folder} is nearly full, so new events replace old ones; free some space"
 
     def _check_overdue(self, limits: Limits, now: float) -> str | None:

@@ -2,9 +2,11 @@ import shutil
 import time
 from random import Random
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
+from stillwatch.errors import StorageError
 from stillwatch.protocol.records import SnapshotHeader
 from stillwatch_host.store import EventFilter, Limits, retention
 from stillwatch_host.store.cameras import StoredCamera
@@ -223,6 +225,17 @@ def test_on_a_nearly_full_disk_new_recordings_replace_old_ones_and_no_more(store
     disk.free = 10**10
     policy.apply(time.time())
     assert policy.trouble is None
+
+
+def test_on_a_disk_that_something_else_has_filled_room_to_record_is_made_once(store, add, disk, monkeypatch):
+    monkeypatch.setattr(retention, "MIN_ROOM", 0)
+    monkeypatch.setattr(retention, "WORKING_ROOM", 250_000)
+    monkeypatch.setattr(store.database, "shrink", Mock(side_effect=StorageError("the disk is full")))
+    ids, disk.free, policy = add(*range(20, 10, -1)), 0, Retention(store)
+    for _ in range(2):
+        with pytest.raises(StorageError):
+            policy.apply(time.time())
+    assert with_clips(store) == ids[3:]
 
 
 def test_the_clip_of_an_event_that_has_gone_is_not_kept_when_it_comes(store, ingester, journal):
