@@ -60,13 +60,14 @@ def test_a_clip_is_in_step_with_the_analysed_frames(tmp_path, server, codec, opt
 
     # Two streams are lined up by their arrival, and FFmpeg holds a frame back to interleave it with sound.
     error = 0.05 + bool(sound) / RATE if streams == 2 else 0.002
-    # The server's first RTCP report, after 10 s, may move a stream with sound. One stream's masks move with it.
-    compared = [each for shown, each in errors.items() if streams == 1 or not sound or shown < 10]
+    # The server's first RTCP report, after 10 s, may move a stream with sound. One stream's masks move with it,
+    # once the frames that were being reordered have passed.
+    compared = [each for shown, each in errors.items() if not sound or shown < 10 or (streams == 1 and shown > 12)]
     assert len(compared) >= 5
     assert compared == pytest.approx([0] * len(compared), abs=error)
     assert stamp_of(picture) == pytest.approx(9, abs=error)
     assert picture.shape == lumas(clip.mp4)[0][1].shape == (96, 128), daemon.camera.troubles
-    assert not sound or tone(clip.mp4)[0] == pytest.approx(9 - play(clip.mp4)[0][1], abs=0.2)
+    assert not sound or tone(clip.mp4)[0] == pytest.approx(9 - play(clip.mp4)[0][1], abs=0.05 + 1 / RATE)
 
 
 def test_a_server_that_offers_only_udp(tmp_path, cleanup):

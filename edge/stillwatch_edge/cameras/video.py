@@ -79,6 +79,7 @@ class VideoSource(Source):
         timed = has_presentation_times(demuxer.container)
         copies = timed and not self._clip_source and demuxer.video.codec_context.name in COPIED_CODECS
         copier = Copier(demuxer, self.packets if copies else None, start)
+        video.clock.exact = timed  # frames must keep the times of their packets, or masks drift from the clip
         limiter = LagLimiter(lambda: self._use_every_core(video))
         packets = copier.copy(video.packets()) if timed or self.live else video.packets()
         if self.live and self._clip_source:

@@ -1,5 +1,6 @@
 """Turns a container's timestamps, which may be missing or jump, into steady times."""
 
+_LEAST_STEP = 0.001
 _RESTART_JUMP = 1.0
 """Seconds. A larger backward jump is a clock restart, as in joined recordings; a smaller one is reordering."""
 
@@ -12,13 +13,17 @@ class FrameClock:
         self.origin: float | None = None
         """The timestamp of time 0."""
         self.latest: float | None = None
+        self.exact = False
+        """Keep to timestamps that are known to be sound: after a step back, all but stop until they have caught up."""
 
     def time_of(self, timestamp: float | None) -> float:
         """The next frame's time. Without a usable timestamp, it comes one nominal interval after the last."""
         latest = self.latest
         self.latest = 0.0 if latest is None else latest + self._interval
         if timestamp is not None:
-            if self.origin is None or latest is None or timestamp - self.origin < latest - _RESTART_JUMP:
+            if self.exact and self.origin is not None and latest is not None:
+                self.latest = max(timestamp - self.origin, latest + _LEAST_STEP)
+            elif self.origin is None or latest is None or timestamp - self.origin < latest - _RESTART_JUMP:
                 self.origin = timestamp - self.latest
             elif timestamp - self.origin > latest:
                 self.latest = timestamp - self.origin
