@@ -44,7 +44,7 @@ def apply_kernel(kind: str, slots: int, channels: int, shadows: bool) -> Callabl
 
 @cache
 def learn_kernel(kind: str, slots: int, channels: int) -> Callable[..., None]:
-    as_rule, update = KINDS[kind].rule, KINDS[kind].update
+    as_rule, update = KINDS[kind].rule, KINDS[kind].learn or KINDS[kind].update
 
     def learn(state: State, planes: NDArray[np.float32], rates: NDArray[np.float32], numbers: Any) -> None:
         rule = as_rule(*numbers)
@@ -103,4 +103,4 @@ def _rule_type(kind: str) -> Any:
 def _compile(function: Callable[..., None], variant: tuple[object, ...], arguments: object) -> Callable[..., None]:
     # Variants that were compiled by different processes must not share a symbol when one process loads them both.
     function.__qualname__ = "_".join([function.__name__, *map(str, variant)])
-    return kernel(signature=arguments)(function)
+    return kernel(signature=arguments, allocates=False)(function)

@@ -20,11 +20,13 @@ class Kind(NamedTuple):
     update: Callable[..., Flags]
     rank: Rank
     components: range
+    learn: Callable[..., None] | None = None
+    """For a rate for each pixel and no mask, if `update` does not serve."""
 
 
 # The names are written to saved models.
 KINDS = {
-    "Zivkovic": Kind(Zivkovic, zivkovic.update, by_weight, range(1, MAX_COMPONENTS + 1)),
+    "Zivkovic": Kind(Zivkovic, zivkovic.update, by_weight, range(1, MAX_COMPONENTS + 1), zivkovic.learn),
     "BestMatch": Kind(
         BestMatch,
         stauffer_grimson.update_best_match,

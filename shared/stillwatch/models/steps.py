@@ -5,8 +5,19 @@ from collections.abc import Callable
 
 from stillwatch.simd.jit import inlined
 from stillwatch.simd.layout import MEAN, VARIANCE, WEIGHT
-from stillwatch.simd.memory import Group, Sample
-from stillwatch.simd.vectors import Flags, Vector, any_of, filled, maximum, minimum, nowhere, square_root, where
+from stillwatch.simd.memory import Group, Sample, reload
+from stillwatch.simd.vectors import (
+    ONE_REGISTER,
+    Flags,
+    Vector,
+    any_of,
+    filled,
+    maximum,
+    minimum,
+    nowhere,
+    square_root,
+    where,
+)
 
 Rank = Callable[[Group, int], Vector]
 
@@ -78,8 +89,11 @@ def sort(group: Group, rank: Rank, channels: int) -> None:
         if not any_of(disorder):
             break
         for slot in range(len(group) - 1, 0, -1):
+            reload()
             rising = rank(group, slot) > rank(group, slot - 1)
-            for field in range(MEAN + channels):
-                before, after = group[slot - 1, field], group[slot, field]
-                group[slot - 1, field] = where(rising, after, before)
-                group[slot, field] = where(rising, before, after)
+            if ONE_REGISTER or any_of(rising):
+                for field in range(MEAN + channels):
+                    before, after = group[slot - 1, field], group[slot, field]
+                    group[slot - 1, field] = where(rising, after, before)
+                    group[slot, field] = where(rising, before, after)
+        reload()

@@ -9,12 +9,15 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from stillwatch.simd.layout import LANES, MEAN
 from stillwatch.simd.numba_internals import cgutils
-from stillwatch.simd.vectors import FLOATS, WIDTH, Vector, as_vector, lane_numbers, primitive, vector
+from stillwatch.simd.vectors import FLOATS, ONE_REGISTER, WIDTH, Vector, as_vector, lane_numbers, primitive, vector
 
 # The state of WIDTH neighbouring pixels. `group[slot, field]` is a vector, and `len(group)` the number of slots.
 Group: TypeAlias = Any
 # The values of those pixels: a vector for each channel.
 Sample: TypeAlias = tuple[Vector, ...]
+
+_ALIGNMENT = 16  # bytes; `empty_state` gives more, and any copy that NumPy makes this much
+_PREFETCH_DISTANCE = 4  # blocks
 
 _INDEX = ir.IntType(64)
 _BYTES = ir.VectorType(ir.IntType(8), WIDTH)
@@ -49,12 +52,12 @@ def _field_address(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 
 def _get_field(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_field_address(context, builder, signature, values), align=4)
+    return builder.load(_field_address(context, builder, signature, values), align=_ALIGNMENT)
 
 
 def _set_field(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     value = as_vector(context, builder, values[2], signature.args[2])
-    builder.store(value, _field_address(context, builder, signature, values), align=4)
+    builder.store(value, _field_address(context, builder, signature, values), align=_ALIGNMENT)
     return context.get_dummy_value()
 
 
@@ -74,6 +77,37 @@ def group_at(typing: Any, state: Any, pixel: Any, slots: Any, channels: Any) -> 
         return builder.gep(context.make_array(state)(context, builder, values[0]).data, [offset])
 
     return group(state, types.intp, slots, channels), lower
+
+
+@primitive
+def prefetch(typing: Any, group: Any, slot: Any, field: Any) -> Any:
+    """Ask the cache for this field of a group a little further on. Past the end of the state, that does no harm."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = builder.add(builder.mul(values[1], _INDEX(group.fields)), values[2])
+        ahead = builder.add(row, _INDEX(_PREFETCH_DISTANCE * group.slots * group.fields))
+        address, option = builder.gep(values[0], [builder.mul(ahead, _INDEX(LANES))]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, option, option, option])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, option(1), option(3), option(1)])  # to write, into the nearest cache, data
+        return context.get_dummy_value()
+
+    return types.none(group, types.intp, types.intp), lower
+
+
+@primitive
+def reload(typing: Any) -> Any:
+    """A compiler barrier, which emits no instruction: what was read before it is read again after it.
+
+    Otherwise LLVM keeps every value for reuse, runs out of 128-bit registers, and copies the values to the stack.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not ONE_REGISTER:
+            builder.fence("seq_cst", "singlethread")
+        return context.get_dummy_value()
+
+    return types.none(), lower
 
 
 def _locate(builder: Any, array: Any, start: Any, run: Any) -> tuple[Any, Any, Any]:

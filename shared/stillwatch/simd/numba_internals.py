@@ -11,13 +11,14 @@ from typing import Any
 import numba
 from numba.core import cgutils, serialize
 from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from stillwatch.simd.cache import CacheFiles, fingerprint
 
-__all__ = ["cgutils", "enable_cache", "make_dispatcher", "trailing_zeros"]
+__all__ = ["cgutils", "enable_cache", "make_dispatcher", "target_features", "trailing_zeros"]
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,12 @@ log = logging.getLogger(__name__)
 def make_dispatcher(function: Callable[..., Any], *, allocates: bool, **options: object) -> Any:
     """`numba.njit` with our compiler, and with reference counting only if the function `allocates`."""
     return numba.njit(_nrt=allocates, pipeline_class=_KernelCompiler, **options)(function)
+
+
+def target_features() -> list[str]:
+    """Of the processor that kernels are compiled for, such as +avx2."""
+    features = numba.config.CPU_FEATURES
+    return str(get_host_cpu_features() if features is None else features).split(",")
 
 
 def enable_cache(dispatcher: Any) -> None:

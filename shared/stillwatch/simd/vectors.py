@@ -13,9 +13,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from stillwatch.simd.numba_internals import cgutils
+from stillwatch.simd.numba_internals import cgutils, target_features
 
 WIDTH = 16
+ONE_REGISTER = "+avx512f" in target_features()
+"""Whether a vector fits in one register. If so, registers are plenty, and a short step costs less than a branch."""
 
 # For annotations. In a kernel they support arithmetic and comparison, with each other and with plain numbers.
 Vector: TypeAlias = Any
@@ -145,3 +147,23 @@ def square_root(typing: Any, value: Any) -> Any:
 def any_of(typing: Any, condition: Any) -> Any:
     name = f"llvm.vector.reduce.or.v{WIDTH}i1"
     return types.boolean(flags), _lowering(lambda builder, bits: _call(builder, name, ir.IntType(1), bits))
+
+
+def _reduction(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, value: Any) -> Any:
+        kind = ir.FunctionType(FLOATS.element, [FLOATS])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.{name}.v{WIDTH}f32")
+        return builder.call(function, [value], fastmath=["fast"])
+
+    return _lowering(emit)
+
+
+@primitive
+def largest(typing: Any, value: Any) -> Any:
+    """The greatest of a vector's lanes. Comparing that takes fewer instructions than `any_of` on a comparison."""
+    return types.float32(vector), _reduction("fmax")
+
+
+@primitive
+def smallest(typing: Any, value: Any) -> Any:
+    return types.float32(vector), _reduction("fmin")
