@@ -95,7 +95,7 @@ class Containers:
 
     def _inside(self, name):
         service = self.services[name]
-        options = [f"--env={variable}={value}" for variable, value in service["environment"].items()]
+        options = [f"--env={variable}={value or ''}" for variable, value in service["environment"].items()]
         for volume in *service["volumes"], f"{name}-memory:/dev/shm", f"{name}-tmp:/tmp":
             source, _, target = volume.partition(":")
             options.append(f"--volume={trees.CHECKOUT / source if '/' in source else self.volume(source)}:{target}")
@@ -109,7 +109,8 @@ class Containers:
 
 def program_of(process):
     """The service's own process, below buildah's."""
-    return next(child for child in psutil.Process(process.pid).children(recursive=True) if child.uids().real)
+    family = psutil.Process(process.pid).children(recursive=True)
+    return next(child for child in family if "buildah" not in Path(child.exe()).name)
 
 
 def _kill_children(process):

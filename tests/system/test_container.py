@@ -33,9 +33,9 @@ def health(site, name):
 
 
 def events(site):
-    return [
-        json.loads(line) for line in site.containers.run("host", "stillwatch", "events", "--json").stdout.splitlines()
-    ]
+    listing = site.containers.run("host", "stillwatch", "events", "--json")
+    assert listing.returncode == 0, listing.stderr
+    return [json.loads(line) for line in listing.stdout.splitlines()]
 
 
 @pytest.mark.parametrize("name", ["broker", "host", "camera"])
@@ -50,7 +50,8 @@ def test_each_service_becomes_healthy_and_is_not_root(site, name):
 
 def test_a_visit_is_recorded_with_its_clip_in_the_volume(site):
     wait_until(
-        lambda: any(event["clip_start"] is not None for event in events(site)), lambda: site.running["camera"].output
+        lambda: any(event["clip_start"] is not None for event in events(site)),
+        lambda: f"{events(site)}\n{site.running['camera'].output}",
     )
     assert list(site.containers.volume("recordings").rglob("*.mp4"))
     assert list(site.containers.volume("camera").rglob("*.nbc")), "the kernels would be compiled at every start"
@@ -83,7 +84,7 @@ def test_a_frozen_camera_and_one_without_its_stream_are_unhealthy(site):
 def test_the_host_stops_cleanly_and_a_new_one_has_its_history(site):
     before = {event["id"] for event in events(site)}
     program_of(site.running["host"]).send_signal(signal.SIGTERM)
-    assert site.running["host"].wait() == 0
+    assert site.running["host"].wait() == 0, site.running["host"].output
     assert health(site, "host").returncode == 1
     site.containers.start("host").wait_for_output("Dashboard: ")
     assert before
