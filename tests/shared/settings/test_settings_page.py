@@ -11,7 +11,7 @@ from stillwatch.settings.problems import setting_names
 from stillwatch.settings.schema import Settings
 from tests.rigs.manual import DOCS, code_in, examples, rows
 
-ROWS = {code_in(name)[0]: (default, values) for name, default, values, _ in rows("settings.md")}
+ROWS = {code_in(row[0])[0]: (row[1], row[2]) for row in rows("settings.md") if len(row) == 4}
 SECTIONS = {"broker", "journal", "model"}
 
 
