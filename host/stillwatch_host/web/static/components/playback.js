@@ -2,6 +2,8 @@
 
 import { h } from "../lib/dom.js";
 
+const MAX_COPIES = 4; // of one frame, while the video keeps moving on during the copy
+
 export class ClipPlayback {
   constructor(url, start) {
     this.video = h("video", { src: url, playsinline: true, preload: "auto" });
@@ -17,14 +19,33 @@ export class ClipPlayback {
   play() { this.video.play().catch(() => {}); } // a browser may refuse; the button then still offers to play
   pause() { this.video.pause(); }
 
-  /** Calls back with the time of each frame as it becomes the video's current one. `time` can be frames away from it. */
-  onFrames(callback, signal) {
+  /**
+   * For each new frame, gives `copy` the video, and then `callback` the time of the frame that was copied.
+   * A busy browser lets a <video> run ahead of scripts, so overlays stay in step only on a copy.
+   */
+  onFrames(copy, callback, signal) {
     const next = () => this.video.requestVideoFrameCallback((_, { mediaTime }) => {
       if (signal.aborted) return;
-      callback(this.start + mediaTime);
       next();
+      let before;
+      let after = this.#frameTime(mediaTime);
+      for (let tries = 0; before !== after && tries < MAX_COPIES; tries++) {
+        before = after;
+        copy(this.video);
+        after = this.#frameTime(mediaTime);
+      }
+      callback(this.start + before);
     });
     next();
+  }
+
+  /** The time of the video's current frame, which may be later than the one that was announced. */
+  #frameTime(announced) {
+    if (!window.VideoFrame || this.video.readyState < HTMLMediaElement.HAVE_CURRENT_DATA) return announced;
+    const frame = new VideoFrame(this.video);
+    const { timestamp } = frame;
+    frame.close();
+    return Math.max(announced, timestamp / 1e6);
   }
 
   /** Gives up the connection and the decoder at once. */
@@ -75,7 +96,7 @@ export class TimedPlayback {
     this.#since = null;
   }
 
-  onFrames(callback, signal) {
+  onFrames(_copy, callback, signal) {
     let last;
     const step = () => {
       if (signal.aborted) return;

@@ -93,7 +93,7 @@ export class Player {
     const absence = clip?.problem?.replace(/\.$/, "") ?? describeClip(event).caption ?? "No clip";
     stage.element.classList.toggle("backdrop", !playable);
     stage.setCaption(playable ? "" : event.has_snapshot ? `${absence} · masks over a still` : "Masks only");
-    if (!resuming) stage.show({ picture: still });
+    if (!resuming || !playable) stage.show({ picture: still });
     if (playback.video) {
       stage.element.prepend(playback.video);
       playback.video.addEventListener("ended", this.#reload);
@@ -103,22 +103,21 @@ export class Player {
       }, { signal: this.#playing.signal });
     }
 
-    // The video's frame is copied to the stage with its overlays, since a busy browser lets a <video> run ahead of scripts.
     let shownTime = null;
     const log = new DetectionLog(masks, tracks, () => playback.playing || this.#redraw());
     const draw = (frameTime) => {
       shownTime = frameTime;
       const objects = preferred.Tracks ? log.objectsAt(frameTime) : [];
       const mask = preferred.Mask && log.maskAt(frameTime);
-      stage.show({ picture: playback.video ?? still, ...mask, boxes: objects.map(({ box }) => box), paths: objects.map(({ path }) => path) });
+      stage.showOverlays({ ...mask, boxes: objects.map(({ box }) => box), paths: objects.map(({ path }) => path) });
     };
     this.#redraw = () => {
       stage.setRules(preferred.Zones ? rules : null);
       if (playback.video) playback.video.muted = !preferred.Sound;
-      if (shownTime !== null && !playback.video?.seeking) draw(shownTime);
+      if (shownTime !== null) draw(shownTime);
     };
     this.#redraw();
-    playback.onFrames(draw, this.#playing.signal);
+    playback.onFrames((video) => stage.showPicture(video), draw, this.#playing.signal);
     const offered = { Mask: masks.length, Tracks: tracks.length, Zones: rules?.zones.length || rules?.lines.length, Sound: playable && clip.sound };
     fill(this.#switches, Object.keys(offered).filter((name) => offered[name]).map((name) => this.#switch(name)));
     playback.speed = preferred.speed;

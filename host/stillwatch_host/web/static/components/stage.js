@@ -46,14 +46,21 @@ export class Stage {
     this.#setShape(camera?.status?.width, camera?.status?.height);
   }
 
-  /**
-   * Draws one moment, all in the same screen frame. `picture` is a decoded image or a video, and `mask` is a decoded
-   * black and white image. If it is from a nearby moment, `moves` has each object's box then and now.
-   */
-  show({ picture = null, mask = null, moves = [], boxes = [], paths = [] }) {
+  /** Draws one moment: a picture, and what `showOverlays` takes. */
+  show({ picture = null, ...overlays }) {
+    this.showPicture(picture);
+    this.showOverlays(overlays);
+  }
+
+  /** Takes a decoded image, a video, or null. */
+  showPicture(picture) {
     this.#picture.hidden = !picture;
     if (picture) this.#paintPicture(picture);
-    else if (mask) this.#setShape(mask.width, mask.height);
+  }
+
+  /** `mask` is a decoded black and white image. If it is from a nearby moment, `moves` has each object's box then and now. */
+  showOverlays({ mask = null, moves = [], boxes = [], paths = [] }) {
+    if (mask && this.#picture.hidden) this.#setShape(mask.width, mask.height);
     this.#mask.hidden = !mask;
     if (mask) this.#paintMask(mask, moves);
     fill(this.#boxes, boxes.map(([x, y, right, bottom]) =>

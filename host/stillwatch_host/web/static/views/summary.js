@@ -87,7 +87,7 @@ function summaryPlayer(id, { rate, events, duration: seconds, appearances }, fil
 
   function draw() {
     const object = pointer && objectAt(pointer);
-    if (playback.video.videoWidth) stage.show({ picture: playback.video, boxes: object ? [object.box] : [] });
+    stage.showOverlays({ boxes: object ? [object.box] : [] });
   }
 
   // The object is chosen as the button goes down, since it has moved on by the time it comes up.
@@ -98,10 +98,10 @@ function summaryPlayer(id, { rate, events, duration: seconds, appearances }, fil
   for (const type of ["pointermove", "pointerleave"]) {
     listen(type, (event) => {
       pointer = type === "pointermove" ? positionIn(stage.element, event) : null;
-      if (!playback.playing) draw();
+      draw();
     });
   }
-  playback.onFrames((frameTime) => {
+  playback.onFrames((video) => stage.showPicture(video), (frameTime) => {
     time = previous.time = frameTime;
     draw();
   }, signal);
