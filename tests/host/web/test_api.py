@@ -149,6 +149,7 @@ def test_metrics_and_health_count_what_went_wrong(site):
         ("before=page-2", "cursor"),
         ("region=0,0,1,1", "3 to 64 corners"),
         ("region=0,0,1,1,nan,1", "3 to 64 corners"),
+        ("region=0,0,0.5,0.5,1,1", "area"),
         ("camrea=porch", "camrea"),
     ],
 )

@@ -1,6 +1,7 @@
 """What the page says is right, and can be read and used on a phone."""
 
 import re
+import shlex
 import time
 from datetime import UTC, datetime
 from functools import partial
@@ -50,8 +51,20 @@ def test_the_welcome_page_names_the_broker_in_use(own_site, visit):
     expect(page.locator(".welcome")).not_to_contain_text("stillwatch pair")
 
 
-def test_the_pair_command_finds_the_data_folder(tmp_path):
-    assert pair_command(tmp_path / "my data") == f"stillwatch pair porch --data '{tmp_path}/my data'"
+def test_the_welcome_page_gives_a_pair_command_that_works(launch, open_page, tmp_path):
+    options = "--data", tmp_path / "my data", "--listen", "0", "--broker-listen", "127.0.0.1:0"
+    serve = launch("stillwatch", "serve", *options)
+    serve.wait_for_output("Dashboard:")
+    password, url = (re.search(rf"{label}: (\S+)", serve.stdout)[1] for label in ("Password", "Dashboard"))
+    page = open_page()
+    page.goto(url)
+    page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
+    command = page.locator("pre", has_text="pair").text_content()
+    launch(*shlex.split(command)).wait_for_output('username: "porch"')
+
+
+def test_the_services_pair_command_needs_sudo():
     assert pair_command(HOST.state) == "sudo stillwatch pair porch"
 
 

@@ -9,6 +9,7 @@ from fastapi.dependencies.models import Dependant
 
 from stillwatch.events.types import Direction
 from stillwatch.settings.fields import AnyCase
+from stillwatch.settings.polygons import simple_polygon
 from stillwatch_host.quantities import parse_time
 from stillwatch_host.recorder import CameraState, Recorder
 from stillwatch_host.store import EventFilter, Mark, Store, StoredEvent
@@ -82,6 +83,13 @@ def points(name: str, text: str, least: int, most: int) -> tuple[tuple[float, fl
     raise HTTPException(422, f"{name}: write {corners} corners as x,y,x,y, in fractions of the frame from 0 to 1.")
 
 
+def _polygon(text: str) -> tuple[tuple[float, float], ...]:
+    try:
+        return simple_polygon(points("region", text, 3, MAX_CORNERS))
+    except ValueError as error:
+        raise HTTPException(422, f"region: {error}") from None
+
+
 def seconds(time: str | None, *, whole_day: bool = False) -> float | None:
     return None if time is None else parse_time(time, datetime.now(), whole_day=whole_day)
 
@@ -118,7 +126,7 @@ async def _filter(
         change=change,
         loitering=True if loitering else None,
         label=label,
-        region=None if region is None else points("region", region, 3, MAX_CORNERS),
+        region=None if region is None else _polygon(region),
     )
 
 

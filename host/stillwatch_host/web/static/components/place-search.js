@@ -1,11 +1,13 @@
 // Search by place: a dialog in which to draw a region on a camera's view.
 
+import { get } from "../lib/api.js";
 import { fill, h, menu } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { navigate } from "../lib/router.js";
 import { cameras } from "../lib/store.js";
 import { stillOf } from "./live-stage.js";
-import { showDialog } from "./messages.js";
+import { note, showDialog } from "./messages.js";
 import { ShapeEditor } from "./shape-editor.js";
 import { shapeToolbar } from "./shape-panel.js";
 import { Stage } from "./stage.js";
@@ -49,9 +51,20 @@ export function placeButtons(filters, signal) {
 async function askForRegion(filters, signal) {
   const { query, cameraNames } = filters;
   const board = h(".drawing-board.stack");
-  const search = h("button.primary", { value: "yes" }, "Search");
+  const problem = h(".contents");
+  const search = h("button.primary", { type: "button", onclick: checkAndClose }, "Search");
   let camera;
   let draft;
+
+  /** An outline that the host refuses stays here, to be mended. */
+  async function checkAndClose() {
+    try {
+      await get("/events", { camera, region: draft.points.join(), limit: 1 }, signal);
+      search.closest("dialog")?.close("yes");
+    } catch (error) {
+      fill(problem, note("bad", sentence(error.message)));
+    }
+  }
 
   async function showCamera(name, region) {
     camera = name;
@@ -60,7 +73,10 @@ async function askForRegion(filters, signal) {
     const editor = new ShapeEditor(stage, draft);
     if (region) draft.values.zones.push({ kind: "watch", title: "Region", points: parseRegion(region) });
     editor.select(editor.shapes[0]);
-    draft.listen(() => (search.disabled = draft.points.length < 3));
+    draft.listen(() => {
+      search.disabled = draft.points.length < 3;
+      fill(problem);
+    });
     const again = () => h("button", { type: "button", onclick: () => editor.remove(editor.shapes[0]) }, icon("again"), "Draw again");
     fill(board, h(".screen", stage.element), shapeToolbar(editor, draft, again, { cancellable: false }));
     stage.show(await stillOf(name, signal, { empty: true }));
@@ -70,7 +86,7 @@ async function askForRegion(filters, signal) {
   const explanation = h(".row",
     h("p.muted.hint", "Find the events in which something passed through a region, or was left or taken there."),
     cameraNames.length > 1 && menu({ "aria-label": "Camera to search" }, cameraNames.map((name) => [name, name]), camera, showCamera));
-  if (!(await showDialog("Search by place", [explanation, board], search, "wide"))) return;
+  if (!(await showDialog("Search by place", [explanation, board, problem], search, "wide"))) return;
   const sameCamera = camera === query.camera || cameraNames.length === 1;
   navigate(filters.url({ ...(!sameCamera && { zone: null, line: null, direction: null }), camera, region: draft.points.join() }));
 }
