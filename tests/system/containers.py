@@ -70,6 +70,7 @@ class Containers:
         self._call("build", *options, "--tag=stillwatch", trees.CHECKOUT)
         hosts = [f"--add-host={name}:127.0.0.1" for name in self.services]
         self._container = self._call("from", "--pull-never", *hosts, "stillwatch")
+        self._call("config", "--volume=/data-", self._container)  # or buildah picks at random between it and ours
         return json.loads(self._call("inspect", "--type=image", "stillwatch"))["Docker"]["config"]
 
     def start(self, name):
@@ -96,7 +97,8 @@ class Containers:
     def _inside(self, name):
         service = self.services[name]
         options = [f"--env={variable}={value or ''}" for variable, value in service["environment"].items()]
-        for volume in *service["volumes"], f"{name}-memory:/dev/shm", f"{name}-tmp:/tmp":
+        options.append("--env=STILLWATCH_HEALTH_FILE=/tmp/health")  # here, /dev/shm would be this machine's own
+        for volume in *service["volumes"], f"{name}-tmp:/tmp":
             source, _, target = volume.partition(":")
             options.append(f"--volume={trees.CHECKOUT / source if '/' in source else self.volume(source)}:{target}")
         return [*self._buildah, "run", "--isolation=chroot", "--cap-drop=ALL", *options, self._container, "--"]
