@@ -52,7 +52,7 @@ def test_a_visit_gives_an_event_two_snapshots_and_a_clip_with_its_lead_in(porch)
     event = wait_until(with_clip, lambda: porch.log(EDGE))[0]
     assert 2 < event["duration"] < 5
     assert -4.2 < event["clip_start"] <= -3
-    clip = max(porch.path(f"/var/lib/{HOST}").rglob("*.mp4"), key=lambda path: int(path.stem))
+    [clip] = porch.path(f"/var/lib/{HOST}").rglob(f"{event['id']}.mp4")
     with av.open(str(clip)) as container:
         assert container.streams.video[0].codec_context.name == "h264"
         frames = [(frame.time, frame.to_ndarray()[:720].astype(int)) for frame in container.decode(video=0)]
