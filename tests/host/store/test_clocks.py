@@ -76,7 +76,7 @@ def test_a_clock_that_is_nearly_right_is_believed(host):
     assert host.times() == [-8]
 
 
-@pytest.mark.parametrize("error", [0, UNSET])
+@pytest.mark.parametrize("error", [0, UNSET], ids=["right", "unset"])
 def test_statuses_that_were_held_up_do_no_lasting_harm(host, error):
     porch = camera(error)
     for sent in (-40, -39.9, -35):
@@ -171,7 +171,7 @@ def test_a_camera_on_the_same_machine_shares_its_faults(host, errors):
     assert host.times() == [-500]
 
 
-@pytest.mark.parametrize("error", [0, UNSET])
+@pytest.mark.parametrize("error", [0, UNSET], ids=["right", "unset"])
 def test_a_camera_that_sleeps_moves_no_past_event(host, error):
     porch = camera(error)
     host.record(porch, -900)
