@@ -21,6 +21,7 @@ Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
 Colour = tuple[Vector, Vector, Vector]
 
+NOT_SUBNORMAL = 1e-9  # added to a number that would decay for ever, and become slow to compute with
 SPARE_ROWS = 8
 _CACHE_LINE = 64
 

@@ -1,6 +1,7 @@
 """Frames in, results out."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,13 +10,17 @@ from stillwatch.detection.downscale import Downscaler
 from stillwatch.detection.pipeline import Pipeline
 from stillwatch.detection.segmentation.bootstrap import Bootstrap
 from stillwatch.detection.tamper import TamperDetector
+from stillwatch.detection.tracking.track import Tracks
 from stillwatch.errors import ImageError
 from stillwatch.events.result import Result
 from stillwatch.events.rules import EventBuilder
-from stillwatch.events.types import Event, Notice
+from stillwatch.events.types import Change, Event, Notice
 from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.pixels import Pixels
 from stillwatch.settings.detector import DetectorSettings
+
+Observer = Callable[[float, Tracks, tuple[int, ...], tuple[int, ...], DetectorSettings], None]
+"""Takes a frame's time, the live tracks, the mask's shape, the tracks that count as motion, and the settings."""
 
 ONE_SWITCH_SECONDS = 2.0  # a lamp flickers as it starts, and the exposure follows it
 OUT_OF_THE_DARK = 5.0  # a model that was learned in this many times less light holds little but noise
@@ -24,7 +29,11 @@ OUT_OF_THE_DARK = 5.0  # a model that was learned in this many times less light 
 class Detector:
     """Finds motion in the frames of one camera. One detector serves one thread at a time."""
 
-    def __init__(self, settings: DetectorSettings | None = None) -> None:
+    def __init__(self, settings: DetectorSettings | None = None, *, observer: Observer | None = None) -> None:
+        """An `observer`, such as an `Explainer`, is shown the tracks after each frame."""
+        self.undecided = False
+        """Something in the latest frame may yet be confirmed, so that more frames a second would help."""
+        self._observer = observer
         self.settings = settings or DetectorSettings()
         self._builder = EventBuilder(self.settings.rules)
         self._tamper = TamperDetector()
@@ -33,6 +42,7 @@ class Detector:
         self._time = self._switched = -math.inf
         self._next_track = 1
         self._events: tuple[Event, ...] = ()
+        self._changes: tuple[Change, ...] = ()
         self._notices: tuple[Notice, ...] = ()
 
     def process(self, frame: Frame) -> Result:
@@ -48,6 +58,7 @@ class Detector:
         self._check_tampering(planes, time)
         mask, level = self._look(planes, self._downscaler.shape, time)
         events, notices, self._events, self._notices = self._events, self._notices, (), ()
+        changes, self._changes = self._changes, ()
         best = builder.peaks_at(round(time * 1000))
         return Result(
             time=time,
@@ -61,6 +72,7 @@ class Detector:
             tamper=self._tamper.state,
             best=best,
             objects=builder.objects,
+            changes=changes,
             crossings=builder.crossings,
             loitering=builder.loitering,
         )
@@ -120,6 +132,11 @@ class Detector:
     def _step(self, pipeline: Pipeline, planes: Floats, time: float) -> Pixels:
         mask, sightings = pipeline.step(planes, time, self.settings)
         self._events += self._builder.step(round(time * 1000), sightings)
+        self.undecided = not all(sighting.confirmed for sighting in sightings)
+        if pipeline.changes:
+            self._changes += self._builder.attribute(pipeline.changes)
+        if self._observer:
+            self._observer(time, pipeline.tracker.tracks, mask.shape, self._builder.objects, self.settings)
         return mask
 
     def _check_illumination(self, pipeline: Pipeline, time: float) -> None:
@@ -131,8 +148,9 @@ class Detector:
             self._forget_view()
 
     def _check_tampering(self, planes: Floats, time: float) -> None:
-        lost, before = isinstance(self._view, Pipeline) and self._view.stabiliser.lost, self._tamper.state
-        if self._tamper.observe(planes, time, lost, bool(self._builder.boxes)):
+        pipeline, before = self._view if isinstance(self._view, Pipeline) else None, self._tamper.state
+        lost = pipeline.background.image[0] if pipeline and pipeline.stabiliser.lost else None
+        if self._tamper.observe(planes[0], time, lost, pipeline.hidden if pipeline else 0.0):
             self._forget_view()
         if self._tamper.state and self._tamper.state != before:
             self._notices += (Notice(self._tamper.state, time),)

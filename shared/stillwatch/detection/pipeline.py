@@ -1,19 +1,24 @@
 """The stages in their order, for one view: from a frame's planes to a mask and sightings."""
 
+import math
+
 import numpy as np
 
 from stillwatch.detection.buffers import Bytes, Floats, aligned_zeros
 from stillwatch.detection.downscale import UNSEEN
 from stillwatch.detection.illumination.field import Illumination
+from stillwatch.detection.segmentation.activity import Activity
+from stillwatch.detection.segmentation.appearance import Images
 from stillwatch.detection.segmentation.background import Background
-from stillwatch.detection.segmentation.blobs import measure
 from stillwatch.detection.segmentation.components import ComponentLabeller
 from stillwatch.detection.segmentation.foreground import ForegroundScorer
 from stillwatch.detection.segmentation.masks import paint
 from stillwatch.detection.stabilisation.stabiliser import Stabiliser
+from stillwatch.detection.tracking.changes import ChangeDetector
+from stillwatch.detection.tracking.features import Conditions
 from stillwatch.detection.tracking.tracker import Tracker
 from stillwatch.detection.update_mask import Update
-from stillwatch.events.types import Sighting
+from stillwatch.events.types import Change, Sighting
 from stillwatch.settings.detector import DetectorSettings
 
 LEARN_SECONDS = 0.19  # the background changes slowly, so five updates a second are enough
@@ -33,57 +38,100 @@ class Pipeline:
         self.stabiliser = Stabiliser(shape)
         self.illumination = Illumination(shape)
         self.tracker = Tracker(shape, first_track)
+        self.changes: tuple[Change, ...] = ()
+        """What the latest frame has shown to be left or taken."""
         self.level = 0.0
         """The share of the latest mask that is foreground."""
         self.switched = False
         """The light on the whole view changed at a stroke in the latest frame."""
-        self._shape, self._background = shape, background
+        self.hidden = 0.0
+        """The share of the view that established tracks cover."""
+        self._shape, self.background = shape, background
         self._scorer, self._labeller = ForegroundScorer(shape), ComponentLabeller(shape)
         self._update_mask: Bytes = aligned_zeros(*shape, dtype=np.uint8)
-        self._hidden = 0.0
-        self._time = self._settled = self._learned = self._maintained = time
-        self.stabiliser.landmarks.choose(background.image, planes)
+        self._activity = Activity(shape, planes[0], time)
+        self._change_detector = ChangeDetector(shape, time)
+        self._began = self._time = self._settled = self._learned = self._maintained = time
+        self.stabiliser.landmarks.choose(background.image, planes, background.levels.contrast)
 
     def step(self, planes: Floats, time: float, settings: DetectorSettings) -> tuple[Bytes, list[Sighting]]:
         seconds, self._time = time - self._time, time
         planes = self.stabiliser.stabilise(planes, seconds)
         compensated = self._compensate(planes, seconds)
-        scores = self._scorer.score(compensated, self._background, settings.sensitivity)
+        scores = self._scorer.score(compensated, self.background, self.stabiliser.shaking)
         runs, count = self._labeller.label(scores)
-        blobs = measure(runs, count, scores, compensated, self._background)
-        sightings = self.tracker.follow(blobs, time, settings.settle_time, switched=time < self._settled)
+        sightings = self.tracker.follow(
+            runs, count, self._images(compensated, scores), self._conditions(), time, settings
+        )
+        self.changes = self._change_detector.observe(self.tracker.tracks, self.tracker.absorbed > 0, time)
+        self._activity.update(compensated, time)
         mask = np.zeros(self._shape, np.uint8)
-        self.level = paint(runs, self.tracker.updates, self.stabiliser.shift, self._update_mask, mask) / mask.size
-        self._hidden = sum([sighting.size for sighting in sightings if sighting.confirmed])
+        self.level = (
+            paint(runs, self.tracker.updates, scores, self.stabiliser.shift, self._update_mask, mask) / mask.size
+        )
+        self.hidden = self.tracker.established_area / mask.size
         if time - self._learned >= LEARN_SECONDS and not self.stabiliser.lost:
             self._learn(planes, compensated, scores, time)
+        elif self.stabiliser.lost and self.hidden < HIDDEN:  # sudden darkness brings noise, and nothing to learn
+            self.background.levels.measure_noise(compensated, self.background.image)
         return mask, sightings
 
+    def _images(self, compensated: Floats, scores: Floats) -> Images:
+        background, activity, levels = self.background, self._activity, self.background.levels
+        earlier = activity.earlier(self._time)
+        return Images(
+            compensated,
+            background.image,
+            scores,
+            background.dynamics,
+            activity.map,
+            activity.past,
+            earlier,
+            levels.black,
+            levels.contrast,
+        )
+
+    def _conditions(self) -> Conditions:
+        (height, width), levels = self._shape, self.background.levels
+        return Conditions(
+            width=width,
+            height=height,
+            age=self._time - self._began,
+            activity=self._activity.mean,
+            noise=math.sqrt(levels.noise) / levels.contrast,
+            mismatch=1 - self.stabiliser.match,
+            switched=self._time < self._settled,
+        )
+
     def _compensate(self, planes: Floats, seconds: float) -> Floats:
-        illumination, background, update_mask = self.illumination, self._background, self._update_mask
-        if not self.stabiliser.lost:  # for then it is not the background that the light falls on
-            illumination.measure(planes, background.image, update_mask, seconds)
-        in_sight = self.stabiliser.match >= MIN_MATCH and self._hidden < HIDDEN
+        illumination, background, update_mask = self.illumination, self.background, self._update_mask
+        if not self.stabiliser.lost or self.hidden < HIDDEN:  # else it is not the background that the light falls on
+            illumination.measure(planes, background.image, update_mask, background.levels, seconds)
+        in_sight = self.stabiliser.match >= MIN_MATCH and self.hidden < HIDDEN
         recoloured = in_sight and illumination.measured.recolouring > RECOLOURED
         self.switched = recoloured or (in_sight and illumination.gain_step > SWITCH_STEP)
         if recoloured:  # every surface changes its tone, so no gain can explain it
             self._adopt_illumination(1.0)
             background.reinitialise(planes, (update_mask < Update.MARGIN) & (planes[0] > UNSEEN))
-            illumination.measure(planes, background.image, update_mask, 0.0)
-        compensated = illumination.remove(planes, background.image)
-        if self.switched:
+            illumination.measure(planes, background.image, update_mask, background.levels, 0.0)
+        compensated = illumination.remove(planes, background.image, background.levels)
+        if self.switched or (self.hidden < HIDDEN and illumination.gain_step > SWITCH_STEP):
             self._settled = self._time + SETTLING_SECONDS
+        if self.switched:
             background.reinitialise_highlights(compensated, update_mask)
         return compensated
 
     def _learn(self, planes: Floats, compensated: Floats, scores: Floats, time: float) -> None:
-        self._background.learn(compensated, scores, self._update_mask, min(time - self._learned, 1.0))
+        self.background.learn(
+            compensated, scores, self._activity.changed, self._update_mask, min(time - self._learned, 1.0)
+        )
+        self.background.levels.measure_noise(compensated, self.background.image)
         self._learned = time
         if time - self._maintained >= MAINTENANCE_SECONDS:
             self._maintained = time
             self._adopt_illumination(ADOPTED_SHARE)
-            self.stabiliser.landmarks.choose(self._background.image, planes)
+            self.stabiliser.landmarks.choose(self.background.image, planes, self.background.levels.contrast)
 
     def _adopt_illumination(self, share: float) -> None:
-        self._background.adopt_illumination(self.illumination.field, share)
+        self.background.adopt_illumination(self.illumination.field, share)
         self.illumination.adopted(share)

@@ -14,8 +14,8 @@ class ModelSettings(Section):
     components: int = Field(3, ge=1, le=7, description="Gaussians kept for each pixel")
     memory: float = Field(20.0, ge=1, le=3600, description="Seconds over which the background is learned")
     prune: float = Field(0.01, ge=0, le=0.1, description="Zivkovic's c_T: the support that a component needs")
-    initial_variance: float = Field(60.0, ge=0.1, le=65025, description="Of a new component, in squared grey levels")
-    least_variance: float = Field(6.0, ge=0.1, le=65025, description="The floor of a component's variance")
+    initial_variance: float = Field(10.0, ge=0.1, le=65025, description="Of a new component, in squared grey levels")
+    least_variance: float = Field(0.5, ge=0.1, le=65025, description="The floor of a component's variance")
     most_variance: float = Field(300.0, ge=0.1, le=65025, description="The ceiling of a component's variance")
 
     @model_validator(mode="after")

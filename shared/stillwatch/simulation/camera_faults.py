@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from stillwatch.simulation.script import Condition, Stage
 from stillwatch.simulation.shot import Floats, Shot, smoothstep
@@ -68,6 +69,76 @@ class Turned(Condition):
 
     def affect(self, shot: Shot, strength: float) -> None:
         """The scene has already taken its background from `pan`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Haze(Condition):
+    """Mist, or infrared glare on the glass, leaves this share of the `contrast` on a grey of this `brightness`."""
+
+    stage = Stage.CAMERA
+    contrast: float = 0.3
+    brightness: float = 60.0
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        shot.veil(self.brightness, strength * (1 - self.contrast))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FocusHunting(Condition):
+    """The picture blurs, by up to `blur` of its height, and sharpens again, once every `seconds`."""
+
+    stage = Stage.CAMERA
+    blur: float = 0.01
+    seconds: float = 3.0
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        radius = self.blur * shot.unit * strength * math.sin(math.pi * (shot.time - self.start) / self.seconds) ** 2
+        for axis in (-1, -2):
+            for reach in (radius, radius / 2):
+                shot.luma = (_shifted(shot.luma, reach, axis) + _shifted(shot.luma, -reach, axis)) / 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyframePulse(Condition):
+    """A starved encoder's errors, of `size` grey levels in blocks, which jump at each keyframe."""
+
+    stage = Stage.CAMERA
+    size: float = 3.0
+    seconds: float = 2.0
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        keyframe = np.random.default_rng([shot.seed, int((shot.time - self.start) / self.seconds)])
+        errors = keyframe.normal(0, self.size * strength, (shot.height // 8 + 1, shot.width // 8 + 1))
+        shot.luma += errors.repeat(8, axis=0).repeat(8, axis=1)[: shot.height, : shot.width]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PacketLoss(Condition):
+    """The decoder repeats the last good row, at `y`, down the rest of the picture."""
+
+    stage = Stage.CAMERA
+    y: float = 0.5
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        row = int(self.y * shot.height / 2)
+        shot.luma[2 * row :], shot.chroma[:, row:] = shot.luma[2 * row], shot.chroma[:, row, None]
+        shot.truth[2 * row :] = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clock(Condition):
+    """The time, burnt into the top left corner in digits `size` of the frame's height."""
+
+    stage = Stage.CAMERA
+    size: float = 0.06
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        text, minutes_and_seconds = Image.new("L", (60, 12)), divmod(50 + int(shot.time), 60)
+        ImageDraw.Draw(text).text((2, 0), "23:{:02}:{:02}".format(*minutes_and_seconds), 255)
+        height = round(1.5 * self.size * shot.height)
+        ink = np.asarray(text.resize((5 * height, height), Image.Resampling.BILINEAR))[:, : shot.width] / 255
+        corner = shot.luma[:height, : ink.shape[1]]
+        corner += (250 - corner) * ink
 
 
 def _shifted(planes: Floats, distance: float, axis: int) -> Floats:

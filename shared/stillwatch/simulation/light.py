@@ -1,11 +1,12 @@
 """Changes of light."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from stillwatch.simulation.script import Condition, Stage
-from stillwatch.simulation.shot import Floats, Shot, smoothstep
+from stillwatch.simulation.shot import Floats, Shot, mottle, smoothstep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +95,51 @@ class PassingShadow(Condition):
         centre = -0.35 + 1.7 * ((shot.time - self.start) / self.seconds % 1)
         distance = np.hypot((x - centre + 0.8 * (y - self.y)) / 0.16, (y - self.y) / 0.11)
         shot.light(1 - self.shade * strength * smoothstep((1 - distance) * 6))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Beam(Condition):
+    """A headlight's or a torch's pool of light sweeps across, once every `seconds`. A greater `edge` is harder."""
+
+    stage = Stage.LIGHT
+    gain: float = 2.5
+    seconds: float = 5.0
+    y: float = 0.7
+    radius: float = 0.2
+    edge: float = 10.0
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        x = -2 * self.radius + (1 + 4 * self.radius) * ((shot.time - self.start) / self.seconds % 1)
+        pool = ((_pool(shot, (x, self.y), self.radius) - 0.4) * self.edge + 0.4).clip(0, 1)
+        shot.light(1 + (self.gain - 1) * strength * pool)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Floodlight(Condition):
+    """A lamp to one side, which casts hard shadows about `patch` of the frame's height across, and so adds edges."""
+
+    stage = Stage.LIGHT
+    fade: float = 0.1
+    gain: float = 3.0
+    at: tuple[float, float] = (0.4, 0.5)
+    radius: float = 0.7
+    patch: float = 0.05
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        shadows = mottle(np.random.default_rng(shot.seed), (shot.width, shot.height), self.patch * shot.unit)
+        shot.light(1 + (self.gain - 1) * strength * _pool(shot, self.at, self.radius) * smoothstep(0.8 + 2 * shadows))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MainsFlicker(Condition):
+    """Bands that roll down the picture, where a lamp beats with a rolling shutter."""
+
+    stage = Stage.LIGHT
+    depth_of_bands: float = 0.1
+
+    def affect(self, shot: Shot, strength: float) -> None:
+        _, y = shot.grid()
+        shot.light(1 + self.depth_of_bands * strength * np.sin(math.tau * (3 * y - 0.7 * shot.time)))
 
 
 def _pool(shot: Shot, centre: tuple[float, float], radius: float) -> Floats:

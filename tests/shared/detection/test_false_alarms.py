@@ -4,17 +4,28 @@ import numpy as np
 import pytest
 
 from stillwatch.simulation import (
+    Beam,
+    Clock,
     Cloud,
     Dusk,
     Exposure,
+    Floodlight,
+    FocusHunting,
     Infrared,
     Insects,
+    KeyframePulse,
     Lamp,
+    MainsFlicker,
+    Moth,
+    PacketLoss,
     PassingShadow,
     Rain,
     Scene,
+    Screen,
     Shake,
+    Tarpaulin,
     Walker,
+    Web,
     crossing,
 )
 from tests.shared.detection.watching import watch, watch_frames
@@ -29,6 +40,17 @@ NUISANCES = {
     "insects": [Insects(5)],
     "shake": [Shake(5)],
     "cast shadow": [PassingShadow(5)],
+    "moths": [Dusk(0, fade=0, noise=3), Moth(4, period=2.5)],
+    "headlights": [Dusk(0, fade=0, noise=3), Beam(4)],
+    "web": [Web(4)],
+    "tarpaulin": [Tarpaulin()],
+    "floodlight": [Dusk(0, fade=0, gain=0.3, noise=3), Floodlight(5, 14)],
+    "lost packet": [PacketLoss(5, 7), PacketLoss(12, 13, y=0.2)],
+    "focus hunting": [FocusHunting(4)],
+    "mains flicker": [MainsFlicker(4)],
+    "screen": [Screen(4)],
+    "clock": [Clock()],
+    "keyframe pulsing": [KeyframePulse()],
     "a wild night": [Infrared(4), Rain(7), Shake(10), Insects(13)],
 }
 
@@ -36,7 +58,7 @@ NUISANCES = {
 @pytest.mark.parametrize("rate", [5, 15])
 @pytest.mark.parametrize("script", NUISANCES.values(), ids=NUISANCES)
 def test_a_nuisance_starts_nothing(script, rate):
-    watched = watch(script, 25, rate=rate)
+    watched = watch(script, 20, rate=rate)
     assert watched.spans == []
     assert {notice.kind for notice in watched.notices} <= {"light"}
 

@@ -9,6 +9,7 @@ from stillwatch.detection.blur import blur
 from stillwatch.detection.buffers import aligned_zeros
 from stillwatch.detection.downscale import CHROMA_WEIGHT, UNSEEN, Downscaler
 from stillwatch.detection.illumination.field import Illumination
+from stillwatch.detection.levels import Levels
 from stillwatch.detection.segmentation import components
 from stillwatch.detection.stabilisation.stabiliser import Stabiliser
 from stillwatch.simulation import Scene
@@ -84,7 +85,7 @@ def test_of_too_many_blobs_the_heaviest_are_kept():
 @pytest.mark.parametrize("shift", [(0.5, 0), (-1.3, 2.6), (7, -9)])
 def test_shake_is_measured_and_undone(background, shift):
     stabiliser = Stabiliser(SHAPE)
-    stabiliser.landmarks.choose(background, background)
+    stabiliser.landmarks.choose(background, background, contrast=30)
     stabiliser.stabilise(aligned(background[:3]), 0.1)
     move = np.array([[1.0, 0, shift[1]], [0, 1, shift[0]]])
     shaken = aligned(np.stack([cv2.warpAffine(plane, move, SHAPE[::-1]) for plane in background[:3]]))
@@ -97,7 +98,41 @@ def test_uneven_light_is_removed_and_an_object_is_not(background):
     lit = aligned(background[:3] * np.linspace(0.7, 1.4, SHAPE[1]))
     lit[0, 60:100, 70:86] = np.random.default_rng(0).uniform(0, 40, (40, 16))
     illumination = Illumination(SHAPE)
-    illumination.measure(lit, background, aligned_zeros(*SHAPE, dtype=np.uint8), 0.1)
-    error = abs(illumination.remove(lit, background)[0] - background[0])
+    illumination.measure(lit, background, aligned_zeros(*SHAPE, dtype=np.uint8), Levels(background), 0.1)
+    error = abs(illumination.remove(lit, background, Levels(background))[0] - background[0])
     assert np.median(error) < 1
     assert np.median(error[60:100, 70:86]) > 40
+
+
+def test_a_plain_coat_before_a_plain_wall_is_not_taken_for_light():
+    wall = aligned(np.stack([np.full(SHAPE, value) for value in (100.0, 0, 0, 1)]))
+    visited = aligned(wall[:3])
+    visited[0, 40:104, 64:96] = 80
+    illumination = Illumination(SHAPE)
+    illumination.measure(visited, wall, aligned_zeros(*SHAPE, dtype=np.uint8), Levels(wall), 0.1)
+    assert illumination.remove(visited, wall, Levels(wall))[0, 72, 80] < 90
+
+
+@pytest.mark.parametrize("deviation", [1, 6])
+def test_noise_is_measured_whatever_stands_in_the_view(background, deviation):
+    levels, noisy = Levels(background), aligned(background)
+    noisy[0] += np.random.default_rng(0).normal(0, deviation, SHAPE)
+    noisy[0, 30:90, 40:80] += 60
+    for _ in range(30):
+        levels.measure_noise(noisy, background)
+    assert 0.3 < levels.noise / deviation**2 < 0.7  # the median of a squared Gaussian is 0.45 of its mean
+
+
+def test_haze_raises_the_black_level_and_lowers_the_contrast(background):
+    clear, hazy = Levels(background), Levels(background / 3 + 30)
+    assert (hazy.black, hazy.contrast) == pytest.approx((clear.black / 3 + 30, max(clear.contrast / 3, 8)), rel=0.02)
+
+
+def test_the_stabiliser_does_not_follow_the_only_thing_in_a_plain_view(background):
+    yard = aligned(np.stack([np.full(SHAPE, value) for value in (100.0, 0, 0, 1)]))
+    yard[0, 35:85, 55:105] = background[0, 10:60, 20:70]
+    stabiliser = Stabiliser(SHAPE)
+    stabiliser.landmarks.choose(yard, yard, contrast=30)
+    for step in range(4):
+        stabiliser.stabilise(aligned(np.roll(yard[:3], step, axis=2)), 0.1)
+    assert (stabiliser.shift, stabiliser.lost) == ((0, 0), False)

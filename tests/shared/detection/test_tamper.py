@@ -1,6 +1,6 @@
 import pytest
 
-from stillwatch.simulation import Blinded, Covered, Dusk, Turned, Walker, crossing
+from stillwatch.simulation import Blinded, Covered, Dusk, Floodlight, Turned, Walker, crossing
 from tests.shared.detection.watching import watch
 
 
@@ -28,6 +28,13 @@ def test_a_turned_camera_says_so_and_learns_its_new_view(by):
 def test_a_nudge_is_taken_in_silence():
     watched = watch([Turned(5, by=0.02)], 20)
     assert (watched.spans, watched.notices) == ([], [])
+
+
+def test_a_floodlight_that_casts_new_shadows_everywhere_is_not_tampering():
+    script = [Dusk(0, fade=0, gain=0.2, noise=1), Floodlight(4, gain=8, radius=2, patch=0.025), Walker(crossing(11, 4))]
+    watched = watch(script, 16)
+    assert {notice.kind for notice in watched.notices} <= {"light"}
+    assert watched.spans == [pytest.approx((11.2, 14.8), abs=0.5)]
 
 
 def test_nightfall_is_not_tampering():

@@ -5,12 +5,15 @@ import math
 import pytest
 
 from stillwatch.simulation import (
+    Animal,
     Car,
     Cloud,
     Dusk,
     Exposure,
+    Haze,
     Infrared,
     Lamp,
+    Moth,
     Rain,
     Scene,
     Shake,
@@ -18,7 +21,8 @@ from stillwatch.simulation import (
     crossing,
     standing,
 )  # fmt: skip
-from tests.shared.detection.watching import watch
+from stillwatch.simulation.script import Stage
+from tests.shared.detection.watching import watch, watch_frames
 
 
 def test_an_event_is_dated_back_to_when_its_object_appeared():
@@ -134,10 +138,37 @@ def test_someone_who_walks_in_as_the_conditions_change_is_caught(condition, seco
     assert end == pytest.approx(6 + seconds, abs=1.2)
 
 
-def test_higher_sensitivity_marks_more_of_a_faint_visitor():
-    script = [Walker(crossing(6, 6)), Dusk(0, fade=0, gain=0.2)]
-    low, usual, high = (watch(script, 9.1, sensitivity=value).at(9).level for value in (0, 0.5, 1))
-    assert low < usual < high
+def test_a_higher_sensitivity_confirms_all_that_a_lower_one_does_and_more():
+    script = [Animal(crossing(4, 4), size=0.05), Walker(crossing(6, 3, y=0.7), size=0.1), Moth(3, period=1.5), Rain(6)]
+    frames = list(Scene(script).frames(10, 10))
+    low, usual, high = (
+        {(result.time, box) for result in watch_frames(frames, sensitivity=value).results for box in result.boxes}
+        for value in (0, 0.5, 1)
+    )
+    assert low <= usual <= high
+    assert low < high
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [Walker(crossing(4, 5), coat=(110, 110, 110), trousers=(100, 100, 100)), Haze()],
+        [Walker([(4, 0.6, 0.75), (8, 0.7, 0.75)], size=0.15), Dusk(0, fade=0, gain=0.15, noise=1)],
+        [Animal([(0, 0.4, 0.9), (4, 0.4, 0.9), (8, 0.55, 0.9)])],
+        [Animal([(0, 0.4, 0.9), (8, 0.6, 0.9)])],
+    ],
+    ids=["grey on grey in haze", "far off at night", "a cat that wakes", "a cat that creeps from the first frame"],
+)
+def test_faint_and_slow_visitors_are_caught(script):
+    assert watch(script, 8, scene={"colour": False, "noise": 1}).events
+
+
+def test_a_car_that_drives_off_a_plain_yard_is_motion_and_not_tampering():
+    script = [Haze(contrast=0, brightness=90), Car([(0, 0.5, 0.7), (5, 0.5, 0.7), (8, 1.6, 0.7)], size=0.35)]
+    script[1].stage = Stage.CAMERA  # drawn over the haze, which hides the usual scenery
+    watched = watch(script, 14)
+    assert watched.spans[0][0] == pytest.approx(5, abs=0.5)
+    assert watched.notices == []
 
 
 def test_someone_who_walks_straight_at_the_camera_is_caught():

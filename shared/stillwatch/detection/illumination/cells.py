@@ -4,10 +4,13 @@ Light multiplies what is there and varies smoothly, whereas an object replaces i
 changed gets a low confidence, and takes its values from its neighbours.
 """
 
+import math
+
 import numpy as np
 
 from stillwatch.detection.buffers import Bytes, Floats, absolute, aligned_zeros
 from stillwatch.detection.downscale import CLIPPED, UNSEEN
+from stillwatch.detection.levels import Levels
 from stillwatch.detection.update_mask import Update
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.planes import pair_sums, read, total, write
@@ -17,7 +20,13 @@ CELL = 8
 GAIN, TINT_U, TINT_V, CONFIDENCE = range(4)
 DARK = 3.0  # added to both sides of a ratio, so that black has a gain of one
 MISFIT = 0.04  # the share of its brightness by which a cell may differ from the scaled background, at half confidence
-DARKER, BRIGHTER = 0.6, 1.0  # shares by which a cell's gain may differ from the view's, at half confidence
+# The share by which a cell's gain may differ from the whole view's, at half confidence, is the sum of three terms.
+MIN_TOLERANCE = 0.03
+UNEVENNESS_TOLERANCE = 4.0  # times the unevenness of the light
+TEXTURE_TOLERANCE = 0.5  # for a cell with clear texture, which shows that it is still the same surface
+MAX_TOLERANCE = 0.8
+PLAIN_WEIGHT = 0.4  # how much a plain cell, which may be an object, counts towards the unevenness
+UNEVENNESS_DECAY = 3.0  # seconds
 WEIGHT_DECAY = 0.4  # the factor by which a cell's weight falls with each cell of distance
 NEIGHBOUR_WEIGHT = 0.1  # the confidence given to the neighbours' mean
 GREYISH, COLOURFUL = 2.0, 12.0  # strengths of colour
@@ -31,18 +40,23 @@ class IlluminationCells:
         self.cells = aligned_zeros(4, rows, self.across)
         self.gain = 1.0
         """The light on the whole view."""
+        self.unevenness = 0.0
+        """The mean share by which the cells' gains have lately differed from the whole view's."""
         self.recolouring = 1.0
         """How many times more, or less, colourful the picture is than the background."""
         self._sums = aligned_zeros(_SUMS, max(CELL * self.cells.shape[2], shape[1]))
         self._cell_sums = aligned_zeros(_SUMS, WIDTH)
+        self._texture = aligned_zeros(rows, self.across)
         self._along, self._blurred = aligned_zeros(*self.cells.shape), aligned_zeros(*self.cells.shape)
         self._weights = aligned_zeros(2 * max(rows, self.cells.shape[2]) + 1)
         self._weights[:] = np.maximum(
             WEIGHT_DECAY ** abs(np.arange(len(self._weights)) - len(self._weights) // 2), 1e-9
         )
 
-    def measure(self, planes: Floats, image: Floats, update_mask: Bytes) -> None:
-        _measure(planes, image, update_mask, self.gain, self._sums, self._cell_sums, self.cells)
+    def measure(self, planes: Floats, image: Floats, update_mask: Bytes, levels: Levels, seconds: float) -> None:
+        cells, texture = self.cells, self._texture
+        _measure(planes, image, update_mask, self.gain, levels.pedestal, self._sums, self._cell_sums, cells, texture)
+        self.unevenness = _distrust_outliers(cells, texture, self.unevenness * math.exp(-seconds / UNEVENNESS_DECAY))
         self.gain = _fill_in(self.cells, self.across, self._weights, self._along, self._blurred)
         self.recolouring = _recolouring(planes, image, self.gain)
 
@@ -84,27 +98,37 @@ def _sum_fours(sums: Floats, at: int) -> Vector:
 
 
 @inlined
-def _fit(sums: Floats, cells: Floats, at: int, size: int, overall: float) -> None:
+def _fit(sums: Floats, cells: Floats, texture: Floats, at: int, pedestal: float) -> None:
     count, now, then = read(sums, _COUNT * WIDTH), read(sums, _NOW * WIDTH), read(sums, _THEN * WIDTH)
     now_now, now_then = read(sums, _NOW_NOW * WIDTH), read(sums, _NOW_THEN * WIDTH)
     gain = maximum((now + 1.0) / (then + 1.0), 0.02)
     residue = now_now - 2.0 * gain * now_then + gain * gain * read(sums, _THEN_THEN * WIDTH)
-    misfit = residue / (MISFIT * MISFIT * now_now + gain * gain * read(sums, _VARIANCE * WIDTH) + 2.0 * count + 1.0)
+    size, mean = texture.size, then / (count + 1e-3)
+    allowed = MISFIT * maximum(mean + pedestal, 0.0)
+    expected = allowed * allowed * count + read(sums, _VARIANCE * WIDTH) + 1.0
+    misfit = residue / (gain * gain * expected + 0.5 * count + 0.1)
+    detail = maximum(read(sums, _THEN_THEN * WIDTH) - mean * then, 0.0)
+    write(texture, at, detail / (detail + 8.0 * expected + 30.0 * maximum(residue, 0.0) / (gain * gain)))
     # Dark cells, and those of which little is in view, say little.
     share, brightness = count / (CELL * CELL / 2), then / (then + 20.0 * count + 1.0)
     tint_scale = 1.0 / (now_then + 100.0 * count + 1.0)
     write(cells, GAIN * size + at, gain)
     write(cells, TINT_U * size + at, read(sums, _U * WIDTH) * tint_scale)
     write(cells, TINT_V * size + at, read(sums, _V * WIDTH) * tint_scale)
-    # A plain car on a plain road fits as well as light does, but light seldom strays so far from the whole view's.
-    stray = (gain - overall) / where(gain < overall, DARKER * gain, BRIGHTER * overall)
-    penalty = misfit * misfit + stray * stray * stray * stray
-    write(cells, CONFIDENCE * size + at, share * share * brightness / (1.0 + penalty) + 1e-9)
+    write(cells, CONFIDENCE * size + at, share * share * brightness / (1.0 + misfit * misfit) + 1e-9)
 
 
 @kernel(allocates=False)
 def _measure(
-    planes: Floats, image: Floats, update_mask: Bytes, overall: float, sums: Floats, cell_sums: Floats, cells: Floats
+    planes: Floats,
+    image: Floats,
+    update_mask: Bytes,
+    overall: float,
+    pedestal: float,
+    sums: Floats,
+    cell_sums: Floats,
+    cells: Floats,
+    texture: Floats,
 ) -> None:
     _, rows, stride = cells.shape
     for row in range(rows):
@@ -113,7 +137,36 @@ def _measure(
             for n in range(sums.shape[0]):
                 at = n * sums.shape[1] + column * CELL
                 write(cell_sums, n * WIDTH, pair_sums(_sum_fours(sums, at), _sum_fours(sums, at + 4 * WIDTH)))
-            _fit(cell_sums, cells, row * stride + column, rows * stride, overall)
+            _fit(cell_sums, cells, texture, row * stride + column, pedestal)
+
+
+@inlined
+def _deviation(gain: Vector, overall: float) -> Vector:
+    return absolute(gain - overall) / minimum(gain, overall)
+
+
+@kernel(allocates=False)
+def _distrust_outliers(cells: Floats, texture: Floats, unevenness: float) -> float:
+    """A plain coat before a plain wall fits as well as light does, so a cell may differ only as much as others do.
+
+    Returns the unevenness of the light: as given, or as now measured if that is more.
+    """
+    size = texture.size
+    gains = confidences = deviations = filled(0.0)
+    for at in range(0, size, WIDTH):
+        confidence = read(cells, CONFIDENCE * size + at)
+        gains, confidences = gains + confidence * read(cells, at), confidences + confidence
+    overall = total(gains) / total(confidences)
+    for at in range(0, size, WIDTH):
+        weight = read(cells, CONFIDENCE * size + at) * (PLAIN_WEIGHT + read(texture, at))
+        deviations += weight * minimum(_deviation(read(cells, at), overall), 0.5)
+    unevenness = max(unevenness, total(deviations) / total(confidences))
+    for at in range(0, size, WIDTH):
+        tolerance = MIN_TOLERANCE + UNEVENNESS_TOLERANCE * unevenness + TEXTURE_TOLERANCE * read(texture, at)
+        excess = _deviation(read(cells, at), overall) / minimum(tolerance, MAX_TOLERANCE)
+        confidence = read(cells, CONFIDENCE * size + at) / (1.0 + excess * excess * excess * excess)
+        write(cells, CONFIDENCE * size + at, confidence + 1e-9)
+    return unevenness
 
 
 @kernel(allocates=False)

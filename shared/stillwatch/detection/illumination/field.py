@@ -5,6 +5,7 @@ import numpy as np
 from stillwatch.detection.buffers import Bytes, Floats, absolute, aligned_zeros
 from stillwatch.detection.downscale import CLIPPED, UNSEEN
 from stillwatch.detection.illumination.cells import CELL, CONFIDENCE, DARK, GAIN, TINT_U, TINT_V, IlluminationCells
+from stillwatch.detection.levels import Levels
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.planes import columns, read, total, write
 from stillwatch.simd.vectors import WIDTH, Vector, filled, maximum, minimum, where
@@ -15,7 +16,6 @@ UNCERTAINTY = (
 BASE_UNCERTAINTY = 0.02
 CHANGE_UNCERTAINTY = 0.1  # of the change of light: surfaces do not all answer it alike
 SLOPE_UNCERTAINTY = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
-NOISE = 4.0  # the variance of a frame's noise, which brightening magnifies
 RECENT_SECONDS = 0.4  # a step in gain is measured against the light of this long ago
 MAX_GAIN_STEP = 0.2  # in one cell, so that only a change over much of the view makes a large one
 
@@ -37,16 +37,17 @@ class Illumination:
         """A row for each row of cells, a column for each pixel: see `field_at`."""
         self.field[GAIN] = 1
 
-    def measure(self, planes: Floats, image: Floats, update_mask: Bytes, seconds: float) -> None:
+    def measure(self, planes: Floats, image: Floats, update_mask: Bytes, levels: Levels, seconds: float) -> None:
         measured = self.measured
-        measured.measure(planes, image, update_mask)
+        measured.measure(planes, image, update_mask, levels, seconds)
         pace = min(seconds / RECENT_SECONDS, 0.5)
         self.gain_step = _smooth(measured.cells, measured.across, pace, self._recent, self._smooth)
         _widen(self._smooth, measured.across, self.field)
 
-    def remove(self, planes: Floats, image: Floats) -> Floats:
+    def remove(self, planes: Floats, image: Floats, levels: Levels) -> Floats:
         """Y, U and V under the background's light, and the variance that this correction may have left."""
-        _compensate(planes, image, self.field, self._compensated)
+        noise = levels.noise * self.measured.gain**2  # as the sensor gave it
+        _compensate(planes, image, self.field, levels.pedestal, noise, self._compensated)
         return self._compensated
 
     def adopted(self, share: float) -> None:
@@ -127,7 +128,9 @@ def field_at(field: Floats, at: int, lower: float) -> Vector:
 
 
 @kernel(allocates=False)
-def _compensate(planes: Floats, image: Floats, field: Floats, compensated: Floats) -> None:
+def _compensate(
+    planes: Floats, image: Floats, field: Floats, pedestal: float, noise: float, compensated: Floats
+) -> None:
     _, height, stride = planes.shape
     size, step = height * stride, field.shape[1] * stride
     for y in range(height):
@@ -141,5 +144,5 @@ def _compensate(planes: Floats, image: Floats, field: Floats, compensated: Float
             for kind in range(TINT_U, TINT_V + 1):
                 chroma = (read(planes, kind * size + at) - field_at(field, kind * step + row + x, lower) * now) * undo
                 write(compensated, kind * size + at, where(seen, chroma, read(image, kind * size + at)))
-            uncertainty = field_at(field, UNCERTAINTY * step + row + x, lower) * then
-            write(compensated, 3 * size + at, uncertainty * uncertainty + NOISE * undo * undo)
+            uncertainty = field_at(field, UNCERTAINTY * step + row + x, lower) * maximum(then + pedestal, 0.0)
+            write(compensated, 3 * size + at, uncertainty * uncertainty + noise * undo * undo)

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.detection.buffers import Bytes, Floats, aligned_zeros, clamp
+from stillwatch.detection.buffers import NOT_SUBNORMAL, Bytes, Floats, aligned_zeros, clamp
 from stillwatch.detection.downscale import CLIPPED
 from stillwatch.detection.illumination.cells import DARK, GAIN, TINT_U, TINT_V
 from stillwatch.detection.illumination.field import between_rows, field_at
+from stillwatch.detection.levels import Levels
 from stillwatch.detection.update_mask import Update
 from stillwatch.models import Mixture
 from stillwatch.settings.model import ModelSettings
@@ -20,8 +21,9 @@ SLOW_RATE = 0.2
 REINITIALISE_RATE = 0.55  # just enough to outweigh all that was learned
 HIGHLIGHT = 225.0  # from this luma on, one of the sensor's colours may be blown out
 DYNAMICS_RISE, DYNAMICS_FALL = 10.0, 30.0  # seconds
+MEDIAN_TO_VARIANCE = 2.0  # for squared Gaussian noise
+STARTING_AGE = 6.0  # seconds that the median counts for, so that a young model does not learn whoever is in view
 CALM = 0.3  # noise gives foreground scores up to this, which do not count as dynamics
-_NOT_SUBNORMAL = 1e-9  # a number that decays for ever becomes slow to compute with
 
 
 def make_mixture(settings: ModelSettings) -> Mixture:
@@ -37,7 +39,7 @@ def make_mixture(settings: ModelSettings) -> Mixture:
 
 
 class Background:
-    def __init__(self, settings: ModelSettings, shape: tuple[int, int], stack: Floats, seconds: float) -> None:
+    def __init__(self, settings: ModelSettings, shape: tuple[int, int], stack: Floats) -> None:
         """Start from the median of a stack of planes, which shows the view without those who pass through it."""
         self.image = aligned_zeros(4, *shape)
         """Y, U, V and variance of each pixel's dominant component."""
@@ -46,26 +48,31 @@ class Background:
         self._memory = settings.memory
         self._mixture = make_mixture(settings)
         self._rates = aligned_zeros(*shape)
-        self._age = seconds
+        self._age = STARTING_AGE
         self._rates[:] = 1
-        self._learn(np.sort(stack, axis=0)[len(stack) // 2])
+        median = np.sort(stack, axis=0)[len(stack) // 2]
+        self._mixture.learn(median, self._rates)
+        self._start_variances(((stack - median) ** 2).sum(axis=1), settings)
+        _read_image(self.state, self.image)
+        self.levels = Levels(self.image)
 
     @property
     def state(self) -> State:
         return self._mixture.state
 
-    def learn(self, compensated: Floats, scores: Floats, update_mask: Bytes, seconds: float) -> None:
-        """A young model learns faster, so that it is always the mean of what it has seen."""
+    def learn(self, compensated: Floats, scores: Floats, changed: Bytes, update_mask: Bytes, seconds: float) -> None:
+        """A young model learns faster. Dynamics rise only where the picture has `changed`."""
         self._age += seconds
         rate = min(seconds / min(self._age, self._memory), 0.5)
         rise, fall = (min(seconds / min(self._age, span), 0.5) for span in (DYNAMICS_RISE, DYNAMICS_FALL))
-        _plan(scores, update_mask, rate, rise, fall, self.dynamics, self._rates)
+        _plan(scores, changed, update_mask, rate, rise, fall, self.dynamics, self._rates)
         self._learn(compensated)
 
     def adopt_illumination(self, field: Floats, share: float) -> None:
         """Put a share of the present light on every component, so that the correction stays small."""
         _adopt_illumination(self.state, field, share, self.image.shape[1])
         _read_image(self.state, self.image)
+        self.levels.measure_contrast(self.image)
 
     def reinitialise(self, planes: Floats, pixels: NDArray[np.bool_]) -> None:
         """Make the picture these pixels' dominant component. The old ones stay, in case that was a mistake."""
@@ -80,6 +87,13 @@ class Background:
         )
         if pixels.any():
             self.reinitialise(compensated, pixels)
+
+    def _start_variances(self, distances: Floats, settings: ModelSettings) -> None:
+        """From the median squared distance, which someone passing does not raise. No pixel is far from the usual."""
+        variances = MEDIAN_TO_VARIANCE * np.sort(distances, axis=0)[len(distances) // 2].ravel()
+        usual = max(float(np.median(variances)), settings.least_variance)
+        variances = variances.clip(usual, max(usual, settings.initial_variance) * 4).clip(max=settings.most_variance)
+        self.state[:, 0, VARIANCE] = np.resize(variances, (len(self.state), LANES))
 
     def _learn(self, planes: Floats) -> None:
         self._mixture.learn(planes[:3], self._rates)
@@ -104,7 +118,14 @@ def _read_image(state: State, image: Floats) -> None:
 
 @kernel(allocates=False)
 def _plan(
-    scores: Floats, update_mask: Bytes, rate: float, rise: float, fall: float, dynamics: Floats, rates: Floats
+    scores: Floats,
+    changed: Bytes,
+    update_mask: Bytes,
+    rate: float,
+    rise: float,
+    fall: float,
+    dynamics: Floats,
+    rates: Floats,
 ) -> None:
     """Set each pixel's learning rate from the update mask, and update its dynamics."""
     for at in range(0, rates.size, WIDTH):
@@ -117,7 +138,13 @@ def _plan(
         write(rates, at, where(update < Update.ABSORB.value, share * rate, 1.0))
         change = clamp(2.0 * (read(scores, at) - CALM), 0.0, 1.0) - before
         no_object = (update < Update.MARGIN.value) | (update == Update.SLOW.value)
-        write(dynamics, at, before + where(no_object, change * where(change > 0.0, rise, fall), 0.0) + _NOT_SUBNORMAL)
+        write(
+            dynamics,
+            at,
+            before
+            + where(no_object, change * where(change > 0.0, rise * read(changed, at), fall), 0.0)
+            + NOT_SUBNORMAL,
+        )
 
 
 @kernel(allocates=False)

@@ -1,114 +1,24 @@
-"""Blob features: position, and the measures that tell an object from a ghost, a shadow or a branch."""
+"""Blob geometry: the area, bounding box and centroid of each connected component."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from stillwatch.detection.buffers import Colour, Floats, clamp, distance, scaled
-from stillwatch.detection.illumination.cells import DARK
-from stillwatch.detection.segmentation.background import Background
-from stillwatch.detection.segmentation.components import FOREGROUND, LABEL, ROW, START, STOP, Runs
+from stillwatch.detection.segmentation.components import LABEL, ROW, START, STOP, Runs
 from stillwatch.simd.jit import inlined, kernel
-from stillwatch.simd.planes import columns, read, read_colour, total
-from stillwatch.simd.vectors import WIDTH, Flags, Vector, any_of, filled, minimum, square_root, where
 
-FEATURES = (
-    "edge_contrast",  # from -1 to 1: its outline is in the background (a ghost) or in the picture (an object)
-    "opacity",  # the share of it that cannot be the background under other light
-    "neighbour_match",  # the share of it that looks like the background a little way off
-    "dynamics",  # the mean of its pixels' dynamics
-    "strength",  # the mean of its pixels' foreground scores
-)
-BLOB = np.dtype(
-    [(name, np.float64) for name in ("area", "left", "top", "right", "bottom", "x", "y", "outline", *FEATURES)]
-)
+BLOB = np.dtype([(name, np.float64) for name in ("area", "left", "top", "right", "bottom", "x", "y")])
 Blob: TypeAlias = Any
 Blobs: TypeAlias = Any
-
-DEEPEST_SHADOW, BRIGHTEST_POOL = 0.4, 4.0  # gains
-MATCH_RESIDUAL = 0.1  # a colour nearby is a match if it leaves no more than this share of the distance unexplained
-FAINT_OUTLINE = 30.0  # contrast, times the blob's size, that says nothing either way
-_COMPASS = np.array([(-3, 0), (3, 0), (0, -3), (0, 3), (-2, -2), (-2, 2), (2, -2), (2, 2)])
-_SWAYS = np.concatenate([_COMPASS, 2 * _COMPASS])  # where a leaf may have come from, as (down, right)
-
-
-@inlined
-def _step(planes: Floats, inner: int, outer: int, size: int) -> Vector:
-    return square_root(distance(read_colour(planes, inner, size), read_colour(planes, outer, size)))
-
-
-@inlined
-def _outline(scores: Floats, compensated: Floats, image: Floats, at: int, inside: Flags) -> tuple[Vector, Vector]:
-    """The contrast across the blob's rim, in the picture and in the background."""
-    size, stride = scores.size, scores.shape[1]
-    now = then = filled(0.0)
-    for step in (-stride, stride, -1, 1):
-        rim = inside & (read(scores, at + step) <= FOREGROUND)
-        if any_of(rim):
-            now += where(rim, _step(compensated, at - step, at + 2 * step, size), 0.0)
-            then += where(rim, _step(image, at - step, at + 2 * step, size), 0.0)
-    return now, then
-
-
-@inlined
-def _around(plane: Floats, at: int, stride: int) -> Vector:
-    return read(plane, at - 1) + read(plane, at + 1) + read(plane, at - stride) + read(plane, at + stride) + 4 * DARK
-
-
-@inlined
-def _compensated_distance(sample: Colour, compensated: Floats, image: Floats, at: int) -> Vector:
-    """How far a pixel is from its background under the light that its neighbours have."""
-    _, height, stride = compensated.shape
-    gain = clamp(_around(compensated, at, stride) / _around(image, at, stride), DEEPEST_SHADOW, BRIGHTEST_POOL)
-    return distance(sample, scaled(read_colour(image, at, height * stride), gain))
-
-
-@inlined
-def _swayed_distance(sample: Colour, image: Floats, at: int) -> Vector:
-    _, height, stride = image.shape
-    nearest = filled(1e9)
-    for n in range(len(_SWAYS)):
-        place = at + _SWAYS[n, 0] * stride + _SWAYS[n, 1]
-        nearest = minimum(nearest, distance(sample, read_colour(image, place, height * stride)))
-    return nearest
-
-
-@inlined
-def _add_features(
-    blob: Blob, scores: Floats, compensated: Floats, image: Floats, dynamics: Floats, run: tuple[int, ...]
-) -> None:
-    y, start, stop = run
-    height, stride = scores.shape
-    size = scores.size
-    now = then = opaque = matched = dynamic = strength = filled(0.0)
-    for x in range(start, stop, WIDTH):
-        at, place = y * stride + x, columns(x)
-        inside, sample = place < stop, read_colour(compensated, at, size)
-        variance = read(image, 3 * size + at) + read(compensated, 3 * size + at)
-        if 2 <= y < height - 2:
-            edges = _outline(scores, compensated, image, at, inside & (place >= 2.0) & (place < stride - 2))
-            now, then = now + edges[0], then + edges[1]
-        opaque += where(inside & (_compensated_distance(sample, compensated, image, at) > variance), 1.0, 0.0)
-        match = variance + MATCH_RESIDUAL * distance(sample, read_colour(image, at, size))
-        matched += where(inside & (_swayed_distance(sample, image, at) < match), 1.0, 0.0)
-        dynamic += where(inside, read(dynamics, at), 0.0)
-        strength += where(inside, read(scores, at), 0.0)
-    blob.edge_contrast += total(now - then)
-    blob.outline += total(now + then)
-    blob.opacity += total(opaque)
-    blob.neighbour_match += total(matched)
-    blob.dynamics += total(dynamic)
-    blob.strength += total(strength)
-
-
-def measure(runs: Runs, count: int, scores: Floats, compensated: Floats, background: Background) -> Blobs:
-    blobs = np.zeros(count, BLOB)
-    _measure(runs, scores, compensated, background.image, background.dynamics, blobs)
-    return blobs
+Rectangle = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels."""
 
 
 @kernel(allocates=False)
-def _measure(runs: Runs, scores: Floats, compensated: Floats, image: Floats, dynamics: Floats, blobs: Blobs) -> None:
+def measure_blobs(runs: Runs, blobs: Blobs) -> None:
+    for n in range(len(blobs)):
+        blobs[n].area = blobs[n].x = blobs[n].y = blobs[n].right = 0.0
     for n in range(len(runs)):
         y, start, stop, blob = runs[n, ROW], runs[n, START], runs[n, STOP], blobs[runs[n, LABEL]]
         if not blob.area:
@@ -117,13 +27,48 @@ def _measure(runs: Runs, scores: Floats, compensated: Floats, image: Floats, dyn
         blob.left, blob.right, blob.bottom = min(blob.left, start), max(blob.right, stop), y + 1
         blob.x += (stop - start) * (start + stop) / 2
         blob.y += (stop - start) * (y + 0.5)
-        _add_features(blob, scores, compensated, image, dynamics, (y, start, stop))
     for n in range(len(blobs)):
-        blob = blobs[n]
-        blob.x /= blob.area
-        blob.y /= blob.area
-        blob.opacity /= blob.area
-        blob.neighbour_match /= blob.area
-        blob.dynamics /= blob.area
-        blob.strength /= blob.area
-        blob.edge_contrast /= blob.outline + FAINT_OUTLINE * np.sqrt(blob.area)
+        blobs[n].x /= blobs[n].area
+        blobs[n].y /= blobs[n].area
+
+
+@inlined
+def size_of(blob: Blob) -> float:
+    """The square root of its area: the unit in which its movements are measured."""
+    return math.sqrt(blob.area)
+
+
+@inlined
+def area_ratio(one: float, other: float) -> float:
+    return min(one, other) / max(one, other)
+
+
+@inlined
+def box_of(blob: Blob) -> Rectangle:
+    return blob.left, blob.top, blob.right, blob.bottom
+
+
+@inlined
+def box_area(box: Rectangle) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+@inlined
+def overlap(one: Rectangle, other: Rectangle) -> tuple[float, float]:
+    """The width and height of the intersection. A negative one is a gap."""
+    return min(one[2], other[2]) - max(one[0], other[0]), min(one[3], other[3]) - max(one[1], other[1])
+
+
+@inlined
+def share_inside(inner: Rectangle, outer: Rectangle) -> float:
+    across, down = overlap(inner, outer)
+    return max(across, 0.0) * max(down, 0.0) / box_area(inner)
+
+
+@inlined
+def join(blob: Blob, part: Blob) -> None:
+    area = blob.area + part.area
+    blob.x, blob.y = (blob.x * blob.area + part.x * part.area) / area, (blob.y * blob.area + part.y * part.area) / area
+    blob.left, blob.top = min(blob.left, part.left), min(blob.top, part.top)
+    blob.right, blob.bottom = max(blob.right, part.right), max(blob.bottom, part.bottom)
+    blob.area = area

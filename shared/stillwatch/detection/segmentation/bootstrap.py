@@ -3,6 +3,7 @@
 import numpy as np
 
 from stillwatch.detection.buffers import Floats, aligned_zeros
+from stillwatch.detection.illumination.cells import DARK
 from stillwatch.detection.segmentation.background import Background
 from stillwatch.settings.model import ModelSettings
 
@@ -26,4 +27,16 @@ class Bootstrap:
         return False
 
     def background(self, settings: ModelSettings) -> Background:
-        return Background(settings, self.shape, np.stack([planes for _, planes in self.frames]), SECONDS)
+        return Background(settings, self.shape, _equalised(np.stack([planes for _, planes in self.frames])))
+
+
+def _equalised(stack: Floats) -> Floats:
+    """Give every frame the last one's exposure and white balance, which a camera takes a moment to find."""
+    sample = stack[:, :, ::3, ::3].reshape(len(stack), 3, -1)
+    gains = np.median((sample[-1, 0] + DARK) / (sample[:, 0] + DARK), axis=1)[:, None, None]
+    tints = np.median((sample[-1, 1:] - gains * sample[:, 1:]) / (sample[-1, 0] + DARK), axis=2)
+    stack[:, 0] += DARK
+    stack *= gains[..., None]
+    stack[:, 0] -= DARK
+    stack[:, 1:] += tints[..., None, None] * stack[:, :1]
+    return stack

@@ -10,10 +10,12 @@ from stillwatch.simd.planes import columns, read, write
 from stillwatch.simd.vectors import WIDTH, filled, where
 
 MIN_SHIFT = 0.15  # pixels; resampling blurs, so less than this is best left alone
+MIN_SPREAD = 0.55  # detail in less of the view may all belong to one object, which could drive away
 MIN_DETAIL = 0.03  # a view with less has nothing to hold on to
 WIDE_SEARCH_MATCH = 0.7  # below this share of the usual correlation, the nearest peak may be the wrong one
 LOST_MATCH = 0.5  # below this share of the usual correlation, the view is not the one that was learned
 USUAL_SECONDS = 3.0
+STEADY_SECONDS = 2.0  # after so long without a shift, the camera is steady again
 _OTHER_STARTS = [(down, right) for down in (-5, 0, 5) for right in (-5, 0, 5) if down or right]
 
 
@@ -24,7 +26,7 @@ class Stabiliser:
         """Where the background now lies in the frame, as (down, right)."""
         self.match = 1.0
         """How well the landmarks were found, against how well they usually are."""
-        self._usual = 0.0
+        self._usual, self._steady_seconds = 0.0, STEADY_SECONDS
         self._width = shape[1]
         self._stabilised = aligned_zeros(3, *shape)
 
@@ -32,9 +34,15 @@ class Stabiliser:
     def lost(self) -> bool:
         return self.match < LOST_MATCH
 
+    @property
+    def shaking(self) -> bool:
+        """The picture has lately been moved, so its edges may be a little out of place."""
+        return self._steady_seconds < STEADY_SECONDS
+
     def stabilise(self, planes: Floats, seconds: float) -> Floats:
         """The planes as they would be without the shake, valid until the next call."""
-        if self.landmarks.detail < MIN_DETAIL:
+        self._steady_seconds += seconds
+        if self.landmarks.detail < MIN_DETAIL or self.landmarks.spread < MIN_SPREAD:
             self.shift, self.match = (0.0, 0.0), 1.0
             return planes
         correlation, down, right = self._hill_climb(planes, round(self.shift[0]), round(self.shift[1]))
@@ -49,7 +57,7 @@ class Stabiliser:
         if self.lost or max(abs(down), abs(right)) < MIN_SHIFT:
             self.shift = 0.0, 0.0
             return planes
-        self.shift = down, right
+        self.shift, self._steady_seconds = (down, right), 0.0
         rows, across = math.floor(down), math.floor(right)
         _move(planes, self._width, rows, across, down - rows, right - across, self._stabilised)
         return self._stabilised

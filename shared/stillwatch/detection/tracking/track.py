@@ -1,146 +1,184 @@
-"""One track: a constant-velocity model, and the running features of its blobs."""
+"""One track: a constant-velocity model, and running statistics of how it has moved.
+
+Its box follows every frame. Its statistics advance in steps of about a tenth of a second, so that they do not depend
+on the frame rate.
+"""
 
 import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from stillwatch.detection.segmentation.blobs import BLOB, FEATURES, Blob
-from stillwatch.detection.update_mask import Update
+from stillwatch.detection.segmentation.appearance import APPEARANCE
+from stillwatch.detection.segmentation.blobs import BLOB, Blob, Rectangle, area_ratio, size_of
+from stillwatch.detection.tracking.features import FEATURES
 from stillwatch.simd.jit import inlined
 
+
+def _fields(kind: Any, *names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names]
+
+
 TRACK = np.dtype(
-    [("blob", BLOB)]  # as last seen
-    + [(name, np.int64) for name in ("number", "match", "update", "confirmed", "arrived", "after_switch")]
-    + [(name, np.int64) for name in ("hits", "inconsistent_steps", "small_moves")]
-    + [(name, np.float64) for name in ("born", "born_x", "born_y", "born_height", "seen", "vx", "vy")]
-    + [(name, np.float64) for name in FEATURES]  # its blobs', smoothed
-    + [(name, np.float64) for name in ("consistent_steps", "dx", "dy")]  # their count and their sum
-    + [(name, np.float64) for name in ("shifted", "shifted_x", "shifted_y", "shifted_height")]  # its latest small move
-    + [(name, np.float64) for name in ("moved", "moved_x", "moved_y")]  # and its latest large one
+    _fields(np.int64, "number", "update")
+    + _fields(np.int64, "match", "parts")  # its blob in this frame, and how many were joined in it: 0 if it is shared
+    + _fields(BLOB, "blob", "first", "stepped_blob", "shifted_blob")  # as it was at each of the next four times
+    + _fields(np.float64, "seen", "born", "stepped", "shifted")  # `shifted` is its latest small move
+    + _fields(np.float64, "ranged", "min_x", "min_y", "max_x", "max_y")  # when it last went somewhere new, and where
+    + _fields(np.float64, "vx", "vy", "width", "height", "area")  # smoothed
+    + _fields(np.float64, "steps", "visible", "consistent_x", "consistent_y")
+    + _fields(np.float64, "path", "net_x", "net_y", "translation", "jitter", "area_jitter")
+    + _fields(np.float64, "deformation")  # the furthest that it has reached beyond its first box, in sizes
+    + _fields(np.float64, "moving_run", "moving_time")  # seconds of unbroken change: the latest, and the longest
+    + _fields(np.float64, "jump", "recent_area")  # the most area gained in one step, and the most before it stopped
+    + _fields(np.float64, "elsewhere")  # the smoothed area of unestablished blobs that are not beside it
+    + _fields(np.float64, "confidence", "peak")  # log odds, and their highest
+    + _fields(np.float64, "peaked", "trusted")  # when the peak last rose, and when the confidence was last fair
+    + _fields(np.float64, "occluded")  # when it was last seen apart from other tracks
+    + _fields(np.int64, "parent")  # the number of the established track that it split from, or 0
+    + _fields(np.float64, "parent_area")
+    + _fields(np.int64, "arrived", "roamed")  # it has come from somewhere; it has gone too far to be swaying
+    + _fields(np.int64, "at_border", "after_switch")  # it is partly out of view; it began with a switch of light
+    + _fields(np.int64, "sudden")  # it took over most of the view in one step
+    + _fields(np.int64, "unloaded", "swaying")  # something has split from it and moved off; it went nowhere for long
+    + [("look", APPEARANCE), ("features", np.float32, len(FEATURES))],
+    align=True,
 )
 Track: TypeAlias = Any
+Tracks: TypeAlias = Any
 
-# A blob's size is the square root of its area, which is the yardstick for all that it does.
-TOP_SPEED = 12.0  # sizes a second: a sprinter, or a car on an open road. Insects and rain are faster
-STRAIGHT_SPEED, STRAIGHT = 25.0, 0.1  # but this is allowed to one that keeps its course to within this share
-SWERVE = 3.0  # sizes a second by which it may depart from its velocity
-MIN_AREA_RATIO, STEP_AREA_RATIO = (
-    0.28,
-    0.55,
-)  # the least ratio of areas for one blob to follow another at a distance, and in a consistent step
-STEP_ERROR = 0.25  # sizes
-STEP_SECONDS = 0.1  # a shorter step counts as part of one, so that the frame rate does not matter
-INCONSISTENCY_COST = 0.3  # the share of its progress that any other step costs
+STEP_SECONDS = 0.09
+VELOCITY_SECONDS, FEATURE_SECONDS, SHAPE_SECONDS, PATH_SECONDS = 0.3, 0.5, 1.0, 4.0  # time constants of smoothing
+MIN_AREA_RATIO = 0.28  # for one blob to follow another at a distance, or to say anything of its velocity
+STEP_AREA_RATIO, STEP_ERROR = 0.55, 0.25  # the least ratio of areas, and the most error in sizes, of a consistent step
+INCONSISTENCY_COST = 0.3  # the share of its consistent progress that any other step costs
 SMALL_MOVE, SMALL_MOVE_SIZES = 1.2, 0.1  # the least small move, in pixels and in sizes
-LOOM, LOOM_SHARE = 3.0, 0.12  # and the least change of height, by which someone comes straight at the camera
-ARRIVAL = 0.5  # sizes from where it began, at which it has come from somewhere
-FLAKE = 80.0  # pixels
-FEATURE_SECONDS, VELOCITY_SECONDS = 0.5, 0.3  # the times over which they are smoothed
+LOOM, LOOM_SHARE = 3.0, 0.12  # the least change of height, in pixels and as a share, that is a small move too
+NEW_PLACE, NEW_PLACE_SIZES = 2.5, 0.15  # how far beyond where it has been is somewhere new
+MOVING = 0.25  # the share of its pixels that change while a thing is plainly moving
+SWAY_SIZES = 3.0  # the widest range of something that sways on the spot
+MIN_SWAY, MAX_SWAY = 16.0, 30.0  # the limits of that range, in pixels
+JUMP_SECONDS, RECENT_SECONDS = 3.0, 4.0  # time constants with which a jump and a former area are forgotten
+ARRIVAL, ARRIVAL_SIZES = (
+    10.0,
+    0.5,
+)  # the consistent travel, in pixels and in sizes, after which it has come from somewhere
 
 
 @inlined
-def _length(x: float, y: float) -> float:
+def length(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
 
 
 @inlined
-def _alike(one: Blob, other: Blob) -> float:
-    return float(min(one.area, other.area) / max(one.area, other.area))
-
-
-@inlined
-def _box_area(blob: Blob) -> float:
-    return float((blob.right - blob.left) * (blob.bottom - blob.top))
-
-
-@inlined
-def affinity(track: Track, blob: Blob, time: float) -> float:
-    """Above 0 if the blob could be this track's, and the higher the likelier."""
-    last, gap = track.blob, time - track.seen
-    dx, dy = track.vx * gap, track.vy * gap
-    across = min(last.right + dx, blob.right) - max(last.left + dx, blob.left)
-    down = min(last.bottom + dy, blob.bottom) - max(last.top + dy, blob.top)
-    alike = _alike(last, blob)
-    if across > 0 and down > 0:
-        return float(alike + across * down / (_box_area(last) + _box_area(blob) - across * down))
-    reach = 1 + math.sqrt(min(last.area, blob.area)) * (0.3 + (TOP_SPEED if track.hits <= 2 else SWERVE) * gap)
-    return 0.5 * alike * (1 - _length(min(across, 0.0), min(down, 0.0)) / reach) if alike > MIN_AREA_RATIO else 0.0
-
-
-@inlined
 def begin(track: Track, blob: Blob, number: int, time: float) -> None:
-    track.blob, track.number = blob, number
-    track.hits = track.inconsistent_steps = track.consistent_steps = track.small_moves = track.confirmed = (
-        track.arrived
-    ) = track.after_switch = 0
-    track.vx = track.vy = track.dx = track.dy = 0.0
-    track.born = track.seen = track.shifted = track.moved = time
-    track.update = Update.SLOW
-    track.born_x = track.shifted_x = track.moved_x = blob.x
-    track.born_y = track.shifted_y = track.moved_y = blob.y
-    track.born_height = track.shifted_height = blob.bottom - blob.top
+    """Start a track in a record that is all zeros."""
+    track.number = number
+    track.blob = track.first = track.stepped_blob = track.shifted_blob = blob
+    track.seen = track.born = track.stepped = track.shifted = track.ranged = track.trusted = track.occluded = time
+    track.jump = blob.area
+    track.min_x = track.max_x = blob.x
+    track.min_y = track.max_y = blob.y
+    track.width, track.height, track.area = blob.right - blob.left, blob.bottom - blob.top, blob.area
 
 
 @inlined
-def _follow_course(track: Track, blob: Blob, gap: float) -> None:
-    """A consistent step is one that the velocity predicted, with the size kept. Flicker and chance matches make few."""
-    dx, dy = blob.x - track.blob.x, blob.y - track.blob.y
-    residual = _length(dx - track.vx * gap, dy - track.vy * gap)
-    alike = _alike(track.blob, blob)
-    step, size, weight = _length(dx, dy), math.sqrt(blob.area), min(gap / STEP_SECONDS, 1.0)
-    predicted = residual < 0.5 + 0.3 * step + STEP_ERROR * size
-    top_speed = STRAIGHT_SPEED if residual < STRAIGHT * step else TOP_SPEED
-    if predicted and alike > STEP_AREA_RATIO and step < 1 + top_speed * size * gap:
-        track.consistent_steps += weight
-        track.dx += dx
-        track.dy += dy
-    else:
-        kept = 1 - INCONSISTENCY_COST * weight
-        track.consistent_steps, track.dx, track.dy = track.consistent_steps * kept, track.dx * kept, track.dy * kept
-        track.inconsistent_steps += 1
-    if alike > MIN_AREA_RATIO:
-        pace = min(max(1 / (track.hits - 1), gap / VELOCITY_SECONDS), 1.0)
-        track.vx += pace * (dx / gap - track.vx)
-        track.vy += pace * (dy / gap - track.vy)
+def predicted_box(track: Track, time: float) -> Rectangle:
+    blob, dx, dy = track.blob, track.vx * (time - track.seen), track.vy * (time - track.seen)
+    return blob.left + dx, blob.top + dy, blob.right + dx, blob.bottom + dy
 
 
 @inlined
-def advance(track: Track, blob: Blob, time: float) -> None:
-    gap, size = time - track.seen, math.sqrt(blob.area)
-    track.hits += 1
+def smoothing(track: Track, gap: float, seconds: float) -> float:
+    """The weight of a new value: that of a plain mean at first, and then of an exponential one."""
+    return float(min(max(1 / track.steps, gap / seconds), 1.0))
+
+
+@inlined
+def advance(track: Track, time: float) -> None:
+    """Take a step, from where it was at the last one to its latest blob."""
+    gap = time - track.stepped
     if gap > 0:
-        _follow_course(track, blob, gap)
-    blend = min(max(1 / track.hits, gap / FEATURE_SECONDS), 1.0)
-    track.edge_contrast += blend * (blob.edge_contrast - track.edge_contrast)
-    track.opacity += blend * (blob.opacity - track.opacity)
-    track.neighbour_match += blend * (blob.neighbour_match - track.neighbour_match)
-    # Something that creeps along without a stumble makes its own unrest, which says nothing against it.
-    if blob.dynamics < track.dynamics or track.hits < 3 or track.inconsistent_steps > 0.1 * track.hits:
-        track.dynamics += blend * (blob.dynamics - track.dynamics)
-    track.strength += blend * (blob.strength - track.strength)
-    height = blob.bottom - blob.top
-    looms = abs(height - track.shifted_height) > max(LOOM, LOOM_SHARE * height)
-    if looms or _length(blob.x - track.shifted_x, blob.y - track.shifted_y) > max(SMALL_MOVE, SMALL_MOVE_SIZES * size):
-        track.shifted, track.shifted_x, track.shifted_y, track.shifted_height = time, blob.x, blob.y, height
-        track.small_moves += 1
-        if _length(blob.x - track.born_x, blob.y - track.born_y) > ARRIVAL * size or height > 1.5 * track.born_height:
+        _follow_course(track, gap)
+        _note_moves(track, time)
+    track.steps += 1
+    track.stepped_blob, track.stepped = track.blob, time
+
+
+@inlined
+def _follow_course(track: Track, gap: float) -> None:
+    """A consistent step is one that the velocity predicted, with the area kept. Flicker and chance matches make few."""
+    blob, before = track.blob, track.stepped_blob
+    dx, dy = blob.x - before.x, blob.y - before.y
+    step, residual = length(dx, dy), length(dx - track.vx * gap, dy - track.vy * gap)
+    alike, size = area_ratio(before.area, blob.area), size_of(blob)
+    if residual < 0.5 + 0.3 * step + STEP_ERROR * size and alike > STEP_AREA_RATIO:
+        track.consistent_x += dx
+        track.consistent_y += dy
+    else:
+        track.consistent_x *= 1 - INCONSISTENCY_COST
+        track.consistent_y *= 1 - INCONSISTENCY_COST
+    track.jump = max(track.jump * math.exp(-gap / JUMP_SECONDS), (blob.area - before.area) * min(0.2 / gap, 1.0))
+    kept = math.exp(-gap / PATH_SECONDS)
+    track.path, track.net_x, track.net_y = track.path * kept + step, track.net_x * kept + dx, track.net_y * kept + dy
+    share = smoothing(track, gap, SHAPE_SECONDS)
+    track.jitter += share * (min(residual / (0.5 + 0.5 * step + 0.1 * size), 3.0) - track.jitter)
+    track.area_jitter += share * (1 - alike - track.area_jitter)
+    if alike > MIN_AREA_RATIO:
+        share = smoothing(track, gap, VELOCITY_SECONDS)
+        track.vx += share * (dx / gap - track.vx)
+        track.vy += share * (dy / gap - track.vy)
+
+
+@inlined
+def _common_shift(one: float, other: float) -> float:
+    """How far two opposite edges have both gone the same way. A blob that only grows or shrinks has none."""
+    return max(min(one, other), min(-one, -other), 0.0)
+
+
+@inlined
+def _range_with(low: float, high: float, place: float, reach: float) -> tuple[float, float]:
+    """Widened to hold the place, and cut to within reach of it, so that someone who paces keeps finding new places."""
+    return max(min(low, place), place - reach), min(max(high, place), place + reach)
+
+
+@inlined
+def note_change(track: Track, changed: float, gap: float) -> None:
+    """Take the share of its pixels that have just changed. A clock or a lamp changes for one step, and rests."""
+    moving = min(changed / MOVING, 1.0)
+    track.moving_run = (track.moving_run + min(gap, 0.25) * moving) * (1.0 if moving > 0.2 else 0.3)
+    track.moving_time = max(track.moving_time, track.moving_run)
+
+
+@inlined
+def _note_moves(track: Track, time: float) -> None:
+    blob, first, before, size = track.blob, track.first, track.shifted_blob, size_of(track.blob)
+    across = _common_shift(blob.left - first.left, blob.right - first.right)
+    down = _common_shift(blob.top - first.top, blob.bottom - first.bottom)
+    track.translation = max(track.translation, length(across, down))
+    outwards = max(first.left - blob.left, first.top - blob.top, blob.right - first.right, blob.bottom - first.bottom)
+    track.deformation = max(track.deformation, outwards / size)
+    height, travel = blob.bottom - blob.top, length(track.consistent_x, track.consistent_y)
+    looms = abs(height - (before.bottom - before.top)) > max(LOOM, LOOM_SHARE * height)
+    if looms or length(blob.x - before.x, blob.y - before.y) > max(SMALL_MOVE, SMALL_MOVE_SIZES * size):
+        track.recent_area = max(track.recent_area * math.exp((track.shifted - time) / RECENT_SECONDS), track.area)
+        track.shifted, track.shifted_blob = time, blob
+        if travel > max(ARRIVAL, ARRIVAL_SIZES * size) or (
+            height > 1.5 * (first.bottom - first.top) and track.moving_time > 1
+        ):
             track.arrived = 1
-    track.blob, track.seen = blob, time
+    sway = min(max(SWAY_SIZES * size, MIN_SWAY), MAX_SWAY)
+    track.roamed |= travel > sway
+    beyond = max(track.min_x - blob.x, blob.x - track.max_x, track.min_y - blob.y, blob.y - track.max_y)
+    if beyond > max(NEW_PLACE, NEW_PLACE_SIZES * size):
+        track.ranged = time
+        track.min_x, track.max_x = _range_with(track.min_x, track.max_x, blob.x, sway)
+        track.min_y, track.max_y = _range_with(track.min_y, track.max_y, blob.y, sway)
 
 
 @inlined
-def note_move(track: Track, radius: float, time: float) -> None:
-    if _length(track.blob.x - track.moved_x, track.blob.y - track.moved_y) > radius:
-        track.moved, track.moved_x, track.moved_y = time, track.blob.x, track.blob.y
-
-
-@inlined
-def falls(track: Track) -> bool:
-    """Whether it is a speck on its way down."""
-    return bool(track.blob.area < FLAKE and track.vy > max(0.7 * abs(track.vx), math.sqrt(track.blob.area)))
-
-
-@inlined
-def travel(track: Track) -> float:
-    return _length(track.dx, track.dy)
+def follow_shape(track: Track, gap: float) -> None:
+    blob, share = track.blob, smoothing(track, gap, SHAPE_SECONDS)
+    track.width += share * (blob.right - blob.left - track.width)
+    track.height += share * (blob.bottom - blob.top - track.height)
+    track.area += share * (blob.area - track.area)

@@ -1,0 +1,114 @@
+"""A track's life: its confidence accumulates, it is established, and in the end it becomes background.
+
+A track is *established* once its confidence has passed the default threshold, and *confirmed* once it has passed the
+one that `sensitivity` sets. Only the first affects tracking and learning, so a higher sensitivity sees the very same
+tracks, and confirms all that a lower one does.
+"""
+
+from typing import Any
+
+from stillwatch.detection.tracking.classifier import THRESHOLD, threshold_for
+from stillwatch.detection.tracking.track import MOVING, Track
+from stillwatch.detection.update_mask import Update
+from stillwatch.simd.jit import inlined
+
+CONFIDENCE_SECONDS = 0.15  # the time constant with which the confidence follows the classifier
+LIKELY, POSSIBLE = 0.0, -2.5  # log odds from which a blob is kept out of the background, and is in the mask
+INELIGIBLE = -10.0  # the peak of a track that no sensitivity may confirm as yet
+MIN_MOVING_TIME, MIN_TRANSLATION = 0.45, 1.5  # seconds of unbroken change, or pixels, that show that it has moved
+SWITCH_MOVING_TIME = 1.0  # the seconds needed after a switch of light, since lamp and exposure take time to settle
+MIN_DEFORMATION = 0.15  # sizes by which it must have reached beyond its first box during that change
+NEWS_SECONDS = 1.0  # for which a track at rest is sighted after its peak may have passed the threshold
+DOUBT_SECONDS = 3.0  # a track that goes on moving with a confidence below POSSIBLE for this long was a mistake
+GHOSTLY = -0.1  # the edge contrast below which something has gone
+GHOST_SECONDS = 1.5  # for which a ghost keeps still before it is absorbed
+SWITCH_SECONDS = 0.6  # the same for what a switch of light left, wherever it was more than a gain
+DROPPED_SECONDS = 3.0  # the same for something that was put down, or that its driver has left
+ROOTED_SECONDS = 6.0  # the same for something that never left its place, such as a door
+MOTIONLESS = 0.03  # the share of a lifeless thing's pixels that may change
+UPRIGHT = 1.5  # the least ratio of height to width of someone standing
+REMNANT = 0.25  # with less than this share of its recent area, a still blob is what an object left behind
+RESTLESS, RESTLESS_SECONDS = (
+    0.15,
+    20.0,
+)  # a place with this activity, in a view watched for so long, has something swaying
+
+
+@inlined
+def is_established(track: Track) -> bool:
+    return bool(track.peak >= THRESHOLD)
+
+
+@inlined
+def is_ghost(track: Track) -> bool:
+    return bool(track.look.edge_contrast < GHOSTLY)
+
+
+@inlined
+def has_moved(track: Track) -> Any:
+    """A clock or a lamp changes at a stroke, and a screen keeps its outline. This also takes an array of tracks."""
+    changing = (track.moving_time > MIN_MOVING_TIME) & (track.deformation > MIN_DEFORMATION)
+    return changing | (track.translation > MIN_TRANSLATION)
+
+
+@inlined
+def is_lifeless(track: Track) -> bool:
+    """It is motionless, and is either far smaller than what brought it or not shaped like someone standing."""
+    carried = not track.arrived and 2 * track.area < track.parent_area
+    return bool(track.look.changed < MOTIONLESS and (carried or track.height < UPRIGHT * track.width))
+
+
+@inlined
+def accumulate(track: Track, odds: float, gap: float, time: float, watched: float) -> None:
+    share = gap / (gap + CONFIDENCE_SECONDS) if track.steps > 1 else 1.0
+    track.confidence += share * (odds - track.confidence)
+    if track.confidence > POSSIBLE or (track.arrived and track.look.changed < MOTIONLESS):
+        track.trusted = time
+    mistaken = time - track.trusted > DOUBT_SECONDS
+    restless = watched > RESTLESS_SECONDS and track.look.past_activity > RESTLESS
+    relit = track.after_switch and track.moving_time < SWITCH_MOVING_TIME
+    eligible = has_moved(track) and (track.roamed or not (restless or relit or track.swaying or track.sudden))
+    earned = track.confidence if eligible else INELIGIBLE
+    if mistaken or track.steps == 1 or earned > track.peak:
+        track.peaked = time if track.peak < threshold_for(0.0) else track.peaked
+        track.peak = earned
+
+
+@inlined
+def is_reported(track: Track, time: float, threshold: float) -> bool:
+    """Whether it is sighted. Only what has come from somewhere still counts while it is at rest."""
+    if track.seen != time or track.update == Update.ABSORB.value:
+        return False
+    if track.peak < threshold:
+        return bool(track.update != Update.LEARN.value)
+    return bool(track.arrived or track.look.changed > MOVING / 2 or time - track.peaked < NEWS_SECONDS)
+
+
+@inlined
+def _longest_pause(track: Track, settle_time: float) -> float:
+    """For how long it may keep still before it becomes background."""
+    if track.after_switch and (is_ghost(track) or not is_established(track)):
+        return SWITCH_SECONDS
+    if is_ghost(track):
+        return GHOST_SECONDS
+    if (track.unloaded or (track.parent and not track.arrived)) and is_lifeless(track):
+        return DROPPED_SECONDS
+    return settle_time if track.arrived and track.blob.area > REMNANT * track.recent_area else ROOTED_SECONDS
+
+
+@inlined
+def decide(track: Track, time: float, settle_time: float) -> int:
+    """How the background is to learn its pixels. One that sways is no longer confirmed."""
+    if time - track.shifted > min(_longest_pause(track, settle_time), settle_time):
+        return Update.ABSORB.value
+    if time - track.ranged > settle_time:
+        if time - track.shifted > ROOTED_SECONDS:
+            return Update.ABSORB.value
+        track.swaying, track.roamed, track.peak = 1, 0, INELIGIBLE
+        track.consistent_x = track.consistent_y = 0.0
+    if track.swaying and not track.roamed:
+        return Update.LEARN.value
+    novel = time - track.born < SWITCH_SECONDS and track.look.past_activity < MOTIONLESS
+    if is_established(track) or (track.confidence > LIKELY and (novel or has_moved(track))):
+        return Update.FREEZE.value
+    return Update.SLOW.value if track.confidence > POSSIBLE else Update.LEARN.value
