@@ -80,6 +80,7 @@ class Daemon:
     def _analyse(self, capture: Capture) -> None:
         self.context.capture = capture
         result = self._detector.process(capture.frame)
+        self.context.camera.source.urgent = self._detector.undecided and not result.motion
         if not self.context.armed:  # the detector still learns the background
             result = Result(result.time, result.mask, False, (), (), (), result.level, (), result.tamper, False)
         if result.events:
