@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from stillwatch.errors import StorageError
-from stillwatch.protocol.crops import MAX_SIDE, Crop
+from stillwatch.protocol.crops import MAX_SIDE, Crop, touches_edge
 from stillwatch.protocol.labels import Kind, Scores
 from stillwatch_host.labels.weights import onnx_file
 
@@ -20,6 +20,7 @@ COCO_CLASSES: dict[Kind, slice] = {
 }
 MIN_OVERLAP = 0.2  # intersection over union with the object, so that a parked car behind it does not count
 MIN_ANIMAL = 24  # pixels long. The model takes smaller people for birds and dogs, which would withhold their alerts
+MAX_CUT_OFF_ANIMAL = 0.5  # too low a score for a label by itself, since the top of a head can look like an animal
 STRIDE = 32  # pixels for each cell of the backbone's output
 FREQUENCIES = 64  # of the position embedding, along each axis
 
@@ -53,6 +54,8 @@ class Model:
         }
         if length < MIN_ANIMAL:
             scores["animal"] = 0.0
+        elif touches_edge(crop.box):
+            scores["animal"] = min(scores["animal"], MAX_CUT_OFF_ANIMAL)
         return scores
 
 

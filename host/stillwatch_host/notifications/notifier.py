@@ -4,16 +4,17 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from typing import cast
 
 from stillwatch.errors import SettingsError, StorageError
 from stillwatch_host.notifications.recipients import Recipient
 from stillwatch_host.notifications.selection import LABEL_SECONDS, STALE_SECONDS, Chosen, Selection
 from stillwatch_host.recorder.feed import CameraSilence, EventChange, Feed, Update
-from stillwatch_host.store import Store
+from stillwatch_host.store import Store, StoredEvent
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Notifier:
         self._senders = [
             _Sender(recipient, number, public_url, snapshot_timeout) for number, recipient in enumerate(recipients, 1)
         ]
-        self._selections = [Selection(each, cool_down, label_timeout if labelling else 0) for each in recipients]
+        self._cool_down, self._label_timeout = cool_down, label_timeout if labelling else 0
         self._updates: queue.SimpleQueue[EventChange | CameraSilence | None] = queue.SimpleQueue()
         if not labelling and any(recipient.labels for recipient in recipients):
             log.warning("Without --labels nothing is labelled, so the notify file's `labels` limit nothing.")
@@ -47,7 +48,7 @@ class Notifier:
         self._check_names(store)
         for sender in self._senders:
             threading.Thread(target=sender.run, args=(store,), name="notification sender", daemon=True).start()
-        threading.Thread(target=self._run, name="notifications", daemon=True).start()
+        threading.Thread(target=self._run, args=(store,), name="notifications", daemon=True).start()
         stop_listening = feed.listen(self._on_update)
         try:
             yield
@@ -69,20 +70,31 @@ class Notifier:
         if isinstance(update, EventChange | CameraSilence):
             self._updates.put(update)
 
-    def _run(self) -> None:
+    def _run(self, store: Store) -> None:
+        lack_scores = partial(_lack_scores, store)
+        selections = [
+            Selection(each.recipient, self._cool_down, self._label_timeout, lack_scores) for each in self._senders
+        ]
         while True:
             update = None
             with suppress(queue.Empty):
-                waiting = any(selection.waiting for selection in self._selections)
+                waiting = any(selection.waiting for selection in selections)
                 if (update := self._updates.get(timeout=POLL_SECONDS if waiting else None)) is None:
                     break
-            for sender, selection in zip(self._senders, self._selections, strict=True):
+            for sender, selection in zip(self._senders, selections, strict=True):
                 try:
                     _select(update, selection, sender)
                 except Exception:  # one event's fault must not end notifications
                     log.exception("Choosing a notification failed.")
         for sender in self._senders:
             sender.stop()
+
+
+def _lack_scores(store: Store, event: StoredEvent, objects: Collection[int]) -> bool:
+    try:
+        return store.labels.lack_scores(event, objects)
+    except StorageError:
+        return True  # in doubt, the alert goes out
 
 
 def _select(update: EventChange | CameraSilence | None, selection: Selection, sender: "_Sender") -> None:

@@ -1,6 +1,6 @@
 """Which alerts one recipient gets, and when. It has no threads, and is told the time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import inf
@@ -10,6 +10,7 @@ from stillwatch.protocol.labels import KINDS
 from stillwatch_host.notifications.alerts import Alert, alerts_of
 from stillwatch_host.notifications.recipients import Recipient
 from stillwatch_host.store import StoredEvent
+from stillwatch_host.store.details import StoredObject
 
 LABEL_SECONDS = 3.0  # how long an alert waits for a label, before it goes out without one
 STALE_SECONDS = 120.0
@@ -36,8 +37,16 @@ class _Followed:
 class Selection:
     """An alert is withheld for its label only if every object in it is known to be of an unwanted kind."""
 
-    def __init__(self, recipient: Recipient, cool_down: float, label_timeout: float) -> None:
+    def __init__(
+        self,
+        recipient: Recipient,
+        cool_down: float,
+        label_timeout: float,
+        lack_scores: Callable[[StoredEvent, Collection[int]], bool],
+    ) -> None:
+        """`lack_scores` tells whether some objects have crops that their labels do not take into account."""
         self._recipient, self._cool_down, self._label_timeout = recipient, cool_down, label_timeout
+        self._lack_scores = lack_scores
         self._each_object = bool(recipient.zones or recipient.labels)
         self._followed: dict[str, _Followed] = {}
         self._told: dict[tuple[str, str, bool], tuple[float, str]] = {}  # when, and of which event
@@ -87,7 +96,7 @@ class Selection:
             labels = {each.label for each in alert.objects}
             label = next((kind for kind in KINDS if kind in labels and kind in (recipient.labels or KINDS)), None)
             if recipient.labels and not label and alert.kind != "tamper":
-                if labels and labels <= set(KINDS):
+                if self._are_known(event, alert.objects):
                     continue  # not done: a later crop may change the label
                 if now - waited.get(key, now) < self._label_timeout:
                     followed.since[key] = waited.get(key, now)
@@ -95,6 +104,13 @@ class Selection:
             followed.done.add(key)
             if _is_news(event, alert, clock) and self._take_turn(event, alert, label, now):
                 yield Chosen(event, alert, label)
+
+    def _are_known(self, event: StoredEvent, objects: Sequence[StoredObject]) -> bool:
+        """A crop that the model has not scored may show that a person has taken over the track."""
+        if not objects or any(each.label not in KINDS for each in objects):
+            return False
+        others = [each.id for each in objects if each.label != "person"]  # a sure person's later crops are never scored
+        return not self._lack_scores(event, others)
 
     def _take_turn(self, event: StoredEvent, alert: Alert, label: str | None, now: float) -> bool:
         """Each camera and kind has its own cool-down. An unlabelled alert never holds back a wanted label."""

@@ -1,6 +1,6 @@
 """Objects' labels, and the crops that they come from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import exists, insert, select, update
@@ -67,6 +67,12 @@ class Labels:
         )
         with self._database.reading() as connection:
             return [Unscored(*row) for row in connection.execute(query.order_by(events.c.started.desc()).limit(limit))]
+
+    def lack_scores(self, event: StoredEvent, objects: Collection[int]) -> bool:
+        """Whether any of these objects has a crop that the model has yet to score, or failed on."""
+        query = select(crops.c.scores).where(crops.c.event == event.key, crops.c.object.in_(objects))
+        with self._database.reading() as connection:
+            return not all(connection.scalars(query).all())
 
     def next_crop(self, event: StoredEvent, object: int) -> NextCrop | None:
         """The object's latest crop that has not been scored."""

@@ -9,7 +9,8 @@ from stillwatch.imaging.frame import Frame
 from stillwatch.protocol.labels import MAX_CROPS
 from stillwatch.protocol.messages import MAX_OBJECTS
 
-FIRST_INTERVAL = 0.5  # seconds between an object's crops. It doubles, to suit both a passing car and a slow approach
+INTERVALS = 0.5, 1.0, 3.0, 9.0
+"""Seconds between an object's crops. The last repeats, since someone may take over the track of a car that parks."""
 MAX_AT_ONCE = 4
 MIN_GAP = 0.4  # seconds between pictures, since a large one may have to be decoded
 MARGIN = 0.01  # of the frame; an object that is nearer to an edge may be cut off by it
@@ -44,7 +45,7 @@ class CropSchedule:
         due.sort(key=lambda each: (self._taken[each[0]], -area(each[1])))
         del due[MAX_AT_ONCE:]
         for id, _ in due:
-            self._due[id] = time + FIRST_INTERVAL * 2 ** self._taken[id]
+            self._due[id] = time + INTERVALS[min(self._taken[id], len(INTERVALS) - 1)]
             self._taken[id] += 1
         return due
 
@@ -53,8 +54,11 @@ class CropSchedule:
             if len(self._due) >= MAX_OBJECTS:
                 return False
             self._due[id], self._taken[id] = time, 0
-        whole = min(box) > MARGIN and max(box) < 1 - MARGIN
-        return self._taken[id] < MAX_CROPS and time >= self._due[id] + (0 if whole else MAX_HOLD)
+        return self._taken[id] < MAX_CROPS and time >= self._due[id] + (MAX_HOLD if touches_edge(box) else 0)
+
+
+def touches_edge(box: Box) -> bool:
+    return min(box) <= MARGIN or max(box) >= 1 - MARGIN
 
 
 def area(box: Box) -> float:

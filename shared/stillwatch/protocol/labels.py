@@ -15,8 +15,8 @@ Scores = dict[Kind, float]
 """How much one crop looks like each kind, from 0 to 1."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LABELS: tuple[Label, ...] = get_args(Label)
-MAX_CROPS = 6
-"""Of one object in one event. It also bounds the model's runs."""
+MAX_CROPS = 40
+"""Of one object in one event: enough for the five minutes after which an event continues in a new part."""
 
 
 class ObjectLabel(Fields):

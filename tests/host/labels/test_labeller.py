@@ -36,9 +36,9 @@ def test_live_objects_go_first_and_newest_first_and_what_overflows_is_labelled_l
     assert all(event.labels == ["person"] for event in labelled)
 
 
-@pytest.mark.parametrize(("kind", "runs"), [("person", 2), ("vehicle", 6)])
-def test_an_object_gets_six_runs_at_most_and_a_plain_person_fewer(visit, store, model, kind, runs):
-    event, before = visit(kind, crops=9), model.runs
+@pytest.mark.parametrize(("kind", "runs"), [("person", 2), ("vehicle", 4)])
+def test_each_crop_is_scored_once_unless_its_object_is_plainly_a_person(visit, store, model, kind, runs):
+    event, before = visit(kind, crops=4), model.runs
     while score_next(store, model, event, 1).more:
         pass
     assert (model.runs - before, store.labels.unscored(9)) == (runs, [])
@@ -69,3 +69,17 @@ def test_a_crop_that_cannot_be_decoded_is_passed_over(ingester, journal, store, 
     assert len(store.labels.unscored(9)) == 1
     assert score_next(store, model, store.events.get(id), 1) == (False, False)
     assert (store.labels.unscored(9), store.labels.any()) == ([], False)
+    assert store.labels.lack_scores(store.events.get(id), [1])
+
+
+def test_someone_who_takes_over_the_track_of_a_car_puts_its_label_in_doubt_and_then_ends_it(
+    visit, ingester, journal, store, model
+):
+    event = visit("vehicle", crops=3)
+    while score_next(store, model, event, 1).more:
+        pass
+    assert not store.labels.lack_scores(event, [1])
+    ingester.write([crop_record(journal, event.id, "person", offset=40)])
+    assert store.labels.lack_scores(event, [1])
+    assert score_next(store, model, event, 1).changed
+    assert store.labels.of(event)[0].label in ("person", "unknown")

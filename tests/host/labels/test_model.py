@@ -13,7 +13,7 @@ from stillwatch.protocol.labels import KINDS, kinds_of
 from stillwatch.scanning import scan_frames
 from stillwatch.simulation import Car, Scene, Walker, crossing
 from stillwatch_host.labels import weights
-from stillwatch_host.labels.model import Model
+from stillwatch_host.labels.model import COCO_CLASSES, Model
 from stillwatch_host.labels.verdict import decide
 from stillwatch_host.labels.video import VideoLabeller
 from tests.host.labels.visitors import crop_of, view
@@ -43,6 +43,16 @@ def test_a_wide_crop_keeps_its_box_in_place(model):
     assert model.score(cut(strip, (left, top * 2 - 1, right, bottom * 2 - 1)))["vehicle"] > 0.9
 
 
+def test_what_is_only_seen_cut_off_by_the_frame_is_never_an_animal(model, monkeypatch):
+    monkeypatch.setitem(COCO_CLASSES, "animal", COCO_CLASSES["vehicle"])  # the simulation has no animal that it knows
+    frame, (left, top, right, bottom) = view("vehicle")
+    at_edge = cut(Frame(0, frame.luma[: round(bottom * frame.height)]), (left, top / bottom, right, 1))
+    whole, cut_off = (model.score(crop) | {"vehicle": 0} for crop in (crop_of("vehicle"), at_edge))
+    assert cut_off["animal"] > 0.4
+    assert decide(1, [cut_off] * 4).label == "unknown"
+    assert decide(1, [whole, cut_off, cut_off]).label == "animal"
+
+
 def test_each_event_of_a_video_gets_its_own_labels(model):
     scene, labeller, found = Scene([Walker(crossing(2, 3)), Car(crossing(14, 3))], wind=0), VideoLabeller(model), []
     for frame, result in scan_frames(scene.frames(18, 10)):
@@ -58,6 +68,9 @@ def test_each_event_of_a_video_gets_its_own_labels(model):
         ([(0, 0.99, 0), (0, 0.9, 0)], "vehicle"),
         ([(0, 0.99, 0), (0, 0, 0), (0, 0.9, 0)], "vehicle"),
         ([(0, 0.99, 0), (0, 0, 0), (0, 0, 0)], "unknown"),
+        ([(0, 0.99, 0), (0, 0, 0)], "vehicle"),
+        ([(0, 0, 0), (0, 0, 0), (0.9, 0, 0), (0.9, 0, 0)], "unknown"),
+        ([(0, 0, 0), (0.9, 0, 0), (0.9, 0, 0)], "person"),
         ([(0, 0, 0.5)], "unknown"),
         ([(0, 0, 0.99), (0, 0, 0.99), (0, 0, 0.99), (0.8, 0, 0.9)], "unknown"),
     ],

@@ -21,7 +21,9 @@ def thing(id, label=None, zones=()):
 
 class Phone:
     def __init__(self, cool_down=0, **limits):
-        self.selection, self.known = Selection(Recipient("ntfy://a", **limits), cool_down, label_timeout=3), set()
+        self.known, self.unscored = set(), set()
+        recipient = Recipient("ntfy://a", **limits)
+        self.selection = Selection(recipient, cool_down, 3, lambda _, objects: not self.unscored.isdisjoint(objects))
 
     def at(self, second, *objects, **fields):
         """The titles that are sent at this second, after an update if there is anything to say."""
@@ -64,6 +66,23 @@ def test_an_animal_about_which_the_model_becomes_unsure_is_told():
     phone = Phone(labels=["person"])
     assert phone.at(0, thing(1, "animal")) == phone.at(5, thing(1, "unknown")) == []
     assert phone.at(8) == ["Motion at porch"]
+
+
+def test_a_label_withholds_nothing_once_the_model_lags_behind_the_crops():
+    phone = Phone(labels=["person"])
+    phone.unscored = {1}
+    assert phone.at(0, thing(1, "vehicle")) == []
+    phone.unscored = set()
+    assert phone.at(1) == phone.at(9) == []
+    phone.unscored = {1}
+    assert phone.at(10, thing(1, "vehicle")) == []
+    assert phone.at(13) == ["Motion at porch"]
+
+
+def test_a_person_whose_later_crops_are_not_scored_is_still_known():
+    phone = Phone(labels=["vehicle"])
+    phone.unscored = {1}
+    assert phone.at(0, thing(1, "person")) == phone.at(9) == []
 
 
 def test_an_unlabelled_alert_does_not_hold_back_a_person_but_a_person_holds_back_the_rest():

@@ -126,7 +126,7 @@ def test_an_object_has_a_bounded_number_of_crops(store, ingester, journal):
     id, size = ingester.add(journal), store.used_bytes()
     crop = {"event": id, "offset": 0, "object": 1, "box": BOX, "region": BOX}
     ingester.write([journal.add(CropHeader, 0, SNAPSHOT + bytes(100_000), **crop) for _ in range(2 * MAX_CROPS)])
-    assert (store.used_bytes() - size) // 100_000 == MAX_CROPS
+    assert MAX_CROPS <= (store.used_bytes() - size) / 100_000 < 1.1 * MAX_CROPS
 
 
 def test_a_rename_merges_two_histories(store, journal, add_visit):

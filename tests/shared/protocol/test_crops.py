@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from stillwatch.events.rules import PART_MS
 from stillwatch.imaging.frame import Frame
 from stillwatch.protocol.crops import MAX_AT_ONCE, CropSchedule, cut
 
@@ -17,8 +18,13 @@ def moments(objects, seconds=30):
     ]
 
 
-def test_a_long_visit_gets_six_crops_the_first_at_once():
-    assert [time for time, _ in moments([(1, MIDDLE)], 300)] == [0, 0.5, 1.5, 3.5, 7.5, 15.5]
+def test_a_visit_of_30_s_gets_six_crops_the_first_at_once():
+    assert [time for time, _ in moments([(1, MIDDLE)])] == [0, 0.5, 1.5, 4.5, 13.5, 22.5]
+
+
+def test_crops_go_on_for_as_long_as_an_event_can_last():
+    times = [time for time, _ in moments([(1, MIDDLE)], PART_MS // 1000)]
+    assert np.diff([*times, PART_MS / 1000]).max() <= 9
 
 
 def test_an_object_at_the_edge_is_given_a_moment_to_come_in():
