@@ -48,7 +48,7 @@ class Journal:
     def __init__(self, name="porch", *, clock_error=0.0):
         self.name, self.clock_error = name, clock_error
         self.boot, self.booted = token_hex(4), time.time() - 1000
-        self.held, self.last, self.open_event = {}, {}, None
+        self.held, self.last, self.open_event, self.inherited = {}, {}, None, {}
         self.restart()
 
     def restart(self):
@@ -103,7 +103,13 @@ class Journal:
     def status(self, at=None, can=("resend", "recorded")):
         now = at or time.time()
         held = [
-            Span(epoch=epoch, lane=lane, first=next(iter(self.held[epoch, lane]), last + 1), last=last)
+            Span(
+                epoch=epoch,
+                lane=lane,
+                first=next(iter(self.held[epoch, lane]), last + 1),
+                last=last,
+                inherited=self.inherited.get(epoch),
+            )
             for (epoch, lane), last in self.last.items()
         ]
         clock = {"boot": self.boot, "uptime": now - self.booted, "time": self._claim(now)}

@@ -59,7 +59,8 @@ class Context:
         self.sender = LiveSender(self.mqtt, self.topics[Subtopic.RECORD])
         moved_from = renaming.take_over_state(settings)
         self.journal = Journal(settings.state_folder, self.epoch, settings.journal)
-        self.former_name = renaming.note_name(settings) or moved_from
+        epochs = (span.epoch for span in self.journal.held())
+        self.former_name, self.inherited_epochs = renaming.note_name(settings, moved_from, epochs)
         self.main_loop_calls: deque[Callable[[], object]] = deque()
         """A queue: any thread appends a function, and the main loop calls it."""
         self.began = time.monotonic()

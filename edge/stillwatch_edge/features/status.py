@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from importlib.metadata import version
+from operator import attrgetter
 
 from stillwatch.events.result import Result
 from stillwatch.events.types import Tamper
@@ -119,15 +120,16 @@ class StatusReport(Feature):
             self._measured = now, time.process_time(), self._frames
 
     def _next_spans(self) -> list[Span]:
-        """The spans of this epoch, and as many older ones as fit, in round-robin order."""
+        """The spans of this epoch, and as many older ones as fit, in round-robin order, with each epoch's together."""
         spans = self._context.journal.held()
         own = [span for span in spans if span.epoch == self._context.epoch]
-        older, room = spans[len(own) :], MAX_SPANS - len(own)
+        older, room = sorted(spans[len(own) :], key=attrgetter("epoch")), MAX_SPANS - len(own)
         own = [span.model_copy(update={"last": max(span.first - 1, self._announced(span.lane))}) for span in own]
-        if len(older) <= room:
-            return own + older
-        start, self._span_offset = self._span_offset % len(older), self._span_offset + room
-        return own + (older + older)[start : start + room]
+        if len(older) > room:
+            start, self._span_offset = self._span_offset % len(older), self._span_offset + room
+            older = (older + older)[start : start + room]
+        inherited = self._context.inherited_epochs
+        return own + [span.model_copy(update={"inherited": span.epoch in inherited or None}) for span in older]
 
 
 def _capabilities(settings: Settings) -> list[str]:

@@ -3,9 +3,11 @@
 import logging
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -25,6 +27,15 @@ class _Note(BaseModel):
     name: Name
     source: str
     """A digest, since a URL may hold a password."""
+    earlier_names: dict[str, Name] = {}
+    """Of each epoch that was in the journal when the name last changed."""
+
+
+class NameHistory(NamedTuple):
+    former_name: str | None
+    """Set only in the first run after a change of name."""
+    inherited: frozenset[str]
+    """The epochs that ran under another name."""
 
 
 def take_over_state(settings: Settings) -> str | None:
@@ -41,32 +52,38 @@ def take_over_state(settings: Settings) -> str | None:
                     shutil.copy(earlier / "overrides.json", state)
                 with suppress(FileNotFoundError):
                     (earlier / "journal").rename(state / "journal")
-                (earlier / _NOTE).unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    (earlier / _NOTE).rename(state / _NOTE)
             log.info("This camera was called %s. Its journal and changed settings now live in %s.", earlier.name, state)
             return earlier.name
     return None
 
 
-def note_name(settings: Settings) -> str | None:
-    """Note the camera's name in its state folder, and return the name that was there, if it is another."""
-    before, note = _read_note(settings.state_folder), _note_of(settings)
+def note_name(settings: Settings, moved_from: str | None, epochs: Iterable[str]) -> NameHistory:
+    """Note the camera's name in its state folder. `epochs` are those in its journal."""
+    before = _read_note(settings.state_folder)
+    last_name, names = (before.name, before.earlier_names) if before else (moved_from or settings.name, {})
+    former_name = last_name if last_name != settings.name else None
+    if former_name:
+        names = {epoch: names.get(epoch, former_name) for epoch in epochs}
+    note = _Note(name=settings.name, source=_source_digest(settings), earlier_names=names)
     if note != before:
         with suppress(OSError):  # the journal reports a disk that cannot be written
             write_atomically(settings.state_folder / _NOTE, note.model_dump_json().encode())
-    return before.name if before and before.name != note.name else None
+    return NameHistory(former_name, frozenset(epoch for epoch, name in names.items() if name != settings.name))
 
 
 def _earlier_folder(settings: Settings) -> Path | None:
     """The last folder used with this source, or else the only one, if it is from a release that kept no note."""
-    state, source = settings.state_folder, _note_of(settings).source
+    state, source = settings.state_folder, _source_digest(settings)
     folders = [folder for folder in state.parent.iterdir() if re.fullmatch(NAME_PATTERN, folder.name)]
     if same := [folder for folder in folders if (note := _read_note(folder)) and note.source == source]:
         return max(same, key=lambda folder: (folder / _NOTE).stat().st_mtime)
     return folders[0] if len(folders) == 1 and folders != [state] and not _read_note(folders[0]) else None
 
 
-def _note_of(settings: Settings) -> _Note:
-    return _Note(name=settings.name, source=sha256(settings.source.encode(errors="replace")).hexdigest())
+def _source_digest(settings: Settings) -> str:
+    return sha256(settings.source.encode(errors="replace")).hexdigest()
 
 
 def _read_note(state: Path) -> _Note | None:

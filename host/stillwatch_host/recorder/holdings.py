@@ -7,7 +7,6 @@ been refused by an older recorder.
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
 
 from stillwatch.protocol.messages import Span, Status
 from stillwatch_host.store import ranges
@@ -18,22 +17,16 @@ log = logging.getLogger(__name__)
 
 
 class Holdings:
-    def __init__(self, receipts: Receipts, is_listed: Callable[[str], bool]) -> None:
-        """`is_listed` says whether a camera is in the registry, and so may yet come back for what it owns."""
-        self._receipts, self._is_listed = receipts, is_listed
+    def __init__(self, receipts: Receipts) -> None:
+        self._receipts = receipts
         self._offers: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # beyond the camera's own gaps
         self._lacking: defaultdict[str, dict[Stream, Ranges]] = defaultdict(dict)  # kept only for streams with offers
 
     def read_status(self, status: Status) -> None:
         camera, receipts = status.camera, self._receipts
-        for epoch in {status.epoch, *(span.epoch for span in status.held)}:
-            owner = receipts.claim(epoch, camera)
-            if owner != camera and (epoch == status.epoch or not self._is_listed(owner)):
-                receipts.transfer(epoch, camera)
         for span in status.held:
-            stream = Stream(span.epoch, span.lane)
+            stream, owned = Stream(span.epoch, span.lane), receipts.claim(span.epoch, camera) == camera
             receipts.announce(stream, span.last)
-            owned = receipts.claim(span.epoch, camera) == camera
             if not owned or receipts.get(stream).lost:
                 self._note_offer(camera, stream, span)
             if owned and span.first > 1:

@@ -55,8 +55,10 @@ class Presence:
         self._heard_at[camera] = self._elapsed
         self._renamed.discard(camera)
         self._retained_offline.discard(camera)
-        if status.formerly and status.running < SILENCE_SECONDS:
-            self._renamed.add(status.formerly)  # if this card is only a copy, the original's next status undoes it
+        if status.formerly and self._ran_since(status.formerly, arrived - status.running):
+            self._renamed.discard(status.formerly)  # this card is only a copy
+        elif status.formerly:
+            self._renamed.add(status.formerly)
         if camera in self._corrected and self._publish(camera, True):
             self._corrected.discard(camera)
         self._registry.change(camera, status=status, last_seen=arrived, online=True, silent=False)
@@ -96,6 +98,11 @@ class Presence:
         if settled and camera not in self._retained_offline and self._publish(camera, False):
             self._retained_offline.add(camera)
             self._corrected.add(camera)
+
+    def _ran_since(self, camera: str, time: float) -> bool:
+        """Its retained status counts too, since the recorder may have been away."""
+        state = self._registry.get(camera) or CameraState(camera)
+        return max(state.last_seen or 0, state.status.time.timestamp() if state.status else 0) > time
 
     def _is_silent(self, camera: str) -> bool:
         return self._elapsed - self._heard_at.setdefault(camera, self._elapsed) > SILENCE_SECONDS

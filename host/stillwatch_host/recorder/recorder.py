@@ -28,6 +28,7 @@ from stillwatch_host.recorder.feed import (
 )
 from stillwatch_host.recorder.holdings import Holdings
 from stillwatch_host.recorder.inbox import Arrival, Inbox
+from stillwatch_host.recorder.ownership import Ownership
 from stillwatch_host.recorder.pictures import check_mask, check_snapshot
 from stillwatch_host.recorder.presence import Presence
 from stillwatch_host.recorder.refusals import Refusals
@@ -81,7 +82,14 @@ class Recorder:
         self._registry = CameraRegistry(store.cameras, self.feed)
         self._archive = Archive(store, self.feed, self.refusals)
         self._presence = Presence(self._registry, self.feed, self._publish_availability, clock())
-        self._holdings = Holdings(self._archive.receipts, lambda name: self._registry.get(name) is not None)
+        self._ownership = Ownership(
+            self._archive.receipts,
+            store.history,
+            self.feed,
+            is_listed=lambda name: self._registry.get(name) is not None,
+            is_silent=self._presence.has_been_silent,
+        )
+        self._holdings = Holdings(self._archive.receipts)
         self._repair = Repair(self._archive.receipts, self._holdings, self._send)
         self._eraser = Eraser(Erasures(store.database), self._send)
         store.deletions.on_delete = lambda ids: self.feed.announce(EventsDeleted(tuple(ids)))
@@ -229,6 +237,7 @@ class Recorder:
         if not arrival.retained:
             self._archive.clocks.observe_status(camera, status, arrival.time)
         self._eraser.read_status(status)
+        self._ownership.read_status(status, retained=arrival.retained)
         self._holdings.read_status(status)
 
     def _reset_requests(self, camera: str) -> None:

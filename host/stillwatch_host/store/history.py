@@ -27,6 +27,12 @@ class History:
             connection.execute(insert(camera_changes).values(old=old, new=new))
         return moved
 
+    def move_epoch(self, epoch: str, old: str, new: str) -> int:
+        """File one epoch's events under another camera. Returns how many moved."""
+        in_epoch = events.c.id > f"{epoch}-", events.c.id < f"{epoch}."
+        with self._database.writing() as connection:
+            return connection.execute(update(events).where(*in_epoch).filter_by(camera=old).values(camera=new)).rowcount
+
     def remove(self, name: str, *, keep_events: bool) -> int:
         """Forget a camera, and delete its events as a user would, even starred ones. Returns how many were."""
         with self._database.writing() as connection:

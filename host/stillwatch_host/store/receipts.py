@@ -47,6 +47,7 @@ class Receipt(NamedTuple):
 class _Epoch:
     owner: str
     lanes: dict[Lane, Receipt] = field(default_factory=dict)
+    inherited: bool = False
 
 
 class Receipts:
@@ -82,6 +83,13 @@ class Receipts:
         known.owner = camera
         for lane, receipt in known.lanes.items():
             self.keep(Stream(epoch, lane), receipt)
+
+    def is_inherited(self, epoch: str) -> bool:
+        """Whether the owner says that the epoch ran under another name. Its statuses repeat it, so it is not saved."""
+        return self._epoch(epoch).inherited
+
+    def set_inherited(self, epoch: str, inherited: bool) -> None:
+        self._epoch(epoch).inherited = inherited
 
     def renamed(self, old: str, new: str) -> None:
         """Follow a rename that another process has made in the database."""

@@ -171,6 +171,8 @@ class Span(Fields):
     lane: Lane
     first: Number
     last: Count
+    inherited: bool | None = None
+    """The epoch ran under another name: this camera was renamed since, or its card is a copy."""
 
 
 class Status(Message):

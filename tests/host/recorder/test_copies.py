@@ -1,9 +1,12 @@
 """A renamed or cloned card holds records that were made under another name."""
 
 import copy
+import time
 
 import pytest
 
+from stillwatch.settings.broker import BrokerSettings
+from stillwatch_host.recorder import Recorder
 from tests.host.cameras import Camera
 from tests.rigs.waiting import wait_until
 
@@ -15,6 +18,7 @@ def clone(broker, camera, cleanup):
     def clone():
         garden = cleanup.enter_context(Camera(broker.url, "garden"))
         garden.held, garden.last = copy.deepcopy((camera.held, camera.last))
+        garden.inherited = {epoch: True for epoch, _ in camera.last}
         return garden
 
     return clone
@@ -50,6 +54,47 @@ def test_what_was_not_recorded_comes_from_the_new_name(store, recorder, camera, 
     assert store.cameras.losses() == []
 
 
+@pytest.mark.parametrize("restarted", [False, True])
+def test_the_original_takes_back_the_events_that_its_clone_delivered(store, recorder, camera, clone, restarted):
+    shared, _ = camera.event()
+    garden = clone()
+    own, _ = garden.event()
+    settle(garden)
+    if restarted:
+        camera.restart()
+    settle(camera)
+    settle(garden)
+    assert recorded(store) == {shared: ("porch", "quiet", 2), own: ("garden", "quiet", 2)}
+    assert {usage.camera: usage.events for usage in store.space.cameras()} == {"porch": 1, "garden": 1}
+
+
+def test_once_the_old_name_is_silent_what_the_new_one_lacks_is_lost(store, broker, camera, clone, cleanup):
+    skipped = [0]
+    clock = lambda: time.monotonic() + skipped[0]  # noqa: E731
+    recorder = cleanup.enter_context(Recorder(store, BrokerSettings.from_url(broker.url), clock=clock))
+    dropped, records = camera.event()
+    garden = clone()
+    garden.drop(records)
+    camera.restart()
+    camera.event()  # which the copy knows nothing of, and so cannot give up
+    camera.deaf = True
+    camera.report()
+    wait_until(lambda: camera.asked)
+
+    def is_reported():
+        skipped[0] += 1
+        garden.report()
+        return store.cameras.losses()
+
+    assert [loss.records for loss in wait_until(is_reported)] == [len(records)]
+    wait_until(lambda: recorder.camera("porch").pending == len(records))
+
+    camera.deaf = False  # it was a clone after all, and here is the original
+    camera.publish("availability", b"online")
+    settle(camera)
+    assert (recorded(store)[dropped], store.cameras.losses()) == (("porch", "quiet", 2), [])
+
+
 def test_an_older_copy_cannot_lose_what_the_original_has(store, recorder, camera, clone):
     early, _ = camera.event()
     settle(garden := clone())
@@ -57,7 +102,7 @@ def test_an_older_copy_cannot_lose_what_the_original_has(store, recorder, camera
     camera.restart()
     camera.deaf = True
     camera.report()
-    wait_until(lambda: garden.asked[-1].last == 10)
+    wait_until(lambda: camera.asked)
     garden.event()
     settle(garden)
     assert store.cameras.losses() == []

@@ -89,6 +89,15 @@ def test_a_file_that_ended_and_a_rename_are_no_outage(host):
     assert host.alarms == [("door", True)]
 
 
+@pytest.mark.parametrize(("last_ran", "alarms"), [(700, []), (500, [("porch", True)])])
+def test_a_recorder_that_was_away_tells_a_rename_from_a_clone(host, last_ran, alarms):
+    host.presence.read_status(Journal().status(at=time.time() - last_ran), time.time(), retained=True)
+    for _ in range(5):
+        host.hear("door", formerly="porch", running=600)
+        host.wait(5)
+    assert host.alarms == alarms
+
+
 def test_a_clone_does_not_hide_the_outage_of_its_original(host):
     host.hear("garden", formerly="porch")
     host.hear("porch")

@@ -98,6 +98,12 @@ def test_a_rename_keeps_the_journal_and_the_privacy_of_overrides(store, start_re
     wait_until(lambda: whole_events(store))
     assert (door.context.armed, store.cameras.losses(), recorder.refusals.all()) == (False, [], [])
 
+    door.stop()
+    subscriber.clear()
+    again = start_daemon(name="door")
+    status = subscriber.wait_for("stillwatch/door/status", lambda each: each.json["epoch"] == again.context.epoch).json
+    assert {span["epoch"] for span in status["held"] if span.get("inherited")} == {porch.context.epoch}
+
 
 def test_a_second_camera_takes_nothing_from_the_first(start_daemon, state):
     porch = start_daemon()
