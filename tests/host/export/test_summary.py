@@ -19,14 +19,14 @@ NOON = 1_800_000_000
 VIEW, DECOY = 60, 120
 
 
-def clip(path, shade, seconds=6):
+def clip(path, shade, seconds=6, *, gap=(), width=320):
     """A second of lead-in, then an object at BOX, and a decoy outside the mask."""
     with VideoWriter(path, 10) as writer:
-        for step in range(10 * (seconds + 1)):
+        for step in sorted({*range(10 * (seconds + 1))} - {*gap}):
             grey = np.full((240, 320), VIEW, np.uint8)
             if step >= 10:
                 grey[60:180, 80:160], grey[20:100, 240:300] = shade, DECOY
-            writer.write(Frame.from_grey(grey, step / 10))
+            writer.write(Frame.from_grey(grey[:, :: 320 // width], step / 10))
     return path.read_bytes()
 
 
@@ -74,6 +74,28 @@ def test_without_a_clip_an_object_is_a_silhouette(store, tmp_path, video):
     write_summary(store, EventFilter(), tmp_path / "day.mp4")
     first = pictures(tmp_path / "day.mp4")[0]
     assert shade_at(first, 0.37, 0.6) > 200 > 60 > shade_at(first, 0.85, 0.25)
+
+
+def test_in_a_gap_of_its_clip_an_object_is_a_silhouette(store, tmp_path):
+    Ingester(store).add(Journal(), NOON, seconds=4, clip=clip(tmp_path / "clip.mp4", 160, gap=range(15, 38)))
+    write_summary(store, EventFilter(), tmp_path / "day.mp4")
+    assert [shade_at(each, 0.37, 0.6) > 200 for each in pictures(tmp_path / "day.mp4")] == [False, True, True, False]
+
+
+def test_an_upright_camera_keeps_its_shape_and_its_boxes_follow(store, tmp_path):
+    for name, width in ("porch", 320), ("yard", 160):
+        Ingester(store).add(Journal(name), NOON, clip=clip(tmp_path / "clip.mp4", 200, width=width))
+    left, top, right, bottom = write_summary(store, EventFilter(), tmp_path / "day.mp4").appearances[-1].boxes[-1]
+    last = pictures(tmp_path / "day.mp4")[-1]
+    assert (left, right) == pytest.approx((0.25 + BOX[0] / 2, 0.25 + BOX[2] / 2))
+    assert shade_at(last, (left + right) / 2, (top + bottom) / 2) == pytest.approx(200, abs=6)
+    assert [shade_at(last, x, 0.9) for x in (0.2, 0.3, 0.7, 0.8)] == pytest.approx([0, VIEW, VIEW, 0], abs=4)
+
+
+def test_an_event_that_is_deleted_meanwhile_is_never_handed_over(store, tmp_path):
+    id = Ingester(store).add(Journal(), NOON)
+    with pytest.raises(StillwatchError, match="was deleted"):
+        write_summary(store, EventFilter(), tmp_path / "day.mp4", lambda _: store.deletions.delete(id))
 
 
 def crossing(row):

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import NamedTuple
 
 from PIL import Image, ImageFilter
@@ -33,7 +32,12 @@ def cut_out(store: Store, tubes: Sequence[Tube], size: Size) -> dict[Tube, list[
             boxes_at[offset].append((tube, box))
     masks, offsets = dict(store.pictures.masks(event)), sorted(boxes_at)
     cutouts: dict[Tube, list[Cutout]] = {tube: [] for tube in tubes}
-    for offset, frame in zip_longest(offsets, clip_frames(store, event, offsets)):
+    frames = clip_frames(store, event, offsets)
+    upcoming = next(frames, None)
+    for offset in offsets:
+        frame = None
+        if upcoming and upcoming.time == offset:
+            frame, upcoming = upcoming, next(frames, None)
         mask = decode_mask(masks.get(offset, b"")) or Image.new("L", (1, 1))  # empty if the event was just deleted
         for tube, box in boxes_at[offset]:
             cutouts[tube].append(_cutout(frame, mask, _with_margin(box), size))

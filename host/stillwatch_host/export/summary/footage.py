@@ -21,12 +21,13 @@ Size = tuple[int, int]
 
 _MIN_SEEK = 2.0  # seconds; a shorter gap is decoded, since a seek goes back to a keyframe
 _TOLERANCE = 0.02  # seconds by which a frame may precede its mask's rounded time
+_MAX_LAG = 0.5  # seconds. A frame that is later than this, after a gap in the clip, shows another moment
 _BACKGROUND_SAMPLES = 5
 _GREY = 40, 128, 128
 
 
 def clip_frames(store: Store, event: StoredEvent, offsets: Sequence[float]) -> Iterator[Frame]:
-    """The frame at each of these rising offsets from the event's start. It ends early if the clip does."""
+    """The frames at those of these rising offsets that the clip covers. Each has its offset as its time."""
     if not (clip := store.pictures.clip(event)):
         return
     try:
@@ -47,6 +48,8 @@ def clip_frames(store: Store, event: StoredEvent, offsets: Sequence[float]) -> I
                     picture = next(pictures, None)
                 if not picture:
                     return
+                if (picture.time or 0) - wanted > _MAX_LAG:
+                    continue
                 usable = picture.format.name in ("yuv420p", "yuvj420p")
                 yield to_frame(picture if usable else picture.reformat(format="yuv420p"), offset)
     except (av.FFmpegError, IndexError):
@@ -62,7 +65,8 @@ def view_size(store: Store, event: StoredEvent) -> Size:
 
 def background(store: Store, events: Sequence[StoredEvent], size: Size) -> Image.Image:
     """The temporal median of a few of these events' views, which removes whoever was in one of them."""
-    sampled = events[:: max(len(events) // _BACKGROUND_SAMPLES, 1)][:_BACKGROUND_SAMPLES]
+    distinct = list({event.id: event for event in events}.values())
+    sampled = distinct[:: max(len(distinct) // _BACKGROUND_SAMPLES, 1)][:_BACKGROUND_SAMPLES]
     views = [view.resize(size, Image.Resampling.BILINEAR) for event in sampled if (view := _empty_view(store, event))]
     if not views:
         return Image.new("YCbCr", size, _GREY)

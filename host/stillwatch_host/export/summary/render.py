@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from stillwatch.errors import StillwatchError
 from stillwatch.events.types import Box
@@ -29,6 +29,7 @@ _BACKGROUND_FRAMES = 8 * RATE  # how often the background is renewed, so that it
 _LOOK_AHEAD = 2 * RATE  # frames by which cutting runs ahead of compositing
 _BATCH = 4  # tubes of one event that share a reading of its clip
 _DAY = 86_400
+_BLACK = 0, 128, 128
 
 
 class Appearance(NamedTuple):
@@ -54,24 +55,30 @@ def write_summary(
     progress: Callable[[float], object] = lambda share: None,
     timezone: tzinfo | None = None,
 ) -> Summary:
-    """Write an MP4 of the matching motion events. Several cameras play in turn, at the size of the first.
+    """Write an MP4 of the matching motion events. Cameras play in turn, each fitted into the first one's picture.
 
     `progress` gets the share that is done, and may raise to cancel. Times are local unless `timezone` is given.
-    Raises StillwatchError if there is nothing to show, or too much.
+    Raises StillwatchError if there is nothing to show, or too much, or if an event is deleted meanwhile.
     """
     sections = [(tubes, schedule(tubes)) for tubes in _tubes_by_camera(store, where)]
     total, written, appearances = sum(length for _, length in sections), 0, []
-    size = _scaled(view_size(store, sections[0][0][0].event))
+    canvas = _fitted(view_size(store, sections[0][0][0].event), (_LONGER_SIDE, _LONGER_SIDE))
     with ThreadPoolExecutor(os.cpu_count(), "summary") as pool, VideoWriter(path, RATE) as writer:
         for tubes, length in sections:
-            appearances += [Appearance(tube.event.id, (written + tube.start) / RATE, tube.boxes) for tube in tubes]
+            size = _fitted(view_size(store, tubes[0].event), canvas)
+            for tube in tubes:
+                boxes = [_centred(box, size, canvas) for box in tube.boxes]
+                appearances.append(Appearance(tube.event.id, (written + tube.start) / RATE, boxes))
             for image in _composites(store, tubes, length, size, pool, timezone):
-                luma, u, v = image.split()
+                luma, u, v = (image if size == canvas else ImageOps.pad(image, canvas, color=_BLACK)).split()
                 chroma = np.asarray(u.reduce(2)), np.asarray(v.reduce(2))
                 writer.write(Frame(written / RATE, np.asarray(luma), chroma, full_range=True))
                 written += 1
                 progress(written / total)
-    return Summary(total / RATE, len({appearance.event for appearance in appearances}), appearances)
+    shown = {appearance.event for appearance in appearances}
+    if not all(map(store.events.get, shown)):
+        raise StillwatchError("an event was deleted while the summary was being made; make it again")
+    return Summary(total / RATE, len(shown), appearances)
 
 
 def _tubes_by_camera(store: Store, where: EventFilter) -> list[list[Tube]]:
@@ -86,9 +93,18 @@ def _tubes_by_camera(store: Store, where: EventFilter) -> list[list[Tube]]:
     return [tubes for _, tubes in sorted(by_camera.items()) if tubes]
 
 
-def _scaled(size: Size) -> Size:
-    width, height = (max(2, round(side * _LONGER_SIDE / max(size) / 2) * 2) for side in size)
+def _fitted(size: Size, limit: Size) -> Size:
+    """The largest even size of this shape within the limit."""
+    scale = min(limit[0] / size[0], limit[1] / size[1])
+    width, height = (max(2, round(side * scale / 2) * 2) for side in size)
     return width, height
+
+
+def _centred(box: Box, size: Size, canvas: Size) -> Box:
+    """From fractions of a view to fractions of the canvas, in whose middle the view lies."""
+    shares = size[0] / canvas[0], size[1] / canvas[1]
+    left, top, right, bottom = (side * share + (1 - share) / 2 for side, share in zip(box, shares * 2, strict=True))
+    return left, top, right, bottom
 
 
 def _composites(

@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 from stillwatch_host.export.summary.tubes import RATE, Tube
 
 TARGET_FRAMES = 60 * RATE
-_MIN_AT_ONCE, _MAX_AT_ONCE = (
-    3,
-    24,
-)  # objects, on average: a quiet day takes under a minute, a crowded one more
+_MIN_AT_ONCE, _MAX_AT_ONCE = 3, 24  # objects, on average: a quiet day takes under a minute, a crowded one more
 _MAX_SHIFT = 3 * RATE  # frames from its turn
 _SHIFT_COST = 1e-3  # in grid cells covered, so that it only breaks ties
 _GRID = 16

@@ -10,6 +10,7 @@ from PIL import Image
 
 from stillwatch.events.rules import RuleFilter
 from stillwatch.events.types import Box, Sighting
+from stillwatch.video.stills import PICTURE_ERRORS
 from stillwatch_host.store import Picture, Store, StoredEvent
 
 RATE = 12
@@ -44,7 +45,7 @@ def find_tubes(store: Store, event: StoredEvent) -> list[Tube]:
 def decode_mask(png: bytes) -> Image.Image | None:
     try:
         return Image.open(BytesIO(png)).convert("L")
-    except OSError:
+    except PICTURE_ERRORS:
         return None
 
 
