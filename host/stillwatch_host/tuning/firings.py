@@ -76,16 +76,16 @@ def find_crossings(rows: Rows, rules: Rules) -> list[tuple[int, Crossing]]:
     """
     if not (rules.lines and len(rows)):
         return []
-    rows = rows[np.argsort(rows["track"], kind="stable")]
+    in_time, rows = rows, rows[np.argsort(rows["track"], kind="stable")]
     box = left, _, right, bottom = rows["left"], rows["top"], rows["right"], rows["bottom"]
     new_track = _differs(rows["track"])
-    passes, turning = False, new_track.copy()
+    passing, turning = np.zeros(len(rows), bool), new_track.copy()
     for line in map(LineGeometry, rules.lines):
         distance = line.distance(left, right, bottom)
         changes_side = _differs(distance > 0)
-        passes = passes or bool((changes_side > new_track).any())
+        passing |= changes_side & ~new_track
         turning |= changes_side | _differs(np.abs(distance) < np.maximum(line.margin(*box), MIN_MARGIN))
-    if not passes:
+    if not passing.any():
         return []
     age = rows["ms"] - rows["ms"][new_track][np.cumsum(new_track) - 1]
     turning |= _differs(
@@ -95,8 +95,14 @@ def find_crossings(rows: Rows, rules: Rules) -> list[tuple[int, Crossing]]:
         if zone.kind == "ignore":
             turning |= (near := _near(rows, zone)) | _differs(near)
     turning[:-1] |= turning[1:]
+    rows = rows[turning & np.isin(rows["track"], rows["track"][passing])]
+    starts, stops = (np.searchsorted(in_time["ms"], rows["ms"], side).tolist() for side in ("left", "right"))
     counter = line_counter(rules)
-    found = [(seen.ms, crossing) for seen in as_sightings(rows[turning]) for crossing in counter.observe(seen)]
+    found = [
+        (seen.ms, crossing)
+        for seen, start, stop in zip(as_sightings(rows), starts, stops, strict=True)
+        for crossing in counter.observe(seen, list(as_sightings(in_time[start:stop])))
+    ]
     return sorted(found, key=lambda each: each[0])
 
 

@@ -11,7 +11,7 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from stillwatch.events.rules import RuleFilter, find_events, makes_event, motion_times
+from stillwatch.events.rules import RuleFilter, find_events, makes_event, motion_sightings
 from stillwatch.events.types import Sighting
 from stillwatch.settings.rules import Rules, Zone
 from stillwatch_host.tuning.firings import find_crossings
@@ -45,7 +45,8 @@ class Trial:
         if not (self.rules.lines and self.rules.zones):  # for then a crossing is motion where nothing else is
             if not len(rows) or (last := rows["ms"][-1]) - (first := rows["ms"][0] + self._least_ms) < quiet_ms:
                 return False
-            moments = [first, *motion_times(as_sightings(thin(rows)), self._without_lines), last]
+            moving = motion_sightings(as_sightings(thin(rows)), self._without_lines)
+            moments = [first, *(each.ms for each in moving), last]
             if all(later - earlier < quiet_ms for earlier, later in pairwise(moments)):
                 return False
         events = find_events(event.tracks if self.rules.lines else as_sightings(rows), self.rules, continues_at=since)

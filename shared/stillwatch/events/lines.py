@@ -5,7 +5,7 @@ the other, passing between the line's ends.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -16,6 +16,30 @@ Number = TypeVar("Number", bound=Any)  # a float, or an array of them
 
 # The hysteresis margin on each side of a line, in widths and heights of the object, and at least, in frames.
 MARGIN_WIDTHS, MARGIN_HEIGHTS, MIN_MARGIN = 0.5, 0.2, 0.015
+# A fragment has at most this share of an object's size, and lies within this share of that object's length from it.
+FRAGMENT_SIZE, FRAGMENT_GAP = 0.2, 0.25
+
+
+def _gap(one: Sighting, other: Sighting) -> float:
+    """Between two boxes. Negative if they overlap."""
+    return max(one.left - other.right, other.left - one.right, one.top - other.bottom, other.top - one.bottom)
+
+
+def _length(sighting: Sighting) -> float:
+    return max(sighting.right - sighting.left, sighting.bottom - sighting.top)
+
+
+def _travel(before: Sighting, after: Sighting) -> float:
+    return math.dist(before.centre, after.centre)
+
+
+def _larger_neighbours(sighting: Sighting, frame: Sequence[Sighting]) -> dict[int, Sighting]:
+    """Those of which this could be a fragment, by track."""
+    return {
+        other.track: other
+        for other in frame
+        if sighting.size < FRAGMENT_SIZE * other.size and _gap(sighting, other) < FRAGMENT_GAP * _length(other)
+    }
 
 
 class LineGeometry:
@@ -34,9 +58,8 @@ class LineGeometry:
 
     def margin(self, left: Number, top: Number, right: Number, bottom: Number) -> Number:
         """For a box of this size, before `MIN_MARGIN` is applied."""
-        margin: Number = MARGIN_WIDTHS * (right - left) * abs(self._dy) + MARGIN_HEIGHTS * (bottom - top) * abs(
-            self._dx
-        )
+        width, height = right - left, bottom - top
+        margin: Number = MARGIN_WIDTHS * width * abs(self._dy) + MARGIN_HEIGHTS * height * abs(self._dx)
         return margin
 
     def is_jump(self, before: Sighting, after: Sighting) -> bool:
@@ -44,17 +67,8 @@ class LineGeometry:
 
         Something fast may cross like that, but nothing turns back like that: the track has taken up another object.
         """
-        apart = (
-            max(
-                before.left - after.right,
-                after.left - before.right,
-                before.top - after.bottom,
-                after.top - before.bottom,
-            )
-            > 0
-        )
-        size = max(before.right - before.left, before.bottom - before.top)
-        return apart and abs(self.distance(before.left, before.right, before.bottom)) > size
+        distance = self.distance(before.left, before.right, before.bottom)
+        return _gap(before, after) > 0 and abs(distance) > _length(before)
 
     def passage(self, before: Sighting, after: Sighting) -> float | None:
         """When, in ms, an object passed the line between two sightings. None if it went round an end."""
@@ -87,9 +101,15 @@ class _Position:
 
 @dataclass(slots=True)
 class _Track:
-    first_ms: int
+    first: Sighting
+    first_frame: Sequence[Sighting]
     last: Sighting
     positions: list[_Position]
+
+    def is_fragment(self, sighting: Sighting, frame: Sequence[Sighting]) -> bool:
+        """Whether it began beside something far larger and has moved along with it, like a shadow or a wheel."""
+        then, now = _larger_neighbours(self.first, self.first_frame), _larger_neighbours(sighting, frame)
+        return any(_travel(then[track], now[track]) > _travel(self.first, sighting) / 2 for track in then.keys() & now)
 
 
 class LineCounter:
@@ -99,12 +119,12 @@ class LineCounter:
         self._least_ms, self._counts = least_ms, counts
         self._tracks: dict[int, _Track] = {}
 
-    def observe(self, sighting: Sighting) -> tuple[Crossing, ...]:
-        """The crossings that this sighting completes."""
+    def observe(self, sighting: Sighting, frame: Sequence[Sighting]) -> tuple[Crossing, ...]:
+        """The crossings that this sighting completes. `frame` has all the sightings of that moment."""
         ms, number, left, top, right, bottom, _, _ = sighting
         if (track := self._tracks.get(number)) is None:
             positions = [_Position.at_first(line, line.distance(left, right, bottom)) for line in self._lines]
-            track = self._tracks[number] = _Track(ms, sighting, positions)
+            track = self._tracks[number] = _Track(sighting, frame, sighting, positions)
         crossings: tuple[Crossing, ...] = ()
         for position in track.positions:
             line = position.line
@@ -115,10 +135,11 @@ class LineCounter:
             if side == position.settled or abs(distance) < max(line.margin(left, top, right, bottom), MIN_MARGIN):
                 continue
             if position.settled is not None and position.passed_ms is not None:
-                if ms - track.first_ms < self._least_ms or not self._counts(sighting):
+                if ms - track.first.ms < self._least_ms or not self._counts(sighting):
                     continue
-                time = round(position.passed_ms) / 1000
-                crossings += (Crossing(line.name, "in" if side else "out", number, time, sighting.box),)
+                if not track.is_fragment(sighting, frame):
+                    time = round(position.passed_ms) / 1000
+                    crossings += (Crossing(line.name, "in" if side else "out", number, time, sighting.box),)
             position.settled = side
         track.last = sighting
         return crossings

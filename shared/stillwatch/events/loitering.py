@@ -54,5 +54,4 @@ class LoiterTimer:
 
 
 def _has_travelled(first: Sighting, now: Sighting) -> bool:
-    across, down = now.left + now.right - first.left - first.right, now.top + now.bottom - first.top - first.bottom
-    return math.hypot(across, down) / 2 >= MIN_TRAVEL * min(now.right - now.left, now.bottom - now.top)
+    return math.dist(first.centre, now.centre) >= MIN_TRAVEL * min(now.right - now.left, now.bottom - now.top)

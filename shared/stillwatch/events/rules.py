@@ -237,7 +237,7 @@ class EventBuilder:
         crossings: tuple[Crossing, ...] = ()
         for sighting in sightings:
             zones = self._rule_filter.motion_in(sighting)
-            if self._line_counter and (crossed := self._line_counter.observe(sighting)):
+            if self._line_counter and (crossed := self._line_counter.observe(sighting, sightings)):
                 crossings, zones = crossings + crossed, zones or []
             if zones is not None:
                 matches.append((sighting, zones))
@@ -302,19 +302,24 @@ def find_events(sightings: Iterable[Sighting], rules: Rules, *, continues_at: in
     start in milliseconds as `continues_at`.
     """
     builder = EventBuilder(rules, continues_at=continues_at)
-    reports = [report for ms, frame in groupby(sightings, attrgetter("ms")) for report in builder.step(ms, list(frame))]
+    reports = [report for ms, frame in _frames(sightings) for report in builder.step(ms, frame)]
     return [report for report in (*reports, *builder.finish("quiet")) if report.phase == "end"]
 
 
 def makes_event(sightings: Iterable[Sighting], rules: Rules, *, continues_at: int | None = None) -> bool:
     """Whether `find_events` would find anything. It stops reading at the first motion."""
-    return any(continues_at is None or ms >= continues_at for ms in motion_times(sightings, rules))
+    return any(continues_at is None or each.ms >= continues_at for each in motion_sightings(sightings, rules))
 
 
-def motion_times(sightings: Iterable[Sighting], rules: Rules) -> Iterator[int]:
-    """The `ms` of each sighting that counts as motion."""
+def motion_sightings(sightings: Iterable[Sighting], rules: Rules) -> Iterator[Sighting]:
+    """Those that count as motion."""
     rule_filter, lines = RuleFilter(rules), line_counter(rules) if rules.lines else None
-    for sighting in sightings:
-        crossed = lines and lines.observe(sighting)
-        if rule_filter.motion_in(sighting) is not None or crossed:
-            yield sighting.ms
+    for _, frame in _frames(sightings):
+        for sighting in frame:
+            crossed = lines and lines.observe(sighting, frame)
+            if rule_filter.motion_in(sighting) is not None or crossed:
+                yield sighting
+
+
+def _frames(sightings: Iterable[Sighting]) -> Iterator[tuple[int, list[Sighting]]]:
+    return ((ms, list(frame)) for ms, frame in groupby(sightings, attrgetter("ms")))

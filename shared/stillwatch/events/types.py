@@ -35,6 +35,10 @@ class Sighting(NamedTuple):
     def box(self) -> Box:
         return self.left, self.top, self.right, self.bottom
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
 
 SIGHTING_CODES = {name: {int: "q", float: "d", bool: "?"}[kind] for name, kind in Sighting.__annotations__.items()}
 """The `struct` and NumPy type code of each field. Doubles, so that replayed rules see exactly the camera's values."""

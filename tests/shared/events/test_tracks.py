@@ -109,6 +109,28 @@ def test_a_track_that_leaps_back_to_the_next_car_does_not_cross_backwards():
     assert directions([*route((0, 0.1), (2, 0.9)), *route((2, 0.1), (4, 0.9))]) == ["in", "in"]
 
 
+def scaled(sightings, by):
+    """The same feet, and `by` times the width and height."""
+    for each in sightings:
+        x, half = each.centre[0], by * (each.right - each.left) / 2
+        top = each.bottom - by * (each.bottom - each.top)
+        yield each._replace(left=x - half, top=top, right=x + half, size=each.size * by**2)
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (list(scaled(route((1, 0.3, 0.66), (4, 0.9, 0.66), track=2), 0.25)), 1),
+        (list(scaled(route((1, 0.3, 0.66), (4, 0.9, 0.66), track=2), 0.6)), 2),
+        (list(scaled(route((0, 0.1, 0.95), (1, 0.3, 0.66), (4, 0.9, 0.66), track=2), 0.25)), 2),
+        (list(scaled(route((0, 0.3), (4, 0.3), track=2), 6)), 1),
+    ],
+    ids=["with a shadow", "with a child", "joined by a cat", "beside a parked van"],
+)
+def test_a_fragment_of_something_does_not_cross_on_its_own(other, expected):
+    assert directions([*route((0, 0.1), (4, 0.9)), *other]) == ["in"] * expected
+
+
 def test_someone_crosses_both_ways_behind_a_post_on_the_line():
     there_and_back = route((0, 0.1), (4, 0.9), (8, 0.1))
 
