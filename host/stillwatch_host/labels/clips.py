@@ -3,9 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
-from stillwatch.events.rules import RuleFilter
+from stillwatch.events.rules import motion_sightings
 from stillwatch.events.types import Box
 from stillwatch.protocol.crops import Crop, CropSchedule, cut
+from stillwatch.settings.rules import Rules
 from stillwatch.video import open_video
 from stillwatch_host.store.tracks import Tracks
 
@@ -31,11 +32,9 @@ def crops_from_clip(clip: Path, clip_start: float, tracks: Tracks) -> list[tuple
 
 def _moments(tracks: Tracks) -> list[tuple[float, list[tuple[int, Box]]]]:
     """When to crop which objects, latest first."""
-    rule_filter = RuleFilter(tracks.rules) if tracks.rules else None
     frames: defaultdict[float, list[tuple[int, Box]]] = defaultdict(list)
-    for sighting in tracks:
-        moving = rule_filter.motion_in(sighting) is not None if rule_filter else sighting.confirmed
-        if moving and sighting.ms >= 0:
+    for sighting in motion_sightings(tracks, tracks.rules or Rules()):
+        if sighting.ms >= 0:
             frames[sighting.ms / 1000].append((sighting.track, sighting.box))
     schedule = CropSchedule()
     return [(offset, due) for offset in sorted(frames) if (due := schedule.take(offset, frames[offset]))][::-1]

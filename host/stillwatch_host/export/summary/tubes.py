@@ -8,8 +8,9 @@ from operator import attrgetter
 
 from PIL import Image
 
-from stillwatch.events.rules import RuleFilter
+from stillwatch.events.rules import motion_sightings
 from stillwatch.events.types import Box, Sighting
+from stillwatch.settings.rules import Rules
 from stillwatch.video.stills import PICTURE_ERRORS
 from stillwatch_host.store import Picture, Store, StoredEvent
 
@@ -52,12 +53,10 @@ def decode_mask(png: bytes) -> Image.Image | None:
 def _tracks_in_motion(store: Store, event: StoredEvent) -> list[list[Sighting]]:
     if not (log := store.tracks.of(event)):
         return []
-    rule_filter = RuleFilter(log.rules) if log.rules else None
-    tracks, in_motion = defaultdict(list), set()
+    tracks = defaultdict(list)
     for sighting in log:
         tracks[sighting.track].append(sighting)
-        if rule_filter.motion_in(sighting) is not None if rule_filter else sighting.confirmed:
-            in_motion.add(sighting.track)
+    in_motion = {sighting.track for sighting in motion_sightings(log, log.rules or Rules())}
     return [tracks[id] for id in sorted(in_motion)]
 
 
