@@ -17,19 +17,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from sqlalchemy import ColumnElement, Connection, case, func, insert, select, update
+from sqlalchemy import bindparam, func, insert, select
 
 from stillwatch.protocol.messages import Status
 from stillwatch.protocol.records import Header
 from stillwatch_host.store.database import Database
+from stillwatch_host.store.redating import EARLIEST, TOLERANCE, Redating, latest
 from stillwatch_host.store.schema import boots, events
 
-TOLERANCE = 2.0  # seconds by which a camera's clock may differ from ours and still be believed
-EARLIEST = 1_735_689_600  # 2025: a clock that reads less has not been set
 _JITTER = 0.5
-_DAY = 86_400
-_FAR_FUTURE = 4_102_444_800  # 2100
 _MAX_CACHED = 5_000
+_FIND = select(*boots.c["origin", "evidence", "uptime"]).filter_by(camera=bindparam("camera"), boot=bindparam("boot"))
+_SAVE = insert(boots).prefix_with("OR REPLACE")
 
 
 class OriginSource(IntEnum):
@@ -59,7 +58,7 @@ class Clock:
     def event_time(self, reported: float, uptime: float, now: float) -> float:
         """The corrected time, clamped to between 1970 and now: a future event would stay at the top of every list."""
         estimated = self.origin + uptime
-        return max(min(reported if abs(estimated - reported) <= TOLERANCE else estimated, _latest(now)), 0)
+        return max(min(reported if abs(estimated - reported) <= TOLERANCE else estimated, latest(now)), 0)
 
     def settles(self, started: float, reported: float) -> bool:
         """Whether both clocks vouch for an event's time."""
@@ -81,7 +80,7 @@ class Clocks:
         self._newly_agreed: set[tuple[str, str]] = set()
         self._set_together: dict[tuple[str, str], tuple[float, float]] = {}  # the origin before and after
         with database.reading() as connection:
-            self._of_this_run = events.c.key > (connection.scalar(select(func.max(events.c.key))) or 0)
+            self._last_key: int = connection.scalar(select(func.max(events.c.key))) or 0
 
     @property
     def unsaved(self) -> bool:
@@ -108,7 +107,7 @@ class Clocks:
     def read(self, camera: str, header: Header, now: float) -> Clock:
         """Update the estimate from a record's header, and return the clock of that boot."""
         clock, reported = self._get(camera, header.boot), header.time.timestamp()
-        if EARLIEST < reported < _latest(now):
+        if EARLIEST < reported < latest(now):
             if clock.source < OriginSource.CAMERA_CLOCK or (
                 clock.source == OriginSource.CAMERA_CLOCK and header.uptime > clock.uptime
             ):
@@ -119,23 +118,26 @@ class Clocks:
 
     def save(self) -> list[int]:
         """Write the revised origins and correct the events that rested on the old ones. Returns their keys."""
-        step, moved = self._step(), set[int]()
+        step = self._step()
         stepped = {boot for boot, clock in self._known.items() if step and clock.from_our_clock}
         with self._database.writing() as connection:
+            redating = Redating(connection, self._last_key)
             for boot in self._unsaved | stepped:
                 clock = self._known[boot]
-                origin = clock.origin + step * (boot in stepped)
+                shift = step * (boot in stepped)
+                origin = clock.origin + shift
                 row = {"origin": origin, "evidence": int(clock.source), "uptime": clock.uptime}
-                connection.execute(insert(boots).prefix_with("OR REPLACE").values(camera=boot[0], boot=boot[1], **row))
+                connection.execute(_SAVE, {"camera": boot[0], "boot": boot[1], **row})
                 if clock.saved_source < OriginSource.CONFIRMED:
-                    otherwise: ColumnElement[float] = events.c.uptime + origin
+                    redating.redate(boot, origin)
                 else:  # monotonic clocks drift, and stand still in a suspend, so a new origin says little of the past
-                    otherwise = events.c.started + case((self._of_this_run, origin - clock.origin), else_=0)
-                moved |= _correct(connection, boot, origin, otherwise, settle=clock.source >= OriginSource.ONE_STATUS)
+                    redating.shift_unsettled(boot, origin, shift)
+                if clock.source >= OriginSource.ONE_STATUS:
+                    redating.settle(boot, origin)
             for boot, (before, after) in self._set_together.items():
-                moved |= self._move_settled(connection, boot, before, after)
+                redating.shift_settled(boot, before, after)
             for boot in self._newly_agreed:
-                moved |= _restore_stamps(connection, *boot)
+                redating.restore_stamps(boot)
 
         self._offset += step
         for boot in stepped:
@@ -146,7 +148,7 @@ class Clocks:
         self._unsaved, self._newly_agreed, self._set_together = set(), set(), {}
         if len(self._known) > _MAX_CACHED:
             self._known.clear()
-        return list(moved)
+        return list(redating.moved)
 
     def _step(self) -> float:
         """By how much the host's clock has been set since the last `save`."""
@@ -162,17 +164,10 @@ class Clocks:
                 self._set_together[boot] = before, origin
         clock.agreement = origin, self._offset
 
-    def _move_settled(self, connection: Connection, boot: tuple[str, str], before: float, after: float) -> set[int]:
-        """They keep their stamps, and are open to correction again, in case the new setting is the wrong one."""
-        dated_by_old_origin = func.abs(events.c.uptime + before - events.c.started) <= abs(after - before) / 2
-        which = self._of_this_run & (events.c.camera == boot[0]) & events.c.boot.is_(None) & dated_by_old_origin
-        return _set_times(connection, which, events.c.started + (after - before), boot=boot[1])
-
     def _get(self, camera: str, boot: str) -> Clock:
         if (camera, boot) not in self._known:
-            query = select(*boots.c["origin", "evidence", "uptime"]).filter_by(camera=camera, boot=boot)
             with self._database.reading() as connection:
-                row = connection.execute(query).first()
+                row = connection.execute(_FIND, {"camera": camera, "boot": boot}).first()
             self._known[camera, boot] = Clock(row.origin, row.evidence, row.uptime, row.evidence) if row else Clock()
         return self._known[camera, boot]
 
@@ -182,46 +177,3 @@ class Clocks:
             clock.origin, clock.source = origin, source
             self._unsaved.add((camera, boot))
         clock.uptime, clock.from_our_clock = uptime, source != OriginSource.CAMERA_CLOCK
-
-
-def _latest(now: float) -> float:
-    """The latest time that a record can truly bear. If our own clock is not set, there is no telling."""
-    return now + TOLERANCE if now >= EARLIEST else _FAR_FUTURE
-
-
-def _correct(
-    connection: Connection, boot: tuple[str, str], origin: float, otherwise: ColumnElement[float], *, settle: bool
-) -> set[int]:
-    """Give a boot's unsettled events their stamps where the origin agrees, and the other time where it does not."""
-    of_boot = (events.c.camera == boot[0]) & (events.c.boot == boot[1])
-    agrees = func.abs(events.c.uptime + origin - events.c.claimed) <= TOLERANCE
-    moved = _set_times(connection, of_boot, case((agrees, events.c.claimed), else_=otherwise))
-    if settle:
-        connection.execute(update(events).where(of_boot, agrees).values(boot=None))
-    return moved
-
-
-def _restore_stamps(connection: Connection, camera: str, boot: str) -> set[int]:
-    """Both clocks are right now, so give their stamps to the events of earlier boots that the host misdated.
-
-    Those are in the future, or days before their stamps: a camera that has lost the time is behind, not ahead. But one
-    that was set wrongly may be ahead, which shows in stamps that are still to come. Those are dropped for good.
-    """
-    latest = _latest(time.time())
-    unsettled = (events.c.camera == camera) & (events.c.boot > "")  # as a range, this picks their index
-    stamped_later = events.c.claimed > events.c.started + _DAY
-    set_wrongly = select(events.c.boot).where(unsettled, events.c.claimed > latest, events.c.started <= latest)
-    wrong_stamps = unsettled & stamped_later & events.c.boot.in_(set_wrongly.correlate(None))
-    connection.execute(update(events).where(wrong_stamps).values(claimed=0))
-    our_fault = (events.c.started > latest) | stamped_later
-    which = unsettled & (events.c.boot != boot) & events.c.claimed.between(EARLIEST, latest) & our_fault
-    return _set_times(connection, which, events.c.claimed)
-
-
-def _set_times(
-    connection: Connection, which: ColumnElement[bool], started: ColumnElement[float], **values: object
-) -> set[int]:
-    # A time is never pulled back to the present, which would lose it if the host's clock is the one that is behind.
-    started = func.max(func.min(started, func.max(events.c.started, _latest(time.time()))), 0)
-    change = update(events).where(which, events.c.started != started).values(started=started, **values)
-    return set(connection.scalars(change.returning(events.c.key)))
