@@ -58,18 +58,29 @@ class Recorder:
         counts = (age >= rules.least_duration - 0.01) & (area >= rules.least_size * height * width)
         moved = np.array(self._moved, bool)
         counts &= moved
+        bags = [np.flatnonzero(counts & visit.holds(time, x / width, y / height)) for visit in visits]
+        features = np.concatenate(self._features or [np.zeros((0, len(FEATURES)), np.float32)])
+        for bag in bags:
+            label[np.isin(track, track[bag[_plainly_travels(features[bag])]]) & (label == UNKNOWN)] = OBJECT
         objects = np.flatnonzero(counts & (label == OBJECT))
-        bags = [np.flatnonzero(counts & visit.holds(time, x / width, y / height)) for visit in visits] or [objects]
-        # A track that follows an object for long enough to matter should be confirmed in its own right.
-        lasting = [n for n in set(track[objects]) if np.count_nonzero(track[objects] == n) >= MIN_STEPS]
         touched = set(track[label == OBJECT].tolist())  # it may leave its object for a ghost or a shadow
         label[(label == NOTHING) & np.isin(track, list(touched))] = UNKNOWN
         false = [
             np.flatnonzero((track == n) & (label == NOTHING) & moved) for n in set(track[counts & (label == NOTHING)])
         ]
-        features = np.concatenate(self._features or [np.zeros((0, len(FEATURES)), np.float32)])
+        # A track that follows an object for long enough to matter should be confirmed in its own right.
+        lasting = [n for n in set(track[objects]) if np.count_nonzero(track[objects] == n) >= MIN_STEPS]
         true_tracks = [objects[track[objects] == n][:PROMPT_STEPS] for n in lasting]
-        return Observations(source, name, features, label, track, [bag for bag in bags if len(bag)], true_tracks, false)
+        return Observations(
+            source, name, features, label, track, [bag for bag in bags or [objects] if len(bag)], true_tracks, false
+        )
+
+
+def _plainly_travels(features):
+    """In a visit, what has gone straight for a second and three times its size is taken to be a visitor."""
+    named = dict(zip((feature.name for feature in FEATURES), features.T, strict=True))
+    far = (named["translation"] > np.log1p(4 * 3)) & (named["travel"] > np.log1p(15))
+    return far & (named["age"] > 0) & (named["straightness"] > 0.75)
 
 
 def _label(labels, left, top, right, bottom):

@@ -36,7 +36,7 @@ def test_each_feature_moves_the_confidence_and_only_in_its_own_direction(feature
 
 
 def test_the_reason_names_the_feature_that_cost_most():
-    assert "web" in main_reason(changed(WEIGHTS.typical, thinness=2, jitter=0.1))
+    assert "faint" in main_reason(changed(WEIGHTS.typical, strength=-0.3, jitter=0.1))
 
 
 def a_track(*, edge_contrast=0.5, change=0.0, **fields):
@@ -63,10 +63,11 @@ def a_track(*, edge_contrast=0.5, change=0.0, **fields):
         (a_track(arrived=0, parent=7, parent_area=900, change=0.2), 6),
         (a_track(unloaded=1), 3),
         (a_track(unloaded=1, height=30), 45),
+        (a_track(unloaded=1, height=20, area=190), 3),
         (a_track(after_switch=1, peak=0), 0.6),
         (a_track(after_switch=1), 45),
     ],
-    ids=["visitor", "ghost", "door", "remnant", "parcel", "pet", "car", "companion", "lit patch", "lit visitor"],
+    ids=["visitor", "ghost", "door", "remnant", "parcel", "pet", "car", "companion", "van", "lit patch", "lit visitor"],
 )
 def test_how_long_something_may_keep_still_before_it_is_background(track, seconds):
     before, after = (lifecycle.decide(track, seconds + step, settle_time=45) for step in (-0.1, 0.1))
@@ -103,6 +104,21 @@ def test_what_has_only_appeared_is_not_confirmed_however_it_looks(moving_time, t
 
 def test_what_changes_only_within_a_fixed_outline_is_not_confirmed():
     assert not lifecycle.has_moved(a_track(moving_time=9, deformation=0.05))
+
+
+@pytest.mark.parametrize(("area", "update"), [(100, Update.LEARN), (400, Update.SLOW)])
+def test_a_large_strong_blob_is_in_the_mask_before_it_is_trusted(area, update):
+    track = a_track(peak=-5, confidence=-5)
+    track.blob.area, track.look.strength = area, 0.8
+    assert lifecycle.decide(track, 0.1, settle_time=45) == update
+
+
+@pytest.mark.parametrize(("accompanied", "width", "shadow"), [(1, 40, True), (0, 40, False), (1, 10, False)])
+def test_a_dark_streak_beside_an_object_is_its_shadow(accompanied, width, shadow):
+    track = a_track(peak=0, confidence=9, accompanied=accompanied, width=width)
+    track.look.polarity = -1
+    lifecycle.accumulate(track, 9, 0.1, 0.1, watched=9)
+    assert lifecycle.is_established(track) != shadow
 
 
 def test_one_good_step_confirms_nothing():

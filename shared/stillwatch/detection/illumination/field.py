@@ -16,6 +16,7 @@ UNCERTAINTY = (
 BASE_UNCERTAINTY = 0.02
 CHANGE_UNCERTAINTY = 0.1  # of the change of light: surfaces do not all answer it alike
 SLOPE_UNCERTAINTY = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow
+STEADY_STEP, STEADY_SECONDS = 0.015, 0.09  # light that changes by less is steady, and is measured this often
 RECENT_SECONDS = 0.4  # a step in gain is measured against the light of this long ago
 MAX_GAIN_STEP = 0.2  # in one cell, so that only a change over much of the view makes a large one
 
@@ -28,6 +29,7 @@ class Illumination:
         self.measured = IlluminationCells(shape)
         self.gain_step = 0.0
         """By what share the light has changed in the last moment, on average over the view."""
+        self._brightness = self._unmeasured_seconds = 0.0
         self._compensated = aligned_zeros(4, *shape)
         _, rows, stride = self.measured.cells.shape
         self._smooth = aligned_zeros(4, rows, stride)
@@ -38,7 +40,13 @@ class Illumination:
         self.field[GAIN] = 1
 
     def measure(self, planes: Floats, image: Floats, update_mask: Bytes, levels: Levels, seconds: float) -> None:
-        measured = self.measured
+        """While the light is steady this is done only about ten times a second."""
+        measured, brightness = self.measured, _brightness(planes)
+        self._unmeasured_seconds += seconds
+        steady = self.gain_step < STEADY_STEP and abs(brightness - self._brightness) < STEADY_STEP * brightness
+        if steady and seconds > 0 and self._unmeasured_seconds < STEADY_SECONDS:
+            return
+        seconds, self._unmeasured_seconds, self._brightness = self._unmeasured_seconds, 0.0, brightness
         measured.measure(planes, image, update_mask, levels, seconds)
         pace = min(seconds / RECENT_SECONDS, 0.5)
         self.gain_step = _smooth(measured.cells, measured.across, pace, self._recent, self._smooth)
@@ -52,7 +60,17 @@ class Illumination:
 
     def adopted(self, share: float) -> None:
         """The background has taken on this share of the light, so later gains are measured from there."""
+        self._unmeasured_seconds = max(self._unmeasured_seconds, STEADY_SECONDS)
         self._recent /= 1 + share * (np.maximum(self._smooth[GAIN], 0.02) - 1)
+
+
+@kernel(allocates=False)
+def _brightness(planes: Floats) -> float:
+    """The sum of a sample of the luma."""
+    sums = filled(0.0)
+    for at in range(0, planes.size // 3, 7 * WIDTH):
+        sums += read(planes, at)
+    return float(total(sums))
 
 
 @inlined

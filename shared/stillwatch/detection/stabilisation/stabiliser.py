@@ -15,6 +15,7 @@ MIN_DETAIL = 0.03  # a view with less has nothing to hold on to
 WIDE_SEARCH_MATCH = 0.7  # below this share of the usual correlation, the nearest peak may be the wrong one
 LOST_MATCH = 0.5  # below this share of the usual correlation, the view is not the one that was learned
 USUAL_SECONDS = 3.0
+CHECK_SECONDS = 0.09  # a steady camera is checked no more often than this
 STEADY_SECONDS = 2.0  # after so long without a shift, the camera is steady again
 _OTHER_STARTS = [(down, right) for down in (-5, 0, 5) for right in (-5, 0, 5) if down or right]
 
@@ -27,6 +28,7 @@ class Stabiliser:
         self.match = 1.0
         """How well the landmarks were found, against how well they usually are."""
         self._usual, self._steady_seconds = 0.0, STEADY_SECONDS
+        self._unchecked_seconds = CHECK_SECONDS
         self._width = shape[1]
         self._stabilised = aligned_zeros(3, *shape)
 
@@ -42,6 +44,10 @@ class Stabiliser:
     def stabilise(self, planes: Floats, seconds: float) -> Floats:
         """The planes as they would be without the shake, valid until the next call."""
         self._steady_seconds += seconds
+        self._unchecked_seconds += seconds
+        if self._unchecked_seconds < CHECK_SECONDS and not (self.shaking or self.lost):
+            return planes
+        seconds, self._unchecked_seconds = self._unchecked_seconds, 0.0
         if self.landmarks.detail < MIN_DETAIL or self.landmarks.spread < MIN_SPREAD:
             self.shift, self.match = (0.0, 0.0), 1.0
             return planes

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stillwatch.detection.segmentation.blobs import Rectangle, box_of, share_inside
-from stillwatch.detection.tracking.lifecycle import is_established, is_ghost, is_lifeless
+from stillwatch.detection.tracking.lifecycle import is_carried, is_established, is_ghost, is_lifeless, is_upright
 from stillwatch.detection.tracking.track import Track, Tracks
 from stillwatch.detection.update_mask import Update
 from stillwatch.events.types import Change, ChangeKind
@@ -68,7 +68,9 @@ class ChangeDetector:
             self._settled.append(box)
         elif not is_ghost(track) and (track.arrived or track.parent):
             self._pending.append(_Pending("left", float(track.shifted), box, time))
-        elif is_ghost(track) and is_lifeless(track) and track.born - self._began > MIN_HISTORY:
+        elif (
+            is_ghost(track) and (is_carried(track) or not is_upright(track)) and track.born - self._began > MIN_HISTORY
+        ):
             self._pending.append(_Pending("taken", float(track.born), box, time))
 
     def _undoes(self, ghost: Rectangle) -> bool:

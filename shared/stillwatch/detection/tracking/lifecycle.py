@@ -13,7 +13,8 @@ from stillwatch.detection.update_mask import Update
 from stillwatch.simd.jit import inlined
 
 CONFIDENCE_SECONDS = 0.15  # the time constant with which the confidence follows the classifier
-LIKELY, POSSIBLE = 0.0, -2.5  # log odds from which a blob is kept out of the background, and is in the mask
+LIKELY, POSSIBLE = 0.0, -2.0  # log odds from which a blob is kept out of the background, and is in the mask
+BOLD_AREA, BOLD_STRENGTH = 150.0, 0.65  # pixels, and a mean foreground score: foliage seldom has both
 INELIGIBLE = -10.0  # the peak of a track that no sensitivity may confirm as yet
 MIN_MOVING_TIME, MIN_TRANSLATION = 0.45, 1.5  # seconds of unbroken change, or pixels, that show that it has moved
 SWITCH_MOVING_TIME = 1.0  # the seconds needed after a switch of light, since lamp and exposure take time to settle
@@ -26,6 +27,9 @@ SWITCH_SECONDS = 0.6  # the same for what a switch of light left, wherever it wa
 DROPPED_SECONDS = 3.0  # the same for something that was put down, or that its driver has left
 ROOTED_SECONDS = 6.0  # the same for something that never left its place, such as a door
 MOTIONLESS = 0.03  # the share of a lifeless thing's pixels that may change
+BOXLIKE, SLENDER = 0.68, 2.3  # what fills more of its box needs this ratio of height to width to be someone standing
+FLAT, SPARSE = 3.0, 0.35  # a streak is this many times as wide as high, or fills less than this share of its box
+DARKER = -0.5  # the polarity of a shadow is lower
 UPRIGHT = 1.5  # the least ratio of height to width of someone standing
 REMNANT = 0.25  # with less than this share of its recent area, a still blob is what an object left behind
 RESTLESS, RESTLESS_SECONDS = (
@@ -45,6 +49,19 @@ def is_ghost(track: Track) -> bool:
 
 
 @inlined
+def is_cast_shadow(track: Track) -> bool:
+    """A dark streak that has been beside an object. On a plain or blown-out ground, no texture gives it away."""
+    flat = track.width > FLAT * track.height or track.area < SPARSE * track.width * track.height
+    return bool(track.accompanied and flat and track.look.polarity < DARKER)
+
+
+@inlined
+def is_bold(track: Track) -> bool:
+    """Large and strong enough to be in the mask at once, before there is evidence for any confidence."""
+    return bool(track.blob.area > BOLD_AREA and track.look.strength > BOLD_STRENGTH)
+
+
+@inlined
 def has_moved(track: Track) -> Any:
     """A clock or a lamp changes at a stroke, and a screen keeps its outline. This also takes an array of tracks."""
     changing = (track.moving_time > MIN_MOVING_TIME) & (track.deformation > MIN_DEFORMATION)
@@ -52,10 +69,21 @@ def has_moved(track: Track) -> Any:
 
 
 @inlined
+def is_upright(track: Track) -> bool:
+    """Shaped like someone standing. A car seen end on is nearly as tall, but fills its box."""
+    boxlike = track.area > BOXLIKE * track.width * track.height
+    return bool(track.height > (SLENDER if boxlike else UPRIGHT) * track.width)
+
+
+@inlined
+def is_carried(track: Track) -> bool:
+    """It split from something far larger, and has stayed there."""
+    return bool(not track.arrived and 2 * track.area < track.parent_area)
+
+
+@inlined
 def is_lifeless(track: Track) -> bool:
-    """It is motionless, and is either far smaller than what brought it or not shaped like someone standing."""
-    carried = not track.arrived and 2 * track.area < track.parent_area
-    return bool(track.look.changed < MOTIONLESS and (carried or track.height < UPRIGHT * track.width))
+    return bool(track.look.changed < MOTIONLESS and (is_carried(track) or not is_upright(track)))
 
 
 @inlined
@@ -67,7 +95,11 @@ def accumulate(track: Track, odds: float, gap: float, time: float, watched: floa
     mistaken = time - track.trusted > DOUBT_SECONDS
     restless = watched > RESTLESS_SECONDS and track.look.past_activity > RESTLESS
     relit = track.after_switch and track.moving_time < SWITCH_MOVING_TIME
-    eligible = has_moved(track) and (track.roamed or not (restless or relit or track.swaying or track.sudden))
+    eligible = (
+        has_moved(track)
+        and not is_cast_shadow(track)
+        and (track.roamed or not (restless or relit or track.swaying or track.sudden))
+    )
     earned = track.confidence if eligible else INELIGIBLE
     if mistaken or track.steps == 1 or earned > track.peak:
         track.peaked = time if track.peak < threshold_for(0.0) else track.peaked
@@ -111,4 +143,4 @@ def decide(track: Track, time: float, settle_time: float) -> int:
     novel = time - track.born < SWITCH_SECONDS and track.look.past_activity < MOTIONLESS
     if is_established(track) or (track.confidence > LIKELY and (novel or has_moved(track))):
         return Update.FREEZE.value
-    return Update.SLOW.value if track.confidence > POSSIBLE else Update.LEARN.value
+    return Update.SLOW.value if track.confidence > POSSIBLE or is_bold(track) else Update.LEARN.value

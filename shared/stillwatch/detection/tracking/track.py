@@ -39,6 +39,7 @@ TRACK = np.dtype(
     + _fields(np.float64, "parent_area")
     + _fields(np.int64, "arrived", "roamed")  # it has come from somewhere; it has gone too far to be swaying
     + _fields(np.int64, "at_border", "after_switch")  # it is partly out of view; it began with a switch of light
+    + _fields(np.int64, "accompanied")  # it has been within an established track's height of that track
     + _fields(np.int64, "sudden")  # it took over most of the view in one step
     + _fields(np.int64, "unloaded", "swaying")  # something has split from it and moved off; it went nowhere for long
     + [("look", APPEARANCE), ("features", np.float32, len(FEATURES))],

@@ -123,17 +123,17 @@ def _sum_appearance(tracks: Tracks, runs: Runs, owners: Owners, planes: Any, tim
 
 
 @inlined
-def _look_elsewhere(track: Track, tracks: Tracks, count: int, time: float) -> None:
+def _note_neighbours(track: Track, tracks: Tracks, count: int, time: float) -> None:
     """Wind, rain and light disturb many places at once, whereas the fragments of one object lie together."""
     area, reach = 0.0, 3 + size_of(track.blob)
     for n in range(count):
         other = tracks[n]
-        if (
-            other.seen == time
-            and not is_established(other)
-            and min(overlap(box_of(track.blob), box_of(other.blob))) < -reach
-        ):
-            area += other.blob.area
+        if other.seen == time and other.number != track.number:
+            gap = -min(overlap(box_of(track.blob), box_of(other.blob)))
+            if is_established(other):
+                track.accompanied |= gap < other.height
+            elif gap > reach:
+                area += other.blob.area
     track.elsewhere += (area - track.elsewhere) / min(track.steps + 1, 10)
 
 
@@ -168,7 +168,7 @@ def _classify(
         if track.steps:
             track.visible += moment.seconds
         if _is_due(track, moment.time):
-            _look_elsewhere(track, tracks, count, moment.time)
+            _note_neighbours(track, tracks, count, moment.time)
             _step(track, sums[n], contrast, conditions, moment, weights)
             absorbed += track.update == Update.ABSORB.value
         if moment.time - track.born < YOUNG:
