@@ -47,7 +47,7 @@ def test_a_visit_gives_an_event_two_snapshots_and_a_clip_with_its_lead_in(porch)
         check_privacy(np.asarray(picture.convert("L")), black=0)
 
     def with_clip():
-        return [event for event in porch.events() if event["id"] not in earlier and event["clip_start"] is not None]
+        return [event for event in porch.events() if event["id"] not in earlier and event["clip_state"] == "whole"]
 
     event = wait_until(with_clip, lambda: porch.log(EDGE))[0]
     assert 2 < event["duration"] < 5

@@ -51,7 +51,7 @@ def test_each_service_becomes_healthy_and_is_not_root(site, name):
 def test_a_visit_is_recorded_with_its_clip_in_the_volume(site):
     assert site.image["Volumes"] == {"/data": {}}
     wait_until(
-        lambda: any(event["clip_start"] is not None for event in events(site)),
+        lambda: any(event["clip_state"] == "whole" for event in events(site)),
         lambda: f"{events(site)}\n{site.running['camera'].output}",
     )
     assert list(site.containers.volume("recordings").rglob("*.mp4"))
