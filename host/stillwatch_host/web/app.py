@@ -1,8 +1,10 @@
-"""The FastAPI application: routes, the guard middleware, and the mapping of errors to HTTP statuses."""
+"""The FastAPI application: routes, the guard middleware, and the mapping of errors to HTTP statuses.
 
-import shutil
+Routes import PyAV and NumPy only when first used, since a host that only records needs neither.
+"""
+
 from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, closing
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI, Request
@@ -14,8 +16,7 @@ from starlette.exceptions import HTTPException
 
 from stillwatch.errors import NoReplyError, StillwatchError, StorageError, TuningError
 from stillwatch.system.text import printable
-from stillwatch_host.export.playable import PlayableClips
-from stillwatch_host.recorder import EventsDeleted, Recorder, StoreChanged, Update
+from stillwatch_host.recorder import Recorder
 from stillwatch_host.web import metrics, pages
 from stillwatch_host.web.access import Access
 from stillwatch_host.web.access.guard import Guard
@@ -38,6 +39,7 @@ from stillwatch_host.web.api import (
 from stillwatch_host.web.api.models import Problem
 from stillwatch_host.web.jobs import Jobs
 from stillwatch_host.web.streams import Streams
+from stillwatch_host.web.videos import VideoCache
 
 CACHE_FOLDER = "cache"
 _STATUSES = {TuningError: 409, StorageError: 503, NoReplyError: 504}
@@ -82,26 +84,11 @@ def create_app(recorder: Recorder, *, access: Access | None, hosts: Sequence[str
 
 @asynccontextmanager
 async def _background_work(app: FastAPI) -> AsyncIterator[None]:
-    """The jobs, and a folder for the videos that are made on request. Neither outlives the server."""
-    state = app.state
-    state.cache = state.recorder.store.folder / CACHE_FOLDER  # not in /tmp, which is often memory
-    shutil.rmtree(state.cache, ignore_errors=True)
-    with suppress(OSError):  # a full disk must not stop the dashboard
-        state.cache.mkdir(mode=0o700)
-    state.playable_clips = PlayableClips(state.cache / "playable")
-    state.summaries, state.replays = summaries.Summaries(state.cache), Jobs[None]("replay", max_running=1)
-
-    def drop_copies_of_deleted(update: Update) -> None:
-        if isinstance(update, EventsDeleted):
-            state.summaries.discard_with(update.ids)
-        if isinstance(update, EventsDeleted | StoreChanged):
-            state.playable_clips.prune()
-
-    with ExitStack() as stack:
-        stack.callback(shutil.rmtree, state.cache, ignore_errors=True)
-        stack.callback(state.summaries.close)
-        stack.callback(state.replays.close)
-        stack.callback(state.recorder.feed.listen(drop_copies_of_deleted))
+    state, recorder = app.state, app.state.recorder
+    state.videos = VideoCache(recorder.store.folder / CACHE_FOLDER)  # not in /tmp, which is often memory
+    state.replays = Jobs[None]("replay", max_running=1)
+    with closing(state.videos), closing(state.replays), ExitStack() as stack:
+        stack.callback(recorder.feed.listen(state.videos.drop_copies_of_deleted))
         yield
 
 

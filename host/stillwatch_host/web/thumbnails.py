@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageOps
 
-from stillwatch_host.export.summary.footage import clip_frames
 from stillwatch_host.store import Store, StoredEvent
 from stillwatch_host.store.details import StoredObject
 
@@ -44,6 +43,8 @@ def of_moment(
     store: Store, event: StoredEvent, offset: float, box: Sequence[float], framing: Framing = SCENE
 ) -> bytes | None:
     """From the best source that shows this moment: the snapshot, which is cheapest, the clip, or the nearest mask."""
+    from stillwatch_host.export.summary.footage import clip_frames
+
     if (snapshot := store.pictures.snapshot(event)) and abs(snapshot.offset - offset) <= SAME_MOMENT:
         return of_snapshot(snapshot.data, [box], framing)
     for frame in clip_frames(store, event, [offset]):

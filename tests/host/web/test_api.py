@@ -1,5 +1,7 @@
 """Events, pictures, activity, tuning and health, as a program sees them."""
 
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 from io import BytesIO
@@ -157,3 +159,8 @@ def test_a_bad_query_gets_one_line_with_the_cause(site, query, cause):
     response = site.api.get(f"/api/events?{query}")
     assert response.status_code == 422
     assert cause in response.json()["detail"]
+
+
+def test_the_dashboard_starts_without_the_video_and_array_libraries():
+    code = "import sys, stillwatch_host.web.app; print(sorted({'av', 'numpy'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

@@ -6,14 +6,12 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Annotated
 
-import av
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, Response, StreamingResponse
 
-from stillwatch_host.export.video import write_video
 from stillwatch_host.store import Store, StoredEvent
 from stillwatch_host.web.api.models import ApiModel
-from stillwatch_host.web.api.parameters import DownloadName, TheEvent, TheStore
+from stillwatch_host.web.api.parameters import DownloadName, TheEvent, TheStore, TheVideos
 
 _CHUNK = 2**16
 _MP4 = "video/mp4"
@@ -49,6 +47,8 @@ def _send_prefix(request: Request, path: Path, length: int, headers: dict[str, s
 
 @router.get("/clip")
 def get_clip_format(store: TheStore, event: TheEvent) -> ClipFormat:
+    import av
+
     try:
         with av.open(str(_clip(store, event)), format="mp4") as clip:
             return ClipFormat(codec=clip.streams.video[0].codec_context.name, sound=bool(clip.streams.audio))
@@ -68,20 +68,23 @@ def get_clip(request: Request, store: TheStore, event: TheEvent, name: DownloadN
 def get_playable_clip(
     request: Request,
     store: TheStore,
+    videos: TheVideos,
     event: TheEvent,
     length: Annotated[int | None, Query(alias="bytes", ge=1, description="The event's `clip_bytes`.")] = None,
 ) -> Response:
     """In H.264 and AAC, converted if need be. With `bytes`, a growing clip stays the same from range to range."""
     clip = _clip(store, event)
-    if (playable := request.app.state.playable_clips.get(clip)) != clip:
+    if (playable := videos.playable(clip)) != clip:
         return FileResponse(playable, media_type=_MP4)
     return _send_prefix(request, clip, min(length or event.clip_bytes, event.clip_bytes), {})
 
 
 @router.get("/annotated.mp4", response_class=StreamingResponse)
-def get_annotated_clip(request: Request, store: TheStore, event: TheEvent, name: DownloadName) -> Response:
+def get_annotated_clip(store: TheStore, videos: TheVideos, event: TheEvent, name: DownloadName) -> Response:
     """With masks and boxes drawn in, as `stillwatch export` makes it. It is encoded for each request."""
-    path: Path = request.app.state.cache / f"annotated-{token_hex(8)}.mp4"
+    from stillwatch_host.export.video import write_video
+
+    path = videos.folder / f"annotated-{token_hex(8)}.mp4"
     try:
         write_video(store, [event], path)
         file = path.open("rb")

@@ -8,12 +8,14 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.dependencies.models import Dependant
 
 from stillwatch.events.types import Direction
+from stillwatch.protocol.labels import Label
 from stillwatch.settings.fields import AnyCase
 from stillwatch.settings.polygons import simple_polygon
 from stillwatch_host.quantities import parse_time
 from stillwatch_host.recorder import CameraState, Recorder
 from stillwatch_host.store import EventFilter, Mark, Store, StoredEvent
 from stillwatch_host.web.api.models import Kind
+from stillwatch_host.web.videos import VideoCache
 
 MAX_CORNERS = 64
 
@@ -34,6 +36,14 @@ async def _store(recorder: TheRecorder) -> Store:
 
 
 TheStore = Annotated[Store, Depends(_store)]
+
+
+async def _videos(request: Request) -> VideoCache:
+    videos: VideoCache = request.app.state.videos
+    return videos
+
+
+TheVideos = Annotated[VideoCache, Depends(_videos)]
 
 
 async def _camera(name: str, recorder: TheRecorder) -> CameraState:
@@ -107,7 +117,7 @@ async def _filter(
     direction: Direction | None = None,
     change: Literal["left", "taken", "any"] | None = None,
     loitering: Annotated[Literal["true"] | None, Query(description="In `zone`, or in any zone.")] = None,
-    label: Literal["person", "vehicle", "animal", "unknown"] | None = None,
+    label: Label | None = None,
     region: Annotated[str | None, Query(description="A polygon as `x,y,x,y,x,y`, in fractions of the frame.")] = None,
 ) -> EventFilter:
     known = _parameter_names(request.scope["route"].dependant)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
 from stillwatch.protocol.topics import REPLAY_PREFIX
+from stillwatch.settings.broker import DISCOVERY_PREFIX, Prefix
 from stillwatch_host import replay
 from stillwatch_host.recorder import Recorder
 from stillwatch_host.web.api.models import ApiModel, JobState
@@ -59,7 +60,14 @@ def plan_replay(recorder: TheRecorder, plan: ThePlan, target: Target = "replay")
 
 
 @router.post("", status_code=202)
-def start_replay(replays: TheReplays, recorder: TheRecorder, plan: ThePlan, target: Target = "replay") -> JobState:
+def start_replay(
+    replays: TheReplays,
+    recorder: TheRecorder,
+    plan: ThePlan,
+    target: Target = "replay",
+    discovery_prefix: Prefix = DISCOVERY_PREFIX,
+) -> JobState:
+    """`discovery_prefix` is where the twin is announced, as set in Home Assistant's MQTT integration."""
     if plan is None:
         raise HTTPException(404, "No events match.")
 
@@ -70,6 +78,7 @@ def start_replay(replays: TheReplays, recorder: TheRecorder, plan: ThePlan, targ
             recorder.mqtt.broker,
             _prefix(recorder, target),
             home_assistant=target == "home-assistant",
+            discovery_prefix=discovery_prefix,
             progress=lambda done, total: job.report(done / total),
         )
 

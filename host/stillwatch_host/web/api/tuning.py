@@ -3,19 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from fastapi import APIRouter
 from pydantic import Field
 
 from stillwatch.protocol.messages import round_box
 from stillwatch.settings.rules import Rules
-from stillwatch_host import tuning
 from stillwatch_host.recorder import CameraState
 from stillwatch_host.store import EventFilter, Store
-from stillwatch_host.tuning.preview import Dropped
 from stillwatch_host.web.api.models import ApiModel, Event
 from stillwatch_host.web.api.parameters import TheCamera, TheStore, Time, seconds
+
+if TYPE_CHECKING:
+    from stillwatch_host.tuning import Dropped, Preview, WouldCross, WouldLoiter
 
 MAX_EXAMPLES = 24
 MAX_MOMENTS = 8
@@ -29,7 +30,7 @@ class Tally(ApiModel):
     false: int
 
     @classmethod
-    def of(cls, events: Sequence[Dropped]) -> Self:
+    def of(cls, events: Sequence["Dropped"]) -> Self:
         marks = [event.mark for event in events]
         return cls(all=len(marks), real=marks.count("real"), false=marks.count("false"))
 
@@ -53,15 +54,16 @@ class Trigger(ApiModel):
     """The newest few. `frame.jpg` gives their pictures."""
 
     @classmethod
-    def each_of(cls, firings: Sequence[tuning.WouldCross | tuning.WouldLoiter], store: Store) -> list[Self]:
+    def each_of(cls, firings: Sequence["WouldCross | WouldLoiter"], field: str, store: Store) -> list[Self]:
+        """One for each value of the field, which is `line` or `zone`."""
         by_name = defaultdict(list)
         for firing in firings:
-            by_name[firing.line if isinstance(firing, tuning.WouldCross) else firing.zone].append(firing)
+            by_name[getattr(firing, field)].append(firing)
         return [cls._of(name, own, store) for name, own in by_name.items()]
 
     @classmethod
-    def _of(cls, name: str, firings: Sequence[tuning.WouldCross | tuning.WouldLoiter], store: Store) -> Self:
-        directions = [firing.direction if isinstance(firing, tuning.WouldCross) else None for firing in firings]
+    def _of(cls, name: str, firings: Sequence["WouldCross | WouldLoiter"], store: Store) -> Self:
+        directions = [getattr(firing, "direction", None) for firing in firings]
         examples = [
             Moment(
                 event=event.id,
@@ -97,15 +99,15 @@ class Effect(ApiModel):
     """The ways in which the rules let more through. What that would have added was never logged."""
 
     @classmethod
-    def of(cls, preview: tuning.Preview, store: Store) -> Self:
+    def of(cls, preview: "Preview", store: Store) -> Self:
         shown = sorted(preview.dropped, key=lambda event: event.mark != "real")[:MAX_EXAMPLES]
         return cls(
             judged=Tally(all=preview.judged, real=preview.real, false=preview.false),
             dropped=Tally.of(preview.dropped),
             already_dropped=Tally.of(preview.already_dropped),
             split=len(preview.split),
-            crossings=Trigger.each_of(preview.crossings, store),
-            loitering=Trigger.each_of(preview.loitering, store),
+            crossings=Trigger.each_of(preview.crossings, "line", store),
+            loitering=Trigger.each_of(preview.loitering, "zone", store),
             unknown=preview.unknown,
             dropped_ids=[event.id for event in preview.dropped],
             examples=[Event.of(event) for each in shown if (event := store.events.get(each.id))],
@@ -121,20 +123,26 @@ class Suggestion(ApiModel):
 
 
 def _rules_of(camera: CameraState) -> Rules:
-    return tuning.rules_in(camera.name, camera.settings.settings if camera.settings else None)
+    from stillwatch_host.tuning import rules_in
+
+    return rules_in(camera.name, camera.settings.settings if camera.settings else None)
 
 
 @router.post("/preview")
 def preview_rules(store: TheStore, camera: TheCamera, rules: Rules, since: Time = None) -> Effect:
     """What these rules would have done to the logged events. Rules that are left out stay as the camera has them."""
+    from stillwatch_host.tuning import preview
+
     where, current = EventFilter(camera=camera.name, since=seconds(since)), _rules_of(camera)
     proposed = current.model_copy(update={name: getattr(rules, name) for name in rules.model_fields_set})
-    return Effect.of(tuning.preview(store, where, current, proposed), store)
+    return Effect.of(preview(store, where, current, proposed), store)
 
 
 @router.get("/suggestion")
 def suggest_rules(store: TheStore, camera: TheCamera, since: Time = None) -> Suggestion:
     """The least strict rules that drop the most events marked false and keep all marked real. It applies nothing."""
+    from stillwatch_host.tuning import suggest
+
     where, current = EventFilter(camera=camera.name, since=seconds(since)), _rules_of(camera)
-    found = tuning.suggest(store, where, current)
+    found = suggest(store, where, current)
     return Suggestion(rules=found.rules, changes=found.changes, effect=Effect.of(found.effect, store))
