@@ -3,7 +3,8 @@
 import { h } from "../lib/dom.js";
 import { ago, bytes, count, duration, percent, sentence } from "../lib/format.js";
 import { bind, cameras, host } from "../lib/store.js";
-import { definitionList, note } from "./messages.js";
+import { definitionList } from "./layout.js";
+import { note } from "./messages.js";
 
 const HEALTH_LABELS = { starting: "Starting", stalled: "Stalled", missing: "No camera", ended: "Video ended" };
 const TAMPER_LABELS = { covered: "Covered", blinded: "Blinded", turned: "Turned" };

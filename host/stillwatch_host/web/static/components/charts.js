@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { count, hour } from "../lib/format.js";
-import { table } from "./messages.js";
+import { table } from "./layout.js";
 
 const MAX_LABELS = 7;
 const MAX_NUMBERED_BARS = 31;

@@ -20,7 +20,7 @@ export const KINDS = {
   turned: "Camera turned",
 };
 export const LABELS = { person: "Person", vehicle: "Vehicle", animal: "Animal" };
-export const CHANGES = { left: "Left", taken: "Taken" };
+export const CHANGES = { left: "Item left", taken: "Item taken" };
 
 export const isOpen = (event) => event.kind === "motion" && !event.ending;
 
@@ -101,16 +101,15 @@ function pictureUrls(event) {
 
 /** What happened, each thing once, with how often. */
 function tags({ camera, labels, objects, crossings, changes, loitering }) {
-  const tag = (symbol, words) => [symbol, words].join("\n");
   const all = [
-    ...objects.filter(({ label }) => labels.includes(label)).map(({ label }) => tag(label, LABELS[label])),
-    ...changes.map(({ kind }) => tag("parcel", CHANGES[kind])),
-    ...(loitering.length ? [tag("timer", "Loitering")] : []),
-    ...crossings.map(({ line, direction }) => tag(direction === "in" ? "forward" : "back", `${placeTitle(camera, "lines", line)} ${direction}`)),
+    ...objects.filter(({ label }) => labels.includes(label)).map(({ label }) => [label, LABELS[label]]),
+    ...changes.map(({ kind }) => ["parcel", CHANGES[kind]]),
+    ...(loitering.length ? [["timer", "Loitering"]] : []),
+    ...crossings.map(({ line, direction }) => [direction === "in" ? "forward" : "back", `${placeTitle(camera, "lines", line)} ${direction}`]),
   ];
-  return [...new Set(all)].map((each) => {
-    const [symbol, words] = each.split("\n");
-    const times = all.filter((other) => other === each).length;
+  const symbols = new Map(all.map(([symbol, words]) => [words, symbol]));
+  return [...symbols].map(([words, symbol]) => {
+    const times = all.filter(([, other]) => other === words).length;
     return h("span.tag", icon(symbol), times > 1 ? `${words} ×${times}` : words);
   });
 }

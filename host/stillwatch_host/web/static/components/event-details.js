@@ -6,7 +6,8 @@ import { clock, count, duration, percent } from "../lib/format.js";
 import { placeTitle } from "./camera-state.js";
 import { describeClip } from "./clips.js";
 import { isOpen, LABELS, lazyImage, pictureVersion } from "./event-card.js";
-import { definitionList, note, section } from "./messages.js";
+import { definitionList, section } from "./layout.js";
+import { note } from "./messages.js";
 
 const LEAD_SECONDS = 1; // playing from a moment starts this long before it
 const ENDINGS = {

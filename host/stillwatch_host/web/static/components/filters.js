@@ -2,17 +2,23 @@
 
 import { buildUrl, get, here } from "../lib/api.js";
 import { h, menu } from "../lib/dom.js";
+import { midnight } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { navigate, parse } from "../lib/router.js";
 import { bind, cameras } from "../lib/store.js";
 import { placeTitle } from "./camera-state.js";
 import { CHANGES, KINDS, LABELS } from "./event-card.js";
+import { placeButtons } from "./place-search.js";
 
 const FILTERS = ["camera", "zone", "line", "direction", "label", "kind", "change", "loitering", "mark", "starred", "region", "since", "until"];
 const OF_ONE_CAMERA = { zone: null, line: null, direction: null, region: null };
 
 /** The query parameters that filter events. */
 export const filterFromQuery = (query) => Object.fromEntries(FILTERS.filter((name) => query[name]).map((name) => [name, query[name]]));
+
+/** The same query, limited to today if it has no span of time. */
+export const todayByDefault = (query) =>
+  (query.since || query.until ? query : { ...query, since: midnight().toISOString(), until: midnight(Date.now(), 1).toISOString() });
 
 /** The menus of one view. */
 export class Filters {
@@ -41,6 +47,13 @@ export class Filters {
   /** A row of controls, redrawn as cameras, zones and lines come and go. */
   row(draw, signal) {
     return bind(h(".filters", { role: "group", "aria-label": "Filters" }), draw, signal);
+  }
+
+  /** The row of every filter but the time. */
+  fullRow(signal) {
+    return this.row(() => [
+      this.camera(), this.zone(), this.line(), this.label(), this.kind(), this.mark(), this.starred(), placeButtons(this, signal),
+    ], signal);
   }
 
   /** `options` are pairs of parameters and label, the default first. `alsoChanged` go with any choice. */
@@ -88,7 +101,7 @@ export class Filters {
   }
 
   starred() {
-    const pressed = Boolean(this.query.starred);
+    const pressed = this.query.starred === "true";
     const onclick = () => navigate(this.url({ starred: pressed ? null : true }));
     return h("button", { id: "starred", "aria-pressed": pressed, onclick }, icon("star"), "Starred");
   }

@@ -5,10 +5,12 @@ import { fill, h, menu } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { on } from "../lib/store.js";
+import { showDialog } from "./dialogs.js";
 import { followJob, progressBar } from "./jobs.js";
-import { note, showDialog, toast } from "./messages.js";
+import { note, toast } from "./messages.js";
 
 const SPEEDS = [1, 2, 5, 10];
+const PREFIX_KEY = `${document.baseURI} discovery prefix`;
 const panel = document.getElementById("replay");
 const followed = new Set();
 
@@ -20,10 +22,13 @@ async function askToReplay(filter, signal) {
   const options = { target: "replay", speed: 1 };
   const plan = h(".stack.tight");
   const start = h("button.primary", { value: "yes", "data-once": true }, "Replay");
+  const prefix = h("input", { value: localStorage.getItem(PREFIX_KEY) ?? "homeassistant", required: true, autocapitalize: "none" });
+  const prefixField = h("label.option", h("span.muted.small", "Discovery prefix, as set in Home Assistant"), prefix);
 
   async function describe(changes) {
     const asked = JSON.stringify(Object.assign(options, changes));
     start.disabled = true;
+    prefixField.hidden = prefix.disabled = options.target !== "home-assistant";
     const { events, seconds, topics } = await get("/replays/plan", { ...filter, ...options }, signal);
     if (asked !== JSON.stringify(options)) return;
     start.disabled = !events;
@@ -36,9 +41,12 @@ async function askToReplay(filter, signal) {
     h("label.option", h("span.muted.small", label), menu({}, choices, options[name], (value) => describe({ [name]: value })));
   await describe({});
   const fields = h(".zone-options",
-    field("To", "target", [["replay", "Replay topics"], ["home-assistant", "Home Assistant twin"], ["live", "The live topics"]]),
+    field("To", "target", [["replay", "Replay topics"], ["home-assistant", "Home Assistant"], ["live", "The live topics"]]),
     field("Speed", "speed", SPEEDS.map((speed) => [speed, `${speed}×`])));
-  if (!signal.aborted && await showDialog("Replay on MQTT", [fields, plan], start)) showProgress(await post(buildUrl("/replays", { ...filter, ...options })));
+  if (signal.aborted || !(await showDialog("Replay on MQTT", [fields, prefixField, plan], start))) return;
+  const job = await post(buildUrl("/replays", { ...filter, ...options, discovery_prefix: prefix.disabled ? null : prefix.value }));
+  if (!prefix.disabled) localStorage.setItem(PREFIX_KEY, prefix.value);
+  showProgress(job);
 }
 
 async function showProgress(job) {

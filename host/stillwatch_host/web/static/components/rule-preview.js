@@ -5,7 +5,8 @@ import { h } from "../lib/dom.js";
 import { same } from "../lib/draft.js";
 import { count, duration, moment } from "../lib/format.js";
 import { EventCard, lazyImage } from "./event-card.js";
-import { definitionList, note } from "./messages.js";
+import { definitionList } from "./layout.js";
+import { note } from "./messages.js";
 import { titleOf } from "./stage.js";
 
 const list = new Intl.ListFormat("en");

@@ -5,9 +5,10 @@ import { fill, h, update } from "../lib/dom.js";
 import { same } from "../lib/draft.js";
 import { sentence } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { whileDisabled } from "../lib/input.js";
 import { freeName } from "../lib/names.js";
 import { cameras, can, follow, on } from "../lib/store.js";
-import { note, whileDisabled } from "./messages.js";
+import { note } from "./messages.js";
 import { alreadyDropped, previewDetails, previewSummary } from "./rule-preview.js";
 import { SETTINGS } from "./sliders.js";
 

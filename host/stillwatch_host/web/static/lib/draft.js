@@ -1,5 +1,5 @@
-// Unapplied changes to a camera's settings. They outlive the view and a reload, and follow the camera's settings by a
-// three-way merge whose units are single settings, and single zones and lines by name.
+// Unapplied changes to a camera's settings. They outlive the view, a reload and the tab, and follow the camera's settings
+// by a three-way merge whose units are single settings, and single zones and lines by name.
 
 import { freeName } from "./names.js";
 
@@ -31,7 +31,8 @@ export class Draft {
 
   constructor(camera, saved) {
     this.#storageKey = `${document.baseURI} draft ${camera}`;
-    const stored = JSON.parse(sessionStorage.getItem(this.#storageKey));
+    const stored = JSON.parse(sessionStorage.getItem(this.#storageKey) ?? localStorage.getItem(this.#storageKey));
+    if (stored) sessionStorage.setItem(this.#storageKey, JSON.stringify(stored));
     this.values = stored?.values ?? structuredClone(saved);
     this.unfinished = stored?.unfinished ?? null;
     this.#base = stored?.base ?? flatten(saved);
@@ -46,9 +47,7 @@ export class Draft {
 
   edit(change = () => {}) {
     change();
-    const { values, unfinished } = this;
-    if (unfinished || this.changed) sessionStorage.setItem(this.#storageKey, JSON.stringify({ values, unfinished, base: this.#base }));
-    else sessionStorage.removeItem(this.#storageKey);
+    this.#store();
     for (const listener of this.#listeners) listener();
   }
 
@@ -97,6 +96,18 @@ export class Draft {
       this.unfinished = null;
       this.#base = flatten(this.saved);
     });
+  }
+
+  /** Each tab keeps its own draft. The latest is also kept for the browser, and a tab without one starts from that. */
+  #store() {
+    const [key, { values, unfinished }] = [this.#storageKey, this];
+    if (unfinished || this.changed) {
+      const text = JSON.stringify({ values, unfinished, base: this.#base });
+      for (const storage of [sessionStorage, localStorage]) storage.setItem(key, text);
+    } else {
+      if (localStorage.getItem(key) === sessionStorage.getItem(key)) localStorage.removeItem(key); // not another tab's
+      sessionStorage.removeItem(key);
+    }
   }
 
   /** Two people who each add a zone get the same default name for it. Both zones are wanted. */

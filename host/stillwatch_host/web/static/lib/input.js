@@ -42,6 +42,17 @@ export function ignoreScrolling(slider) {
   return slider;
 }
 
+/** A click handler that disables its button until `work` is done. */
+export const whileDisabled = (work) => async ({ currentTarget }) => {
+  if (currentTarget.ariaDisabled === "true") return;
+  currentTarget.ariaDisabled = true;
+  try {
+    await work();
+  } finally {
+    currentTarget.ariaDisabled = null;
+  }
+};
+
 export function watchInput() {
   for (const type of ["pointermove", "pointerdown", "keydown", "wheel"]) {
     addEventListener(type, () => (lastInput = Date.now()), { capture: true, passive: true });

@@ -9,7 +9,7 @@ import { placeTitle } from "../components/camera-state.js";
 import { barChart, weekChart } from "../components/charts.js";
 import { Filters, filterFromQuery } from "../components/filters.js";
 import { HeatMap } from "../components/heat-map.js";
-import { definitionList, section, table } from "../components/messages.js";
+import { definitionList, section, table } from "../components/layout.js";
 import { welcome } from "../components/welcome.js";
 
 const REFRESH_MS = 5000;

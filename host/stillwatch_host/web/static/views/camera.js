@@ -4,12 +4,15 @@ import { ApiError, post, remove } from "../lib/api.js";
 import { watch } from "../lib/connection.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { whileDisabled } from "../lib/input.js";
 import { navigate, redraw } from "../lib/router.js";
 import { cameras, can, onChange } from "../lib/store.js";
 import { bindToCamera, isLive, statePill, problemNotes, systemStats } from "../components/camera-state.js";
+import { confirmDialog } from "../components/dialogs.js";
 import { latestEvents } from "../components/event-list.js";
+import { section } from "../components/layout.js";
 import { liveStage } from "../components/live-stage.js";
-import { confirmDialog, section, toast, whileDisabled } from "../components/messages.js";
+import { toast } from "../components/messages.js";
 
 /** Fails if there is no such camera, and draws the view again when it comes or goes. */
 export function requireCamera(name, signal) {

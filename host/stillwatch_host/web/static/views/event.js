@@ -8,10 +8,11 @@ import { onKeys } from "../lib/input.js";
 import { navigate } from "../lib/router.js";
 import { noteOpened } from "../lib/seen.js";
 import { bind, follow, on } from "../lib/store.js";
+import { confirmDialog } from "../components/dialogs.js";
 import { KINDS } from "../components/event-card.js";
 import { changeList, eventFacts, objectList } from "../components/event-details.js";
 import { filterFromQuery } from "../components/filters.js";
-import { confirmDialog, emptyState, toast } from "../components/messages.js";
+import { emptyState, toast } from "../components/messages.js";
 import { Player } from "../components/player.js";
 import { replayButton } from "../components/replay.js";
 

@@ -2,13 +2,12 @@
 
 import { buildUrl, here } from "../lib/api.js";
 import { h, reconcileChildren } from "../lib/dom.js";
-import { day, isoDate, midnight } from "../lib/format.js";
+import { day, isoDate } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { bind } from "../lib/store.js";
 import { EventList } from "../components/event-list.js";
-import { Filters, filterFromQuery } from "../components/filters.js";
+import { Filters, filterFromQuery, todayByDefault } from "../components/filters.js";
 import { emptyState } from "../components/messages.js";
-import { placeButtons } from "../components/place-search.js";
 import { replayButton } from "../components/replay.js";
 import { timeline } from "../components/timeline.js";
 
@@ -21,18 +20,13 @@ export async function eventsView({ query, returning, signal }) {
   const filters = await Filters.load(query, signal);
   const size = returning && previousList.url === url ? Math.max(previousList.size, PAGE_SIZE) : PAGE_SIZE;
   const [strip, grid] = await Promise.all([timeline(filters, signal), eventGrid(filters, url, size, signal)]);
-  // Without a span of time, both actions take the day that the timeline shows.
-  const withSpan = () => (filter.since || filter.until ? filter : { ...filter, since: midnight(), until: midnight(Date.now(), 1) });
   return [
     h(".heading.one-line", h("h1", "Events"),
       bind(h(".row.push"), () => [
-        h("a.button", { href: buildUrl("summary", withSpan()) }, icon("film"), "Day in a minute"),
-        replayButton(withSpan, signal),
+        h("a.button", { href: buildUrl("summary", todayByDefault(filter)) }, icon("film"), "Day in a minute"),
+        replayButton(() => todayByDefault(filter), signal),
       ], signal)),
-    filters.row(() => [
-      filters.camera(), filters.zone(), filters.line(), filters.label(), filters.kind(), filters.mark(),
-      filters.starred(), placeButtons(filters, signal),
-    ], signal),
+    filters.fullRow(signal),
     strip,
     grid,
   ];

@@ -5,7 +5,8 @@ import { h, update } from "../lib/dom.js";
 import { ago, bytes, count, duration, moment, sentence } from "../lib/format.js";
 import { cameraNames, cameras, follow, host, on } from "../lib/store.js";
 import { isLive, statePill } from "../components/camera-state.js";
-import { definitionList, note, section, table } from "../components/messages.js";
+import { definitionList, section, table } from "../components/layout.js";
+import { note } from "../components/messages.js";
 
 const REFRESH_MS = 3000;
 const LANES = { events: "Events and masks", snapshots: "Snapshots", clips: "Pieces of clips" };

@@ -6,10 +6,9 @@ import { count, day, duration, hourAndMinute, isoDate, midnight, moment, sentenc
 import { icon } from "../lib/icons.js";
 import { navigate, redraw } from "../lib/router.js";
 import { bind } from "../lib/store.js";
-import { Filters, filterFromQuery } from "../components/filters.js";
+import { Filters, filterFromQuery, todayByDefault } from "../components/filters.js";
 import { followJob, progressBar } from "../components/jobs.js";
 import { emptyState } from "../components/messages.js";
-import { placeButtons } from "../components/place-search.js";
 import { ClipPlayback } from "../components/playback.js";
 import { positionIn, Stage } from "../components/stage.js";
 import { Transport } from "../components/transport.js";
@@ -18,8 +17,7 @@ const REACH = 0.03; // how far outside a box, in fractions of the picture, a cli
 let previous = {}; // the last summary shown, and how far it had played, for the way back from an event
 
 export async function summaryView({ query, returning, signal }) {
-  const span = query.since || query.until ? {} : { since: midnight().toISOString(), until: midnight(Date.now(), 1).toISOString() };
-  const filters = await Filters.load({ ...query, ...span }, signal);
+  const filters = await Filters.load(todayByDefault(query), signal);
   const filter = filterFromQuery(filters.query);
   const body = h(".stack");
   render(body, filter, returning, signal);
@@ -32,9 +30,7 @@ export async function summaryView({ query, returning, signal }) {
       h("a.button.quiet.square", { href: buildUrl("events", filter), "aria-label": "Back to events" }, icon("back")),
       bind(h("h1"), () => `${describeSpan(filter)} in a minute`, signal),
       h(".row.push.steps", step(-1, "left", "Previous day"), step(1, "right", "Next day"))),
-    filters.row(() => [
-      filters.camera(), filters.zone(), filters.line(), filters.label(), filters.kind(), filters.mark(), filters.starred(), placeButtons(filters, signal),
-    ], signal),
+    filters.fullRow(signal),
     body,
   ];
 }
@@ -51,8 +47,9 @@ async function render(body, filter, returning, signal) {
   const meter = h(".progress");
   fill(body, emptyState("film", "Making the summary", "Each object is cut out of its clip, and many are laid over the scene at once.", meter));
   try {
-    const kept = returning && previous.url === url && await get(`/summaries/${previous.id}`, {}, signal).catch(() => null);
-    let job = kept || await post(url);
+    const earlier = returning && previous.url === url && await get(`/summaries/${previous.id}`, {}, signal).catch(() => null);
+    const kept = earlier?.state === "done"; // the host discards it when one of its events is deleted
+    let job = kept ? earlier : await post(url);
     const cancel = () => job.state === "running" && remove(`/summaries/${job.id}`).catch(() => {});
     if (signal.aborted) return cancel();
     signal.addEventListener("abort", cancel);
