@@ -1,12 +1,28 @@
 """What the browser tests do in a page."""
 
-from playwright.sync_api import expect
+import shutil
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.rigs.waiting import TIMEOUT
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True, "color_scheme": "dark"}
 _SET_HIDDEN = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
 }"""
+
+
+@contextmanager
+def chromium():
+    """The headless shell. The whole browser also builds a window for each context, which doubles a test's cost."""
+    program = shutil.which("chromium-headless-shell")
+    assert program, "chromium-headless-shell is not installed; `make test` installs it"
+    expect.set_options(timeout=TIMEOUT * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 def button(page, name):
@@ -38,14 +54,24 @@ def drag(page, start, end):
     page.mouse.up()
 
 
+def _touch(page, steps):
+    """Each step carries its own time, so that the gesture is the same on a busy machine."""
+    session, start = page.context.new_cdp_session(page), time.time() - steps[-1][0]
+    for seconds, kind, point in steps:
+        points = [{"x": point[0], "y": point[1]}] if point else []
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": start + seconds})
+
+
 def swipe(page, start, end):
-    """A real touch gesture, which the browser may take for a scroll."""
-    session = page.context.new_cdp_session(page)
-    for step in range(7):
-        x, y = (a + (b - a) * step / 6 for a, b in zip(start, end, strict=True))
-        touch = {"type": "touchMove" if step else "touchStart", "touchPoints": [{"x": x, "y": y}]}
-        session.send("Input.dispatchTouchEvent", touch)
-    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    """A real touch gesture, which the browser may take for a scroll. It rests before it lifts, so there is no fling."""
+    points = [[a + (b - a) * step / 6 for a, b in zip(start, end, strict=True)] for step in range(7)]
+    moves = [(0.03 * step, "touchMove" if step else "touchStart", point) for step, point in enumerate(points)]
+    _touch(page, [*moves, (0.4, "touchEnd", None)])
+
+
+def double_tap(page, point):
+    tap = ("touchStart", point), ("touchEnd", None)
+    _touch(page, [(seconds, *step) for seconds in (0, 0.25) for step in tap])
 
 
 def add_shape(page, kind, start, end):

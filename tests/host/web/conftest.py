@@ -1,10 +1,23 @@
-import shutil
+import math
+import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from stillwatch_host.recorder import presence
+from tests.host.web.browsing import chromium
 from tests.host.web.sites import Site
 from tests.rigs.waiting import TIMEOUT
+
+REFUSED = "Failed to load resource: (?!.*status of 500)"
+LOGGED_OUT = "Failed to load resource: .*status of 401"  # a page's requests race with its own logout
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cameras_never_fall_silent():
+    """A test's camera sends one status, so in a slow run the host would call it offline part-way through."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(presence, "SILENCE_SECONDS", math.inf)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +34,8 @@ def own_site(tmp_path, cleanup):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "Chromium is not installed; `make test` installs it"
-    expect.set_options(timeout=TIMEOUT * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -33,6 +43,7 @@ def open_page(browser):
     """Takes the options of a browser context. Any error in a page's console fails the test.
 
     The browser also logs each request that fails, which some tests provoke: those pass `failing_requests=True`.
+    An internal server error fails even those.
     """
     contexts, errors = [], []
 
@@ -47,7 +58,7 @@ def open_page(browser):
         context.set_default_timeout(TIMEOUT * 1000)
 
         def note(line):
-            if line.type == "error" and not (failing_requests and line.text.startswith("Failed to load resource")):
+            if line.type == "error" and not re.match(REFUSED if failing_requests else LOGGED_OUT, line.text):
                 errors.append(f"{line.text} {line.location}")
 
         context.on("console", note)

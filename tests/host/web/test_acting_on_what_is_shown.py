@@ -6,7 +6,7 @@ import time
 from playwright.sync_api import expect
 
 from tests.host.cameras import Journal
-from tests.host.web.browsing import PHONE, button, hold, middle, swipe, until
+from tests.host.web.browsing import PHONE, button, double_tap, hold, middle, swipe, until
 
 TRIANGLE = [[0.2, 0.2], [0.8, 0.2], [0.5, 0.8]]
 
@@ -19,7 +19,7 @@ def add_events(site, camera, number):
 
 def test_no_card_moves_when_events_come_and_go(site, visit):
     first, second, third = add_events(site, "steady", 3)
-    page = visit("/events?camera=steady")
+    page = visit("/events?camera=steady", failing_requests=True)  # a picture may be fetched after its event is deleted
     target = middle(page.locator(f"[href*='{third}']"))
     newest = site.ingester.add(Journal("steady"), zones=["gate"])
     site.api.delete(f"/api/events/{first}")
@@ -88,14 +88,6 @@ def test_a_double_tap_counts_once_and_scrolling_moves_no_slider(site, visit):
     x, y = middle(slider)
     swipe(page, (x, y), (x + 150, y + 3))
     expect(slider).not_to_have_value(before)
-
-
-def double_tap(page, point):
-    """The taps carry their own times, so that a busy machine cannot part them."""
-    session, now = page.context.new_cdp_session(page), time.time()
-    for delay in 0, 0.25:
-        for kind, points in ("touchStart", [dict(zip("xy", point, strict=True))]), ("touchEnd", []):
-            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": now + delay})
 
 
 def test_a_double_tap_on_disarm_sends_one_command(site, visit):

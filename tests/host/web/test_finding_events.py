@@ -9,6 +9,7 @@ from stillwatch.protocol.crops import Crop
 from stillwatch.protocol.labels import ObjectLabel
 from stillwatch.protocol.messages import EventMessage, EventObject
 from stillwatch.protocol.records import ChangeHeader, ChangePictureHeader, CrossingHeader, EventHeader
+from stillwatch_host.export import summary
 from tests.host.cameras import BOX, SNAPSHOT, Journal
 from tests.host.tuning.logs import Log, bush, path, visitor
 from tests.host.web.browsing import add_shape, button, drag, middle, point_in, until
@@ -57,7 +58,7 @@ def test_objects_crossings_and_changes_are_shown_counted_and_filtered(site, visi
     page.get_by_label("Line", exact=True).select_option(label="Any line")
     expect(page.locator(".event-card")).to_have_count(2)
     page.get_by_label("Kind").select_option(label="Something left")
-    expect(page.locator(".event-card .tag")).to_have_text(["Person", "Left", "gate in"])
+    expect(page.locator(".event-card .tag")).to_have_text(["Person", "Item left", "gate in"])
     expect_loaded(page.locator(".event-card img"), 3)
 
     page.locator(".event-card").hover()
@@ -119,9 +120,12 @@ def test_an_event_is_replayed_and_a_long_replay_can_be_stopped(site, visit, clea
     page.goto("/events?camera=replayed&since=1h")
     button(page, "Replay").click()
     expect(dialog).to_contain_text("2 events")
+    dialog.get_by_role("combobox").first.select_option(label="Home Assistant")
+    dialog.get_by_label("Discovery prefix").fill("home/discovery")
     subscriber.clear()
     button(dialog, "Replay").click()
-    subscriber.wait_for("stillwatch-replay/replayed/motion")
+    subscriber.wait_for("home/discovery/device/stillwatch-replay_replayed/config")
+    wait_until(lambda: b"ON" in subscriber.payloads("stillwatch-replay/replayed/motion"))
     page.reload()
     button(page, "Stop").click()
     expect(page.get_by_text("The replay was stopped")).to_be_visible()
@@ -129,8 +133,9 @@ def test_an_event_is_replayed_and_a_long_replay_can_be_stopped(site, visit, clea
 
 
 def test_an_object_in_the_summary_opens_its_event_and_goes_when_that_is_deleted(site, visit):
-    id = site.ingester.add(Journal("summed"), time.time() - 60, seconds=8, snapshot=True)
-    page = visit("/summary?camera=summed&since=1h")
+    journal = Journal("summed")
+    id = site.ingester.add(journal, time.time() - 60, seconds=8, snapshot=True)
+    page = visit("/summary?camera=summed&since=1h", failing_requests=True)
     expect(page.get_by_text("Click or tap an object")).to_be_visible()
     video = page.locator("video")
     until(page, lambda: video.evaluate("video => video.currentTime > 0"))
@@ -145,5 +150,24 @@ def test_an_object_in_the_summary_opens_its_event_and_goes_when_that_is_deleted(
     site.api.delete(f"/api/events/{id}")
     wait_until(lambda: site.api.get(address).status_code == 409)
     wait_until(lambda: not list(site.store.folder.glob("cache/*.mp4")))
-    page.goto("/summary?camera=summed&since=1h")
+    site.ingester.add(journal, time.time() - 30, seconds=1, snapshot=True)
+    page.go_back()
+    expect(page.get_by_text("1 event in")).to_be_visible()
+    assert video.get_attribute("src") != address
+    page.goto("/summary?camera=summed&since=2h&until=1h")
     expect(page.get_by_text("There is no summary")).to_be_visible()
+
+
+def test_a_summary_is_not_kept_if_one_of_its_events_is_deleted_while_it_is_made(site, monkeypatch):
+    id, write = site.ingester.add(Journal("overtaken"), seconds=1, snapshot=True), summary.write_summary
+
+    def write_and_delete(*arguments):
+        written = write(*arguments)
+        site.api.delete(f"/api/events/{id}").raise_for_status()
+        return written
+
+    monkeypatch.setattr(summary, "write_summary", write_and_delete)
+    job = site.api.post("/api/summaries?camera=overtaken").json()["id"]
+    wait_until(lambda: site.get(f"/api/summaries/{job}")["state"] != "running")
+    assert "was deleted" in site.api.get(f"/api/summaries/{job}/video.mp4").text
+    wait_until(lambda: not list(site.store.folder.glob(f"cache/*{job}*")))

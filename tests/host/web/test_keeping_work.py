@@ -27,12 +27,20 @@ def settings(site, daemon):
     return lambda: site.get("/api/cameras/porch")["settings"]
 
 
+def another_tab(page):
+    tab = page.context.new_page()
+    tab.goto("/settings/porch")
+    expect(tab.get_by_label("Sensitivity")).to_be_visible()
+    return tab
+
+
 def change_elsewhere(site, **changes):
     site.api.patch("/api/cameras/porch/settings", json=changes).raise_for_status()
 
 
 def test_a_zone_from_each_of_two_tabs_gives_both(visit, settings):
-    first, second = visit("/settings/porch"), visit("/settings/porch")
+    first = visit("/settings/porch")
+    second = another_tab(first)
     add_shape(first, "Watch zone", (0.1, 0.3), (0.4, 0.6))
     add_shape(second, "Watch zone", (0.6, 0.3), (0.9, 0.6))
     apply(first)
@@ -41,6 +49,22 @@ def test_a_zone_from_each_of_two_tabs_gives_both(visit, settings):
     expect(first.get_by_label("Zone name")).to_have_count(2)
     assert sorted(round(zone["points"][0][0], 1) for zone in settings()["zones"]) == [0.1, 0.6]
     expect(first.get_by_text("confirmed")).to_have_count(0)
+
+
+def test_a_draft_outlives_its_tab_until_it_is_discarded(site, visit, settings):
+    closed = visit("/settings/porch")
+    bystander = another_tab(closed)
+    closed.get_by_label("Sensitivity").press("End")
+    expect(button(closed, "Apply")).to_be_visible()
+    closed.close()
+    change_elsewhere(site, settle_time=90)
+    expect(bystander.get_by_label("Settle time")).to_have_attribute("aria-valuetext", "1 min 30 s")
+
+    reopened = another_tab(bystander)
+    expect(reopened.get_by_label("Sensitivity")).to_have_attribute("aria-valuetext", "100%")
+    expect(reopened.get_by_label("Settle time")).to_have_attribute("aria-valuetext", "1 min 30 s")
+    button(reopened, "Discard").click()
+    until(bystander, lambda: not bystander.evaluate("Object.keys(localStorage).some(key => key.includes('draft'))"))
 
 
 def test_a_change_that_the_tab_has_not_heard_of_is_merged_and_not_overwritten(site, visit, settings):

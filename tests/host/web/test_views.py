@@ -59,7 +59,7 @@ def test_without_pictures_the_masks_play_and_seek_alone(site, visit):
 def test_events_are_reviewed_by_keyboard(site, visit):
     journal = Journal("keys")
     older, newer = (site.ingester.add(journal, time.time() - ago, snapshot=True) for ago in (20, 10))
-    page = visit("/events?camera=keys")
+    page = visit("/events?camera=keys", failing_requests=True)  # a request may be under way when its event is deleted
     page.locator(".event-card").first.press("Enter")
     for key, name in (("f", "False"), ("s", "Star")):
         button(page, name).wait_for()
