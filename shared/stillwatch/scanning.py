@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stillwatch.detection.detector import Detector
+from stillwatch.detection.detector import Detector, Observer
 from stillwatch.errors import ImageError
 from stillwatch.events.result import Result
 from stillwatch.imaging.frame import Frame
@@ -35,10 +35,12 @@ def scan(
         log.warning("%s", video.damage)
 
 
-def scan_frames(frames: Iterable[Frame], settings: DetectorSettings | None = None) -> Iterator[tuple[Frame, Result]]:
+def scan_frames(
+    frames: Iterable[Frame], settings: DetectorSettings | None = None, observer: Observer | None = None
+) -> Iterator[tuple[Frame, Result]]:
     """As `scan`, pairing each result with its frame, in which the privacy polygons are already black."""
     settings = settings or DetectorSettings()
-    detector, blackout = Detector(settings), Blackout(settings.privacy)
+    detector, blackout = Detector(settings, observer=observer), Blackout(settings.privacy)
     previous: tuple[Frame, Result] | None = None  # one frame of look-ahead, to recognise the last
     for frame in map(blackout.apply, map(_checked, frames)):
         if previous:

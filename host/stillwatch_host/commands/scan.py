@@ -24,6 +24,9 @@ def scan(
     rate: Annotated[
         float | None, typer.Option(metavar="N", help="Frames a second of pictures or raw video. Usually 30.")
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Also list the tracks that made no event, and why.")
+    ] = False,
     labels: Labels = False,
     labels_model: LabelsModel = None,
     report: Annotated[
@@ -50,6 +53,7 @@ def scan(
         from stillwatch_host.scanning.outcomes import Verdict
         from stillwatch_host.scanning.outputs import Wanted, make_folder, unused_path
         from stillwatch_host.scanning.progress import tell
+        from stillwatch_host.scanning.rejections import print_rejections, print_rejections_as_json
         from stillwatch_host.scanning.sources import Source, expand
 
         settings, orient = _settings(config)
@@ -61,10 +65,14 @@ def scan(
     model = model_loader(labels_model)() if labels or labels_model else None
     outcomes = []
     with Interruption() as interruption, EventTable(name_sources=len(found) > 1) as table:
-        options = Options(settings, orient, rate, wanted, interruption, model)
+        options = Options(settings, orient, rate, wanted, interruption, model, explain)
         for outcome in scan_sources(found, options, print_json if json else table.add):
             tell_outcome(outcome)
             outcomes.append(outcome)
+            if json:
+                print_rejections_as_json(outcome)
+    if not json:
+        print_rejections(outcomes)
     if len(found) > 1:
         tell(describe_totals(outcomes) + ("" if wanted.report else "; --report lists them, with pictures"))
     if wanted.report:

@@ -25,6 +25,7 @@ from stillwatch_host.scanning.sources import Source
 from stillwatch_host.scanning.tally import MAX_INTERVAL, MIN_SECONDS, Tally, counted
 
 if TYPE_CHECKING:
+    from stillwatch.detection.explain import Candidate, RejectedTrack
     from stillwatch_host.labels.model import Model
 
 ANALYSIS_RATE = 10
@@ -41,6 +42,7 @@ class Options:
     interruption: Interruption
     model: "Model | None" = None
     """Labels the objects."""
+    explain: bool = False
     alone: bool = True
     """No other source is scanned meanwhile, so this one may use every core and show its progress."""
 
@@ -67,6 +69,7 @@ def load_detector(settings: DetectorSettings) -> None:
 class _Job:
     def __init__(self, source: Source, options: Options) -> None:
         self._source, self._options, self._tally = source, options, Tally()
+        self._rejected: list[RejectedTrack] = []
         times = source.times
         self._sparse = bool(times) and (times[-1] < MIN_SECONDS or times[-1] > MAX_INTERVAL * (len(times) - 1))
 
@@ -102,14 +105,21 @@ class _Job:
     def _find(self, video: Video, collector: FindingCollector, outputs: Outputs) -> Iterator[Finding]:
         options = self._options
         load_detector(options.settings)  # only now, so that a bad source is refused without the wait for Numba
+        from stillwatch.detection.explain import Explainer
         from stillwatch.scanning import scan_frames
 
+        explainer = Explainer()
+        candidates: tuple[Candidate, ...] = ()
         with progress_bar(video, "Scanning", shown=options.alone) as frames:
-            for frame, result in scan_frames(self._frames(frames), options.settings):
+            for frame, result in scan_frames(
+                self._frames(frames), options.settings, explainer if options.explain else None
+            ):
                 self._tally.add(result)
-                outputs.add(self._tally.frames, frame, result)
+                outputs.add(self._tally.frames, frame, result, candidates)
+                candidates = explainer.current  # the detector is one frame ahead of the results
                 yield from collector.add(frame, result)
         yield from collector.finish()
+        self._rejected = explainer.finish()
 
     def _as_one_event(self, findings: list[Finding]) -> list[Finding]:
         """A slide show's times and tracks are made up, so all that stands is that the burst shows something."""
@@ -151,4 +161,4 @@ class _Job:
         if rate and rate != video.rate:
             doubts.append(f"{video.name} has timestamps of its own, so --rate does not apply to it")
         picture = collector.busiest_picture() if verdict is Verdict.UNJUDGED else None
-        return Outcome(video.name, source.files, verdict, summary, doubts, findings, picture)
+        return Outcome(video.name, source.files, verdict, summary, doubts, findings, picture, self._rejected)

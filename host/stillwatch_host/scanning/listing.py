@@ -39,6 +39,11 @@ def tell_outcome(outcome: Outcome) -> None:
         tell(f"error: {outcome.summary}" if outcome.verdict is Verdict.UNREADABLE else outcome.summary)
 
 
+def printable_name(name: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def describe_time(finding: Finding) -> str:
     """As the source states it, with its time zone if it has one."""
     return f"{finding.time:%Y-%m-%d %H:%M:%S %Z}".strip() if finding.time else ""
@@ -62,7 +67,7 @@ class EventTable:
     def add(self, finding: Finding) -> None:
         event = finding.event
         row = {
-            "Video": os.fsencode(finding.source).decode(errors="replace") if self._name_sources else "",
+            "Video": printable_name(finding.source) if self._name_sources else "",
             "Event": str(event.number),
             "Part": str(event.part) if event.part > 1 or event.ending == "continued" else "",
             "Recorded": describe_time(finding),

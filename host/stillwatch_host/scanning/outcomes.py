@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stillwatch.events.types import Event
+
+if TYPE_CHECKING:
+    from stillwatch.detection.explain import RejectedTrack
 
 
 class Verdict(Enum):
@@ -45,3 +48,4 @@ class Outcome:
     findings: list[Finding] = field(default_factory=list)
     picture: bytes | None = None
     """A small JPEG of the frame with most foreground, by which a person can judge what the detector could not."""
+    rejected: list["RejectedTrack"] = field(default_factory=list)

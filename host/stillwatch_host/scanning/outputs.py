@@ -1,11 +1,11 @@
 """The files that a scan writes for each frame, and the folder that they go in."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from stillwatch.errors import StorageError
 from stillwatch.events.result import Result
@@ -13,7 +13,11 @@ from stillwatch.imaging import overlay
 from stillwatch.imaging.encoding import encode_mask
 from stillwatch.imaging.frame import Frame
 from stillwatch.video import Video, VideoWriter
+from stillwatch_host.scanning.rejections import draw_candidates
 from stillwatch_host.scanning.sources import Source
+
+if TYPE_CHECKING:
+    from stillwatch.detection.explain import Candidate
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,14 @@ class Outputs:
         self._video = video
         self._writer: VideoWriter | None = None
 
-    def add(self, number: int, frame: Frame, result: Result) -> None:
+    def add(self, number: int, frame: Frame, result: Result, candidates: Sequence["Candidate"]) -> None:
         if self._masks:
             self._masks.mkdir(exist_ok=True)
             (self._masks / f"{number:06}.png").write_bytes(encode_mask(result.mask))
         if self._annotated:
             self._writer = self._writer or writer_for(self._video, self._annotated)
-            self._writer.write(overlay.draw(frame, result.mask, result.boxes))
+            frame = overlay.draw(frame, result.mask, result.boxes)
+            self._writer.write(draw_candidates(frame, candidates) if candidates else frame)
 
     def __enter__(self) -> Self:
         return self
