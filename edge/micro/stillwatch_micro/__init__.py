@@ -1,3 +1,3 @@
 """Stillwatch for microcontroller cameras, in MicroPython. docs/micropython.md describes it for users."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

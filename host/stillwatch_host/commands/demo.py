@@ -17,6 +17,8 @@ from stillwatch_host.addresses import LOOPBACK, Address
 from stillwatch_host.broker.loopback import start_loopback_broker
 from stillwatch_host.processes import start_child, stop_child
 
+_SIMULATED_SETTINGS = "lines: [{name: drive, points: [[0.6, 0.45], [0.6, 1]]}]"
+
 
 def demo(
     source: Annotated[
@@ -34,6 +36,9 @@ def demo(
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="stillwatch-demo-")))
         broker = start_loopback_broker()
         options = ["--name", "demo", "--source", source, "--loop", "--broker", broker, "--state", folder / "camera"]
+        if source == "simulated":
+            (folder / "camera.yaml").write_text(_SIMULATED_SETTINGS)
+            options += ["--config", folder / "camera.yaml"]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLWATCH_")}
         camera = start_child([sys.executable, "-m", "stillwatch_edge", "run", *options], env=environment)
         stack.callback(stop_child, camera)

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from stillwatch.detection.explain import Candidate, RejectedTrack
     from stillwatch_host.labels.model import Model
 
-ANALYSIS_RATE = 10
-"""Frames a second, at most. At 30, that spares the decoding of frames that no others refer to."""
+ANALYSIS_RATE = 15
+"""Frames a second, at most, as on a camera at its default settings."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,11 @@ def scan_source(source: Source, options: Options, on_finding: Callable[[Finding]
     """`on_finding` gets each finding as soon as it is complete."""
     if options.interruption.happened:
         return Outcome(source.name, source.files, Verdict.UNJUDGED, f"{source.name}: not scanned, because of Ctrl-C")
+    job = _Job(source, options)
     try:
-        return _Job(source, options).run(on_finding or (lambda finding: None))
+        return job.run(on_finding or (lambda finding: None))
     except (SourceError, ImageError) as error:
-        verdict = Verdict.OTHER if source.maybe_footage else Verdict.UNREADABLE
+        verdict = Verdict.OTHER if source.maybe_footage and not job.opened else Verdict.UNREADABLE
         message = str(error) if isinstance(error, SourceError) else f"{source.name}: {error}"
         return Outcome(source.name, source.files, verdict, message)
 
@@ -70,12 +71,14 @@ class _Job:
     def __init__(self, source: Source, options: Options) -> None:
         self._source, self._options, self._tally = source, options, Tally()
         self._rejected: list[RejectedTrack] = []
+        self.opened = False
         times = source.times
         self._sparse = bool(times) and (times[-1] < MIN_SECONDS or times[-1] > MAX_INTERVAL * (len(times) - 1))
 
     def run(self, on_finding: Callable[[Finding], object]) -> Outcome:
         source, options, findings = self._source, self._options, []
         with self._open() as video:
+            self.opened = True
             if options.wanted.clips and not video.repeatable:
                 raise SettingsError(f"--clips reads a video twice, which {video.name} does not allow; save it first")
             hold = options.settings.settle_time if video.repeatable else 0
@@ -126,6 +129,7 @@ class _Job:
         if not findings:
             return []
         largest = max(findings, key=lambda finding: finding.event.size)
+        largest.labels = tuple(dict.fromkeys(label for finding in findings for label in finding.labels))
         event = replace(largest.event, number=1, started=0, duration=self._source.times[-1], peak=0, ending="stopped")
         return [
             replace(largest, event=event, time=self._source.recorded, details={name: [] for name in largest.details})
@@ -151,12 +155,17 @@ class _Job:
         doubts = [*filter(None, [video.damage]), *(f"{video.name}: {tamper}" for tamper in tally.tampers)]
         if self._options.interruption.happened:
             doubts.append(f"{video.name} was not scanned to its end, because of Ctrl-C")
+        if video.other_streams:
+            doubts.append(f"{video.name} holds more than one video, and only the first was scanned")
         summary = str(tally)
+        untimed = bool(source.photos) and not (source.times or rate)
+        if untimed and not (findings or tally.doubt):
+            summary += "; the pictures have no capture times, so give their --rate"
         if self._sparse:
             caveat = "" if findings else "; they are too few or too far apart to rule a visit out"
             summary = f"{counted(len(findings), 'event')} in {counted(len(source.photos), 'photo')}{caveat}"
         summary = f"{video.name}: {summary}" + (f"; files are in {folder}" if folder else "")
-        doubtful = doubts or tally.doubt or self._sparse
+        doubtful = doubts or tally.doubt or self._sparse or untimed
         verdict = Verdict.MOTION if findings else Verdict.UNJUDGED if doubtful else Verdict.EMPTY
         if rate and rate != video.rate:
             doubts.append(f"{video.name} has timestamps of its own, so --rate does not apply to it")

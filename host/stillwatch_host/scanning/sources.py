@@ -17,6 +17,8 @@ from stillwatch_host.scanning.dates import photo_date
 _FOOTAGE_SUFFIXES = {
     ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg",
     ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv",
+    ".3g2", ".insv", ".lrv", ".m2v", ".mod", ".mxf", ".ogv", ".qt", ".tod", ".vob",
+    ".avif", ".gif", ".jfif", ".jxl", ".mpo",
     ".arw", ".cr2", ".cr3", ".dng", ".heic", ".heif", ".nef", ".orf", ".raf", ".rw2",
 }  # fmt: skip
 
@@ -80,21 +82,23 @@ def _walk(root: Path, under: Path, visited: set[Path], by_capture_time: bool) ->
         return
     visited.add(real)
     try:
-        with os.scandir(folder) as scan:
-            entries = {folder / entry.name: entry for entry in scan}
-        folders = {path for path, entry in entries.items() if entry.is_dir()}
-        special = {path for path, entry in entries.items() if path.exists() and not entry.is_file()} - folders
+        entries = set(folder.iterdir())
     except OSError:
         yield Source(str(folder), under)  # opening it reports the error
         return
-    paths = sorted(entries.keys() - folders - special, key=natural_sort_key)
+    # Unlike Path's, these tests never raise, so one bad link cannot hide its neighbours.
+    folders, files = set(filter(os.path.isdir, entries)), set(filter(os.path.isfile, entries))
+    broken = entries - set(filter(os.path.exists, entries))
+    paths = sorted(files | broken, key=natural_sort_key)  # without pipes and devices, which might never end
     # macOS keeps each file's attributes in "._" and its name, suffix included.
     attributes = {path for path in paths if path.name.startswith("._")}
-    photos = [path for path in paths if is_picture(path) and path not in attributes]
+    photos = [path for path in paths if is_picture(path) and path not in attributes and path in files]
     yield from _photo_sources(folder, under, photos, by_capture_time)
     for path in paths:
-        if path in attributes or not is_picture(path):
-            known = path.suffix.lower() in _FOOTAGE_SUFFIXES and path not in attributes
+        if path in attributes or path in broken or not is_picture(path):
+            known = (path.suffix.lower() in _FOOTAGE_SUFFIXES and path not in attributes) or not os.access(
+                path, os.R_OK
+            )
             yield Source(str(path), under, maybe_footage=not known)
     for path in sorted(folders, key=natural_sort_key):
         yield from _walk(root, under / path.name, visited, by_capture_time)
@@ -109,7 +113,7 @@ def _photo_sources(folder: Path, under: Path, photos: list[Path], by_capture_tim
     undated = dict.fromkeys(path for path in photos if not dates.get(path))
     try:
         frames = tuple(path for path in pictures_in(folder) if path in undated) if undated else ()
-    except SourceError:
+    except (SourceError, OSError):
         frames = ()
     if frames:
         yield Source(str(folder), under.parent, frames)

@@ -9,6 +9,7 @@ MIN_SECONDS = 2.0
 """In less, whoever moves may not have uncovered the view behind them."""
 MAX_INTERVAL = 0.53
 """Seconds between frames. With more, a visitor moves too far to be tracked."""
+_MIN_LEVEL = 0.0005  # of the frame: the default least_size
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Tally:
     light_changes: int = 0
     tampers: list[str] = field(default_factory=list)
     _slow_frames: int = 0
+    _foreground_at_end: bool = False
     _watched: float = 0.0  # seconds, less the gaps
 
     def add(self, result: Result) -> None:
@@ -27,6 +29,7 @@ class Tally:
         self.seconds = result.time
         self._slow_frames += interval > MAX_INTERVAL
         self._watched += min(interval, MAX_INTERVAL)
+        self._foreground_at_end = result.level >= _MIN_LEVEL
         self.events += sum(event.phase == "end" for event in result.events)
         for notice in result.notices:
             if notice.kind == "light":
@@ -41,6 +44,10 @@ class Tally:
             return "at under 2 frames a second, visits can be missed"
         if self._watched < MIN_SECONDS and not self.events:
             return "that is too short to tell a visitor from the view (pictures may need --rate)"
+        if self._foreground_at_end and not self.events:
+            return "something was moving as it ended"
+        if self.light_changes and not self.events:
+            return "a visitor may have switched the light"
         return None
 
     def __str__(self) -> str:

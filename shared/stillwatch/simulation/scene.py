@@ -11,23 +11,31 @@ from stillwatch.imaging.frame import Frame
 from stillwatch.imaging.pixels import Pixels
 from stillwatch.simulation.background import Background
 from stillwatch.simulation.car import Car
-from stillwatch.simulation.routes import crossing
+from stillwatch.simulation.props import Parcel
+from stillwatch.simulation.routes import crossing, standing
 from stillwatch.simulation.script import Element
 from stillwatch.simulation.shot import Floats, Shot
 from stillwatch.simulation.walker import Walker
 
+_ROUND = 54.0  # seconds
 _NOISE_STARTS = 1 << 18  # each frame reads one long run of noise from a different place
 
 
 def _default_script() -> tuple[list[Element], float]:
-    """A passer-by, a car and a caller at the door, about ten quiet seconds apart, and the seconds that they take."""
+    """Two rounds of visits, and their length in seconds. One caller leaves a parcel, and the next takes it."""
+    parcel = Parcel(standing(41, 41 + _ROUND, x=0.24, y=0.72), size=0.08)
+    return [*_visits(0), *_visits(_ROUND), parcel], 2 * _ROUND
+
+
+def _visits(start: float) -> list[Element]:
+    """A passer-by, a car and a caller at the door, about ten quiet seconds apart."""
     to_the_door = [(34, 1.1, 0.95), (38, 0.35, 0.8, 0.9), (39.5, 0.18, 0.7, 0.8), (42, 0.18, 0.7, 0.8)]
-    script: list[Element] = [
-        Walker(crossing(3.7, 6), shadow=0.25),
-        Car(crossing(20, 4, y=0.95, leftward=True, margin=0.35)),
-        Walker([*to_the_door, (43.5, 0.3, 0.84), (46.5, -0.12, 0.97)], size=0.44, coat=(215, 170, 40), shadow=0.25),
+    route = [(start + time, *place) for time, *place in [*to_the_door, (43.5, 0.3, 0.84), (46.5, -0.12, 0.97)]]
+    return [
+        Walker(crossing(start + 3.7, 6), shadow=0.25),
+        Car(crossing(start + 20, 4, y=0.95, leftward=True, margin=0.35)),
+        Walker(route, size=0.44, coat=(215, 170, 40), shadow=0.25),
     ]
-    return script, 54.0
 
 
 class Scene:

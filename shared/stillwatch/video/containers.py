@@ -61,7 +61,7 @@ def open_container(
             tls.check_certificate(source, name, timeout)
         problem = _stream_problem(name, error, timed_out) if isinstance(source, str) else _file_problem(source, error)
     else:
-        streams = [stream for stream in container.streams.video if _is_video(stream)]
+        streams = [stream for stream in container.streams.video if is_footage(stream)]
         if streams and container.format.name not in _TEXT_FORMATS:
             return Opened(container, streams[0], lossless)
         container.close()
@@ -90,7 +90,7 @@ def _refuse_zeros(path: Path) -> None:
                     raise SourceError(f"{path} begins with nothing but zeros; record or copy it again")
 
 
-def _is_video(stream: VideoStream) -> bool:
+def is_footage(stream: VideoStream) -> bool:
     disposition = getattr(stream, "disposition", 0)  # absent, a Flag or a number, by PyAV version
     return stream.codec_context is not None and not getattr(disposition, "value", disposition) & _COVER_ART
 

@@ -32,6 +32,7 @@ class DecodedVideo(Video):
         source = demuxer.source
         self.name, self.live, self.rate, self.metadata = demuxer.name, demuxer.live, demuxer.rate, container.metadata
         self.duration = containers.duration(container, stream) if demuxer.has_timestamps else None
+        self.other_streams = sum(map(containers.is_footage, container.streams.video)) - 1
         self.frame_count = stream.frames or None
         self.repeatable = source.is_file() if isinstance(source, Path) else not self.live
         self.sample_aspect_ratio = containers.sample_aspect_ratio(stream)

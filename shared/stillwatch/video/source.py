@@ -30,6 +30,8 @@ class Video(ABC):
     """The sample aspect ratio: a pixel's width over its height. Known once a frame has been read."""
     metadata: Mapping[str, str] = MappingProxyType({})
     """The container's tags, such as `creation_time`."""
+    other_streams: int = 0
+    """How many more videos the file holds, as a dashcam's does. They are not read."""
     damage: str | None = None
     """Once the frames have run out: a sentence on what could not be read, or None if all was well."""
 

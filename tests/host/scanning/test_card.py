@@ -155,3 +155,24 @@ def test_photos_are_grouped_by_capture_time_and_spread_over_their_second():
 )
 def test_a_videos_date_is_taken_as_stated(tags, date):
     assert (found.isoformat() if (found := video_date(tags)) else None) == date
+
+
+def test_a_bad_link_hides_nothing_beside_it(run, card, tmp_path):
+    (tmp_path / "folder").mkdir()
+    shutil.copy(card / "DCIM/100MEDIA/VID_9.MP4", "folder")
+    Path("folder/loop").symlink_to("loop")
+    assert "2 files: 1 with motion, 1 could not be read" in run("scan", "folder").stderr
+
+
+def test_what_may_hide_a_visit_is_not_called_empty(run, tmp_path):
+    (tmp_path / "folder/untimed").mkdir(parents=True)
+    for number in range(70):
+        Image.fromarray(NOBODY.frame(0).to_rgb()).save(f"folder/untimed/{number}.jpg")
+    film("folder/ends.mp4", Scene([Walker([(3.75, 0.4, 0.9), (5, 0.6, 0.9)])], wind=0), 4)
+    with av.open("folder/dashcam.mkv", "w") as container:
+        streams = [container.add_stream("libx264", 10, width=320, height=240) for _ in range(2)]
+        for picture in [*map(to_picture, NOBODY.frames(3, rate=10)), None]:
+            container.mux([packet for stream in streams for packet in stream.encode(picture)])
+    told = run("scan", "folder").stderr
+    assert "72 files: 72 could not be judged" in told
+    assert all(reason in told for reason in ("give their --rate", "moving as it ended", "more than one video"))

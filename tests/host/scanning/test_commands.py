@@ -203,3 +203,18 @@ def test_compare_overwrites_nothing(run, drive):
 @pytest.mark.parametrize(("seconds", "shown"), [(5.04, "0:05.0"), (59.97, "1:00.0"), (7265.3, "2:01:05.3")])
 def test_times_read_as_in_a_player(seconds, shown):
     assert clock(seconds) == shown
+
+
+def test_explain_lists_and_draws_a_track_that_made_no_event(run, drive, tmp_path):
+    (tmp_path / "large.yaml").write_text("least_size: 20%\n")
+    lines = events(run("scan", drive, "--config", "large.yaml", "--explain", "--json", "--annotated").stdout)
+    walker = max(lines, key=lambda line: line["duration"] * (line["started"] < 10))
+    assert "least_size" in walker["rejected"]
+    assert (walker["started"], walker["duration"]) == pytest.approx((4.3, 2.5), abs=0.8)
+    assert walker["features"]
+    assert walker["rejected"] in run("scan", drive, "--config", "large.yaml", "--explain").stdout
+
+    run("scan", drive, "--config", "large.yaml", "--annotated")
+    marked, plain = (frames_of(f"{folder}/annotated.mp4") for folder in ("drive-scan", "drive-scan-2"))
+    changed = [(abs(marked[index].luma - plain[index].luma.astype(int)) > 60).sum() for index in (10, 55)]
+    assert changed[0] == 0 < 100 < changed[1]

@@ -25,7 +25,10 @@ def test_a_picture_depends_only_on_the_seed_and_the_time():
 
 def test_the_default_script_repeats_three_visits_with_long_gaps():
     scene, times = Scene(width=80, height=60), np.arange(0, 108, 0.5)
-    visited = np.array([scene.mask(time).any() for time in times])
+    parcel = scene.mask(50) > 0
+    assert parcel.any()
+    assert not scene.mask(104).any()
+    visited = np.array([scene.mask(time)[~parcel].any() for time in times])
     edges = times[1:][np.diff(visited)]
     arrivals, departures = edges[::2], edges[1::2]
     assert len(arrivals) == 6
