@@ -55,23 +55,27 @@ def drag(page, start, end):
 
 
 def _touch(page, steps):
-    """Each step carries its own time, so that the gesture is the same on a busy machine."""
-    session, start = page.context.new_cdp_session(page), time.time() - steps[-1][0]
-    for seconds, kind, point in steps:
+    """Each step is a time, a kind and a point. With its own times, a gesture is the same on a busy machine."""
+    session = page.context.new_cdp_session(page)
+    for when, kind, point in steps:
         points = [{"x": point[0], "y": point[1]}] if point else []
-        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": start + seconds})
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": when})
 
 
 def swipe(page, start, end):
     """A real touch gesture, which the browser may take for a scroll. It rests before it lifts, so there is no fling."""
+    now = time.time()
     points = [[a + (b - a) * step / 6 for a, b in zip(start, end, strict=True)] for step in range(7)]
-    moves = [(0.03 * step, "touchMove" if step else "touchStart", point) for step, point in enumerate(points)]
-    _touch(page, [*moves, (0.4, "touchEnd", None)])
+    moves = [(now - 0.4 + step / 30, "touchMove" if step else "touchStart", at) for step, at in enumerate(points)]
+    _touch(page, [*moves, (now, "touchEnd", None)])
 
 
-def double_tap(page, point):
-    tap = ("touchStart", point), ("touchEnd", None)
-    _touch(page, [(seconds, *step) for seconds in (0, 0.25) for step in tap])
+def double_tap(page, point, between=lambda: None):
+    """To the page the taps are a quarter of a second apart, however long `between` takes."""
+    now = time.time()
+    _touch(page, [(now - 0.25, "touchStart", point), (now - 0.25, "touchEnd", None)])
+    between()
+    _touch(page, [(now, "touchStart", point), (now, "touchEnd", None)])
 
 
 def add_shape(page, kind, start, end):

@@ -5,6 +5,7 @@ import time
 
 from playwright.sync_api import expect
 
+from stillwatch.protocol.topics import Subtopic
 from tests.host.cameras import Journal
 from tests.host.web.browsing import PHONE, button, double_tap, hold, middle, swipe, until
 
@@ -91,12 +92,19 @@ def test_a_double_tap_counts_once_and_scrolling_moves_no_slider(site, visit):
 
 
 def test_a_double_tap_on_disarm_sends_one_command(site, visit):
-    site.add_camera("armed", can=["arm", "disarm"])
+    camera = site.add_camera("armed", can=["arm", "disarm", "relearn"])
     page, sent = visit("/cameras/armed", **PHONE), []
-    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
-    double_tap(page, middle(button(page, "Disarm")))
-    expect(page.get_by_text("armed is disarmed")).to_be_visible()
-    assert len(sent) == 1
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url.split("/")[-1]))
+
+    def obey():
+        status = site.recorder.camera("armed").status.model_copy(update={"armed": False})
+        camera.publish(Subtopic.STATUS, status.encode())
+        expect(button(page, "Arm")).to_be_visible()
+
+    double_tap(page, middle(button(page, "Disarm")), between=obey)
+    button(page, "Relearn").press("Enter")
+    until(page, lambda: "relearn" in sent)
+    assert sent == ["disarm", "relearn"]
 
 
 def test_a_typed_date_counts_only_once_it_is_whole(visit):
