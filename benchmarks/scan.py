@@ -33,6 +33,15 @@ with av.open(sys.argv[1]) as container:
     for _ in container.decode(video=0):
         pass
 """
+DECODE_CARD = """
+import multiprocessing, pathlib, sys, av
+def decode(path):
+    with av.open(str(path)) as container:
+        container.streams.video[0].codec_context.thread_count = 1
+        for _ in container.decode(video=0):
+            pass
+multiprocessing.get_context("fork").Pool().map(decode, list(pathlib.Path(sys.argv[1]).iterdir()), 1)
+"""
 
 
 def film(path, height):
@@ -84,7 +93,17 @@ def compare(video, dvr_scan, runs):
     row(f"`scan` on {what}: time", scan.clock, "s")
     row(f"`scan` on {what}: time over decoding alone", scan.clock / decoding.clock, "x", at_most=1.5)
     if peer:
-        row(f"`scan` on {what}: speed over DVR-Scan", peer.clock / scan.clock, "x", at_least=6)
+        row(f"`scan` on {what}: speed over DVR-Scan", peer.clock / scan.clock, "x", at_least=8)
+
+
+def compare_card(video, count, folder):
+    """A card of copies of one short video, against decoding them with one process on each core."""
+    (card := folder / "card/DCIM").mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        shutil.copy(video, card / f"{number}.mp4")
+    scan, decoding = timed(STILLWATCH, "scan", card.parent), timed(sys.executable, "-c", DECODE_CARD, card)
+    row(f"`scan` on a card of {count} videos: time", scan.clock, "s")
+    row(f"`scan` on a card of {count} videos: time over decoding", scan.clock / decoding.clock, "x", at_most=1.3)
 
 
 def main():
@@ -94,6 +113,7 @@ def main():
     parser.add_argument("--seconds", type=int, nargs="+", default=[60, 600], help="the lengths of the simulated videos")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the simulated videos here, for the next run")
+    parser.add_argument("--card", type=int, default=500, metavar="VIDEOS", help="the size of the card, or 0 for none")
     options = parser.parse_args()
     if not options.dvr_scan:
         print("DVR-Scan is left out: name it with --dvr-scan")
@@ -106,6 +126,8 @@ def main():
         for seconds in [] if options.videos else others:
             for video in simulated_videos(folder, seconds):
                 compare(video, None, options.runs)
+        if options.card and not options.videos:
+            compare_card(folder / "720p.mp4", options.card, folder)
 
 
 if __name__ == "__main__":
