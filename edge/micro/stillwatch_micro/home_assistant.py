@@ -55,7 +55,8 @@ def _components(settings: Settings) -> dict[str, dict[str, object]]:
             "platform": "binary_sensor",
             "name": "Motion",
             "device_class": "motion",
-            "state_topic": settings.topic("motion"),
+            "state_topic": settings.topic("motion/#"),  # also matches `motion/heartbeat`
+            "expire_after": _STATUS_EXPIRY,
             "availability": [{"topic": settings.topic("availability")}, sees],
             "availability_mode": "all",
         },

@@ -63,6 +63,8 @@ class Node:
         if self._status.since_measuring.read() >= _STATUS_INTERVAL:
             self._status.measure()
             self._records.resend(1)
+            if self._settings.home_assistant:
+                self._mqtt.publish(self._settings.topic("motion/heartbeat"), b"")
             self._send_status()
         if self._mqtt.poll():
             self._on_connect()

@@ -44,6 +44,7 @@ class NamedSubtopic(StrEnum):
     LINE_CROSSING = "line/<line>/crossing"
     LINE_COUNT = "line/<line>/count/<direction>"
     LABEL = "label/<kind>"
+    HEARTBEAT = "<state>/heartbeat"
 
     def of(self, *names: str) -> str:
         return re.sub("<[a-z]+>", "{}", self.value).format(*names)

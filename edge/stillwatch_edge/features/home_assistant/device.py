@@ -13,11 +13,11 @@ from stillwatch.protocol.entities import (
     title,
 )
 from stillwatch.protocol.messages import CameraHealth
-from stillwatch.protocol.topics import Subtopic, Topics
+from stillwatch.protocol.topics import NamedSubtopic, Subtopic, Topics
 from stillwatch.settings.schema import Settings
 from stillwatch_edge.daemon import system_stats
 
-EXPIRE_AFTER = 25  # seconds without a status, after which the entities that show it are unavailable
+EXPIRE_AFTER = 25  # seconds without a status or a heartbeat, after which a sensor is unavailable
 
 
 def describe_device(settings: Settings, *, labels: bool = False) -> Config:
@@ -31,11 +31,26 @@ def describe_device(settings: Settings, *, labels: bool = False) -> Config:
     watching = {"availability": [online, has_frames], "availability_mode": "all"}  # else unavailable rather than OFF
     components = {key: each | watching for key, each in presence_entities(topics, settings, labels=labels).items()}
     components |= report_entities(topics, settings, pictures=settings.pictures)
+    components |= {key: _expiring(each) for key, each in components.items() if each["platform"] == "binary_sensor"}
     components["motion_level"] = _measurement(topics, "Motion level", "(value_json.level * 100) | round(1)", "%")
     if settings.pictures:
         components["take_snapshot"] = _button(topics, "Take snapshot", "snapshot", icon="mdi:camera")
     components |= _controls(topics) | _diagnostics(topics)
     return device(topics, title(settings.name), settings.name, components) | {"availability": [online]}
+
+
+def heartbeat_topics(announcement: Config) -> list[str]:
+    """The topics on which an empty message keeps a sensor from expiring."""
+    filters = [each.get("state_topic", "") for each in announcement["components"].values()]
+    return [NamedSubtopic.HEARTBEAT.of(each.removesuffix("/#")) for each in filters if each.endswith("/#")]
+
+
+def _expiring(sensor: Config) -> Config:
+    """A broker that loses power sends no will. Repeating the state itself would fire other subscribers again.
+
+    The filter `motion/#` matches both `motion` and `motion/heartbeat`.
+    """
+    return sensor | {"state_topic": f"{sensor['state_topic']}/#", "expire_after": EXPIRE_AFTER}
 
 
 def _controls(topics: Topics) -> dict[str, Config]:

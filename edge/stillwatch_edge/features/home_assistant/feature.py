@@ -1,4 +1,4 @@
-"""Keeps the retained discovery message in step with the settings, and answers Home Assistant's birth message."""
+"""Keeps the discovery message in step with the settings, sends heartbeats, and answers the birth message."""
 
 import json
 from contextlib import suppress
@@ -12,10 +12,11 @@ from stillwatch.protocol.topics import ONLINE
 from stillwatch.system.units import KIB
 from stillwatch_edge.daemon.context import Context
 from stillwatch_edge.features.feature import Feature
-from stillwatch_edge.features.home_assistant.device import describe_device
+from stillwatch_edge.features.home_assistant.device import describe_device, heartbeat_topics
 from stillwatch_edge.features.snapshots import SnapshotTopic
 
 SUBSCRIBE_DELAY = 2.0  # seconds that Home Assistant gets to subscribe, between the discovery message and the snapshot
+HEARTBEAT_INTERVAL = 5.0
 MAX_CONFIG = 256 * KIB
 
 
@@ -37,6 +38,7 @@ class HomeAssistant(Feature):
         self._online = self._birth_received = False
         self._labelling = context.labelling
         self._snapshot_due: float | None = None
+        self._heartbeat_due = 0.0
         context.mqtt.subscribe(self._topic, self._on_config)
         if self._enabled:
             context.mqtt.subscribe(birth_topic(context.settings.discovery_prefix), self._on_birth_message)
@@ -51,6 +53,10 @@ class HomeAssistant(Feature):
     def tick(self, now: float) -> None:
         if self._labelling != self._context.labelling:
             self._announce()
+        if self._announced and now >= self._heartbeat_due:
+            self._heartbeat_due = now + HEARTBEAT_INTERVAL
+            for topic in heartbeat_topics(self._announced):
+                self._context.mqtt.publish(topic, b"", qos=0)
         if self._snapshot_due is None:
             if self._birth_received and self._online:
                 self._birth_received, self._snapshot_due = False, now + SUBSCRIBE_DELAY

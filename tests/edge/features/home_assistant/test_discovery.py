@@ -24,7 +24,9 @@ def test_the_device_follows_the_camera_through_changes_and_restarts(broker, subs
     assert subscribe(broker, CONFIG).wait_for(CONFIG).retained
     for entity in announced.values():
         if (topic := entity.get("state_topic") or entity.get("image_topic")) and "/change" not in topic:
-            subscriber.wait_for(topic)
+            subscriber.wait_for(topic.removesuffix("/#"))
+    for state in "motion", "zone/drive/motion", "tamper":
+        subscriber.wait_for(f"stillwatch/porch/{state}/heartbeat", b"")
 
     assert subscriber.ask("porch", "set", settings={"zones": ZONES[:1]})["ok"]
     subscriber.wait_for(CONFIG, lambda message: "zone_front-door" not in components(message))

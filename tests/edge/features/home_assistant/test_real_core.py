@@ -139,15 +139,25 @@ def test_a_replay_tries_an_automation_on_the_twin(broker, launch, tmp_path):
     home.assert_no_complaints()
 
 
-def test_a_camera_that_left_no_will_expires(broker, subscriber, launch, tmp_path):
+def test_a_camera_that_left_no_will_expires_and_a_quiet_one_does_not(broker, subscriber, launch, tmp_path):
     camera = start_camera(launch, tmp_path, broker)
-    subscriber.wait_for("stillwatch/porch/status")
-    camera.stop()
+    subscriber.wait_for("stillwatch/porch/status", lambda message: message.json["health"] == "ok")
+    camera.kill()
+    subscriber.wait_for("stillwatch/porch/availability", b"offline")
     subscriber.publish("stillwatch/porch/availability", b"online", retain=True)
+    start_camera(launch, tmp_path, broker, name="shed", speed=1)
+    subscriber.wait_for("stillwatch/shed/status")
+    assert subscriber.ask("shed", "disarm")["ok"]
     home = Home(launch, tmp_path / "home", broker)
-    home.wait_until_known("sensor.porch_camera")
+    sensors = "sensor.porch_camera", "binary_sensor.porch_motion", "binary_sensor.porch_tamper"
+    for sensor in sensors:
+        home.wait_until_known(sensor)
     began = time.monotonic()
 
-    home.wait_for("sensor.porch_camera", state="unavailable")
+    for sensor in sensors:
+        home.wait_for(sensor, state="unavailable")
 
     assert time.monotonic() - began < 30
+    time.sleep(2)
+    assert home.states()["binary_sensor.shed_motion"]["state"] == "off"
+    home.assert_no_complaints()
