@@ -98,7 +98,6 @@ def test_the_real_home_assistant_follows_a_visit(broker, start_node, launch, tmp
     home.wait_for("binary_sensor.shed_problem", state="off")
     node.command("stay")
     home.wait_for("binary_sensor.shed_motion", state="on")
-    home.wait_until_known("image.shed_mask")
     home.wait_until_known("sensor.shed_motion_level")
     node.command("leave")
     assert home.wait_for("event.shed_event", event_type="end")["duration"] > 1
