@@ -88,7 +88,7 @@ def _walk(root: Path, under: Path, visited: set[Path], by_capture_time: bool) ->
         return
     # Unlike Path's, these tests never raise, so one bad link cannot hide its neighbours.
     folders, files = set(filter(os.path.isdir, entries)), set(filter(os.path.isfile, entries))
-    broken = entries - set(filter(os.path.exists, entries))
+    broken = {path for path in entries if not os.path.exists(path)}  # noqa: PTH110
     paths = sorted(files | broken, key=natural_sort_key)  # without pipes and devices, which might never end
     # macOS keeps each file's attributes in "._" and its name, suffix included.
     attributes = {path for path in paths if path.name.startswith("._")}

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import ColumnElement, Connection, Double, Executable, bindparam, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Double, Executable, Text, bindparam, case, func, select, update
 
 from stillwatch_host.store.schema import events
 
@@ -13,7 +13,7 @@ _FAR_FUTURE = 4_102_444_800  # 2100
 
 # Built once: that costs several times as much as running them, and all cameras need them when a recorder starts.
 _LATEST, _ORIGIN, _SHIFT = (bindparam(name, type_=Double) for name in ("latest", "origin", "shift"))
-_BOOT = bindparam("boot_id")
+_BOOT = bindparam("boot_id", type_=Text)
 _OF_CAMERA = events.c.camera == bindparam("name")
 _OF_BOOT = _OF_CAMERA & (events.c.boot == _BOOT)
 _OF_THIS_RUN = events.c.key > bindparam("last_key")
