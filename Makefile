@@ -23,7 +23,7 @@ lint: $(VENV)/test-installed $(VENV)/js/installed
 	$(JS_BIN)/tsc
 
 # Playwright's own copy of Node.js needs libatomic.
-TEST_PACKAGES := mosquitto mosquitto-clients chromium libatomic1 libfaketime nginx-light
+TEST_PACKAGES := mosquitto mosquitto-clients chromium-headless-shell libatomic1 libfaketime nginx-light
 test-programs: $(BIN)/micropython
 	@test "$$(dpkg -s $(TEST_PACKAGES) 2>/dev/null | grep -c 'ok installed')" = $(words $(TEST_PACKAGES)) || \
 		$(call apt-install,$(TEST_PACKAGES))

@@ -17,10 +17,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 from benchmarks.rows import row
 from stillwatch_host.store import EventFilter, Store
+from tests.host.web.browsing import chromium
 from tests.host.web.sites import Site
 from tests.rigs.mosquitto import Mosquitto
 from tests.rigs.paths import FIXTURES
@@ -119,10 +118,10 @@ def time_pages(store, cursors):
 
 def time_views(folder):
     """Seconds on the clock until Chromium has drawn each view, the best of three. Slowest last."""
-    with Site(folder) as site, sync_playwright() as playwright:
+    with Site(folder) as site, chromium() as browser:
         site.add_camera("camera-7")
         newest = site.get("/api/events", kind="motion", limit=1)["events"][0]["id"]
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=site.url)
+        page = browser.new_page(base_url=site.url)
         page.context.add_cookies([site.cookie])
 
         def draw(view):

@@ -1,9 +1,8 @@
-import shutil
+from playwright.sync_api import expect
 
-from playwright.sync_api import expect, sync_playwright
-
+from tests.host.web.browsing import chromium
 from tests.host.web.sites import Site
-from tests.rigs.waiting import TIMEOUT, wait_until
+from tests.rigs.waiting import wait_until
 
 
 def test_the_dashboard_shows_the_node_without_controls(start_node, cleanup, tmp_path):
@@ -13,18 +12,15 @@ def test_the_dashboard_shows_the_node_without_controls(start_node, cleanup, tmp_
     node.command("visit", "skip")
     (event,) = wait_until(lambda: [each for each in site.get("/api/events")["events"] if each["ending"]])
 
-    chromium = shutil.which("chromium")
-    assert chromium, "Chromium is not installed; `make test` installs it"
-    browser = cleanup.enter_context(sync_playwright()).chromium.launch(executable_path=chromium)
+    browser = cleanup.enter_context(chromium())
     page = browser.new_page(base_url=site.url, extra_http_headers={"Authorization": f"Bearer {site.token}"})
     errors = []
     page.on("pageerror", lambda error: errors.append(error))
-    expect.set_options(timeout=TIMEOUT * 1000)
 
     page.goto("/cameras/shed")
     expect(page.get_by_role("heading", name="shed", exact=True)).to_be_visible()
     expect(page.locator(".actions > *")).to_have_count(0)
-    page.locator(f"a[href^='/events/{event['id']}']").first.click()
+    page.locator(f"a[href^='events/{event['id']}']").first.click()
     expect(page.locator(".stage .caption")).to_have_text("Masks only")
     expect(page.locator("canvas.mask")).to_be_visible()
     assert errors == []
