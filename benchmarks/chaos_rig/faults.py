@@ -266,7 +266,7 @@ def _wait_for_write_error(testbed):
     """The recorder must log that it cannot write, and not have recovered since."""
 
     def error_is_logged():
-        recent = re.split("Recording again|Connected to", testbed.recorder.log.read_text())[-1]
+        recent = testbed.recorder.log_of_this_run.split("Recording again")[-1]
         return re.search("cannot (write|use|read)|Read-only", recent)
 
     testbed.wait(error_is_logged, "the recorder to complain")

@@ -28,14 +28,19 @@ class Program:
     """Its output goes through pipes to files, so that no fault of its own disk silences it."""
 
     def __init__(self, name, folder, *command):
-        self.name, self.process = name, None
+        self.name, self.process, self._log_start = name, None, 0
         self.out, self.log = folder / f"{name}.out", folder / f"{name}.log"
         self.out.touch()
         self.log.touch()
         self._command = ("bash", "-c", f'exec "$@" > >(cat >> "{self.out}") 2> >(cat >> "{self.log}")', "-", *command)
 
     def start(self):
+        self._log_start = self.log.stat().st_size
         self.process = Process(*self._command, cwd=Path(__file__).parents[2])
+
+    @property
+    def log_of_this_run(self):
+        return self.log.read_bytes()[self._log_start :].decode()
 
     def kill(self):
         if self.process:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from importlib.metadata import version
-from operator import attrgetter
 
 from stillwatch.events.result import Result
 from stillwatch.events.types import Tamper
@@ -120,10 +119,10 @@ class StatusReport(Feature):
             self._measured = now, time.process_time(), self._frames
 
     def _next_spans(self) -> list[Span]:
-        """The spans of this epoch, and as many older ones as fit, in round-robin order, with each epoch's together."""
+        """The spans of this epoch, and as many older ones as fit, in round-robin order."""
         spans = self._context.journal.held()
         own = [span for span in spans if span.epoch == self._context.epoch]
-        older, room = sorted(spans[len(own) :], key=attrgetter("epoch")), MAX_SPANS - len(own)
+        older, room = spans[len(own) :], MAX_SPANS - len(own)
         own = [span.model_copy(update={"last": max(span.first - 1, self._announced(span.lane))}) for span in own]
         if len(older) > room:
             start, self._span_offset = self._span_offset % len(older), self._span_offset + room

@@ -139,7 +139,7 @@ class Journal:
             self._changed.wait_for(lambda: lane.waiting_bytes < MIB or lane.failure or self._closing)
 
     def held(self) -> list[Span]:
-        """This epoch's spans, then the others, each lane from its newest."""
+        """Grouped by epoch: this one, then the others from the newest."""
         spans = []
         for name, lane in self._lanes.items():
             with self._changed:
@@ -154,7 +154,9 @@ class Journal:
                 for epoch, last in lasts.items()
                 if last
             ]
-        return sorted(spans, key=lambda span: span.epoch != self._epoch)
+        epochs = dict.fromkeys([self._epoch, *(span.epoch for span in spans)])
+        order = {epoch: index for index, epoch in enumerate(epochs)}
+        return sorted(spans, key=lambda span: order[span.epoch])
 
     def read(self, epoch: str, name: Lane, first: int, last: int) -> tuple[dict[int, bytes], int]:
         """One batch of the records that are still here, and the number through which it looked. Raises OSError."""

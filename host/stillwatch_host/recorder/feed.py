@@ -68,7 +68,7 @@ class EventsDeleted(NamedTuple):
 
 
 class StoreChanged(NamedTuple):
-    """A camera was renamed or removed, so any event may have changed or gone."""
+    """A camera was renamed or removed, or took events back from its clone, so any event may have changed or gone."""
 
 
 Update = (

@@ -24,7 +24,7 @@ class Presence:
         self._live: set[str] = set()
         self._retained_offline: set[str] = set()
         self._corrected: set[str] = set()  # cameras whose `offline` is ours
-        self._renamed: set[str] = set()
+        self._renamed: set[str] = set()  # former names, whose silence is no outage
 
     def is_live(self, camera: str) -> bool:
         """Whether the status in the registry was heard live, and is not an old one that the broker kept."""
@@ -42,8 +42,10 @@ class Presence:
             self._retained_offline.add(camera)
         if online and not retained:
             self._heard_at[camera] = self._elapsed
-        believed = online and not (retained and self._is_silent(camera))
-        self._registry.change(camera, online=believed, **{} if believed else {"motion": False})
+        if online and not (retained and self._is_silent(camera)):
+            self._registry.change(camera, online=True)
+        else:
+            self._registry.change(camera, online=False, motion=False)
 
     def read_status(self, status: Status, arrived: float, *, retained: bool) -> None:
         camera, before = status.camera, self._registry.get(status.camera)
@@ -99,10 +101,10 @@ class Presence:
             self._retained_offline.add(camera)
             self._corrected.add(camera)
 
-    def _ran_since(self, camera: str, time: float) -> bool:
+    def _ran_since(self, camera: str, since: float) -> bool:
         """Its retained status counts too, since the recorder may have been away."""
         state = self._registry.get(camera) or CameraState(camera)
-        return max(state.last_seen or 0, state.status.time.timestamp() if state.status else 0) > time
+        return max(state.last_seen or 0, state.status.time.timestamp() if state.status else 0) > since
 
     def _is_silent(self, camera: str) -> bool:
         return self._elapsed - self._heard_at.setdefault(camera, self._elapsed) > SILENCE_SECONDS

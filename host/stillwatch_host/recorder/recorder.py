@@ -156,7 +156,7 @@ class Recorder:
             self._write(records)
             for arrival in arrivals:  # after the records, which a status or a reply may be about
                 self._read_state(arrival)
-            self._write([])
+            self._write([])  # saves what the statuses and replies changed in the receipts
             now = self._clock()
             if now - self._ticked_at >= TICK_SECONDS:
                 self._ticked_at = now

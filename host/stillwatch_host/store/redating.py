@@ -11,7 +11,7 @@ EARLIEST = 1_735_689_600  # 2025: a clock that reads less has not been set
 _DAY = 86_400
 _FAR_FUTURE = 4_102_444_800  # 2100
 
-# Built once: that costs several times as much as running them, and all cameras need them when a recorder starts.
+# Built once: making a statement costs several times as much as running it, and each new camera runs several.
 _LATEST, _ORIGIN, _SHIFT = (bindparam(name, type_=Double) for name in ("latest", "origin", "shift"))
 _BOOT = bindparam("boot_id", type_=Text)
 _OF_CAMERA = events.c.camera == bindparam("name")

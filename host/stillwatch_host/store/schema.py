@@ -270,7 +270,7 @@ RUN_TIME = select(retention.c.run_time).scalar_subquery()
 receipts = Table(
     "receipts",
     metadata,
-    Column("camera", Text, nullable=False),  # the first to be heard with this epoch
+    Column("camera", Text, nullable=False),  # the epoch's owner
     Column("epoch", Text, primary_key=True),
     Column("lane", Text, primary_key=True),
     Column("received", JSON, nullable=False),  # [first, last] pairs
