@@ -13,6 +13,7 @@ from stillwatch.errors import SourceError
 from stillwatch.imaging.frame import Frame
 from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.video.containers import has_presentation_times
+from stillwatch.video.decoded import DecodedVideo
 from stillwatch.video.demuxer import Demuxer
 from stillwatch.video.factory import open_source
 from stillwatch.video.packets import PacketDecoder
@@ -53,6 +54,7 @@ class ClipSource:
     def begin(self, start: float) -> None:
         """The analysed video has been opened, and its first frame will have this time."""
         if not self._live:
+            self._refuse_rotated_file()
             self._file = self._read(self._open(), start)
         deadline = time.monotonic() + OPEN_TIMEOUT  # or an event at the very start would be recorded small
         while self._live and not self.trouble and time.monotonic() < deadline:
@@ -66,9 +68,8 @@ class ClipSource:
             while next(self._file, None) and self._copier and self._copier.clock.latest < seconds + MAX_REORDER:
                 pass
         elif copier and self._current:
-            buffer.offset = (
-                copier.arrivals.offset - arrivals.offset
-            )  # the two clocks start anywhere, but both streams show what is happening now
+            # The two clocks start anywhere, but both streams show what is happening now.
+            buffer.offset = copier.arrivals.offset - arrivals.offset
         else:
             return False
         latest = buffer.latest
@@ -109,6 +110,13 @@ class ClipSource:
             return demuxer
         demuxer.close()
         raise SourceError(f"clip_source: {demuxer.name} is neither a live stream nor a file such as MP4; name one")
+
+    def _refuse_rotated_file(self) -> None:
+        """Its packets do not carry the rotation, so privacy zones would cover the wrong part of them."""
+        with closing(DecodedVideo(self._open(), threads=1)) as video:
+            next(iter(video))
+        if video.turns:
+            raise SourceError(f"clip_source: {video.name} is stored rotated; name it as source, without clip_source")
 
     def _read(self, demuxer: Demuxer, start: float) -> Iterator[Any]:
         with closing(demuxer):

@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 
+from stillwatch.errors import SourceError
 from tests.edge.features.clips.fake_daemon import FakeDaemon
 from tests.edge.features.clips.stamps import RATE, lumas, play, stamp_of, tone, write_stamped
 from tests.shared.video.recordings import mark_as_turned
@@ -91,6 +92,15 @@ def test_a_turn_is_never_bypassed(tmp_path, sources, settings, undo):
 def test_a_file_that_asks_to_be_turned_is_recorded_upright(tmp_path):
     mark_as_turned(video := write_stamped(tmp_path / "a.mp4"), 90)
     assert_in_step(record_visit(tmp_path, source=str(video)), lambda luma: stamp_of(np.rot90(luma)))
+
+
+def test_a_clip_source_that_asks_to_be_turned_is_refused_since_privacy_zones_would_miss(tmp_path):
+    mark_as_turned(large := write_stamped(tmp_path / "large.mp4", size=LARGE), 180)
+    small = write_stamped(tmp_path / "small.mp4")
+    daemon = FakeDaemon(tmp_path, source=str(small), clip_source=str(large), privacy=TOP_RIGHT)
+    with pytest.raises(SourceError, match=r"large\.mp4 is stored rotated"):
+        daemon.watch(1)
+    assert not daemon.stop()
 
 
 @pytest.mark.parametrize(
