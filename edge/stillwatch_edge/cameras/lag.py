@@ -10,6 +10,7 @@ from stillwatch.system.units import MIB
 WINDOW = 1.0  # seconds
 MIN_WAITING = 0.25  # of a window; a reader that waits for the network as much as this is not behind
 SLOW_LAG, MAX_LAG = 0.5, 2.0  # seconds
+LOAD_WINDOW, LIGHT_LOAD = 10.0, 0.6  # seconds, and the share of one core below which one thread is enough
 BLOCKED_READ, CAUGHT_UP = 0.005, 0.15  # seconds: a read that found nothing waiting, and the sum of such reads
 MAX_BACKLOG = 8 * MIB
 
@@ -45,18 +46,20 @@ class LagLimiter:
     """
 
     def __init__(
-        self, on_slow: Callable[[], None], clock: Callable[[], float] = time.monotonic, sleep: Any = time.sleep
+        self, clock: Callable[[], float] = time.monotonic, processor_clock: Callable[[], float] = time.process_time
     ) -> None:
-        """`on_slow` is the chance to decode faster, before anything is dropped."""
         self.dropped = 0
-        self._on_slow, self._clock, self._sleep = on_slow, clock, sleep
+        self.needs_threads = False
+        """True from when lag keeps growing until the load is light again. Threads cost processor time and memory."""
+        self._clock, self._processor_clock = clock, processor_clock
+        self._load_window = 0.0, 0.0  # its start, on the machine's clock and in processor time
         self._lag = self._waited = 0.0
         self._window: tuple[float, float] | None = None  # its start, on the machine's clock and on the stream's
 
     def rest(self, seconds: float) -> None:
         """Sleep, which counts as waiting for the network."""
         if seconds > 0:
-            self._sleep(seconds)
+            time.sleep(seconds)
             self._waited += seconds
 
     def limit(self, packets: Iterable[Any], stream_time: Callable[[], float]) -> Iterator[Any]:
@@ -84,8 +87,17 @@ class LagLimiter:
         self._waited += waited
         elapsed, advanced = now - self._window[0], stream_time - self._window[1]
         if elapsed >= WINDOW:
+            before = self._lag
             self._lag = 0.0 if self._waited > MIN_WAITING * elapsed else max(0.0, self._lag + elapsed - advanced)
             self._window, self._waited = (now, stream_time), 0.0
-            if self._lag > SLOW_LAG:
-                self._on_slow()
+            self._judge_load(now, falling_behind=before > 0 and self._lag > max(before, SLOW_LAG))
         return self._lag
+
+    def _judge_load(self, now: float, falling_behind: bool) -> None:
+        """Falling behind takes two windows of growing lag, so that one pause of the machine does not count."""
+        elapsed = now - self._load_window[0]
+        if falling_behind or elapsed >= LOAD_WINDOW:
+            used = self._processor_clock()
+            heavy = used - self._load_window[1] > LIGHT_LOAD * elapsed
+            self.needs_threads = falling_behind or (self.needs_threads and heavy)
+            self._load_window = now, used

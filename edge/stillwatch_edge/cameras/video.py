@@ -33,7 +33,6 @@ class VideoSource(Source):
         self._settings, self._view = settings, view
         self._clip_source: ClipSource | None = None
         self._latest: tuple[float, float] | None = None  # the last frame's time, and when it was read
-        self._threads: int | None = 1  # for a stream; more cost processor time, so they wait until they are needed
 
     @property
     def trouble(self) -> str | None:
@@ -63,7 +62,7 @@ class VideoSource(Source):
                 yield from (self._capture(frame, start) for frame in opened)
                 return opened.damage
             self.max_silence = opened.timeout if opened.segmented and opened.timeout else Source.max_silence
-            video = DecodedVideo(opened, threads=self._threads if self.live else None)
+            video = DecodedVideo(opened, threads=1 if self.live else None)
             try:
                 yield from self._decode(opened, video, start)
             except SourceError:
@@ -80,7 +79,7 @@ class VideoSource(Source):
         copies = timed and not self._clip_source and demuxer.video.codec_context.name in COPIED_CODECS
         copier = Copier(demuxer, self.packets if copies else None, start)
         video.clock.exact = timed  # frames must keep the times of their packets, or masks drift from the clip
-        limiter = LagLimiter(lambda: self._use_every_core(video))
+        limiter = LagLimiter()
         packets = copier.copy(video.packets()) if timed or self.live else video.packets()
         if self.live and self._clip_source:
             packets = after_backlog(packets)
@@ -90,6 +89,8 @@ class VideoSource(Source):
         for frame in video.decode(packets):
             capture = self._capture(frame, (video.clock.origin or 0.0) if timed else start)
             capture.missed, limiter.dropped = limiter.dropped, 0
+            if self.live:
+                video.threads = None if limiter.needs_threads else 1
             if not video.turns:  # a phone's file may ask for some, and then its packets are not upright
                 self._link_packets(capture, copier, copies)
             yield capture
@@ -110,10 +111,6 @@ class VideoSource(Source):
     def _wanted_rate(self, latest: Capture) -> float:
         """A clip that is encoded from these frames needs them all."""
         return min(self._settings.rate, CALM_RATE) if latest.copied and not self.urgent else self._settings.rate
-
-    def _use_every_core(self, video: DecodedVideo) -> None:
-        self._threads = None
-        video.use_every_core()
 
     def _capture(self, frame: Frame, shift: float) -> Capture:
         frame.time += shift

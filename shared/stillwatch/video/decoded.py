@@ -45,10 +45,11 @@ class DecodedVideo(Video):
         # AVI stores no presentation times, and FFmpeg's guesses at them come out shuffled.
         self._uses_dts = container.format.name == "avi"
         self._decoder: Any = stream.codec_context
-        self._thread_decoder(threads)
+        self.threads = threads
+        """None is one for each core. A change waits for a keyframe, as FFmpeg cannot change an open decoder's."""
+        self._thread_decoder()
         if max_rate and self.rate > max_rate * (_MAX_B_FRAMES + 0.9) and containers.has_presentation_times(container):
             self._decoder.skip_frame = "NONREF"
-        self._wants_threads = False
         self._converter = Converter()
         self._mp4 = source if isinstance(source, Path) and "mp4" in container.format.name else None
         self._report = DamageReport(container, self.duration, self.rate)
@@ -80,18 +81,15 @@ class DecodedVideo(Video):
             raise SourceError(f"no frame could be read from {self.name}{cause}; check that it plays in a video player")
         self.damage = self._report.describe(self.name, self.clock.latest, self.live)
 
-    def use_every_core(self) -> None:
-        """From the next keyframe on, as FFmpeg cannot add threads to an open decoder."""
-        self._wants_threads = self._decoder.thread_count == 1
-
     def close(self) -> None:
         self._demuxer.close()
 
-    def _thread_decoder(self, threads: int | None) -> None:
+    def _thread_decoder(self) -> None:
         """A thread for each frame, since cameras seldom cut a frame into slices."""
         cores = min(os.cpu_count() or 1, _MAX_LIVE_THREADS if self.live else _MAX_THREADS)
         self._decoder.thread_type = "AUTO"
-        self._decoder.thread_count = threads or cores  # FFmpeg's default adds one, but this thread needs a core too
+        self._decoder.thread_count = self.threads or cores  # FFmpeg's default adds one, but this thread needs a core
+        self._decoder_threads = self.threads
 
     def _pictures(self, packets: Iterable["av.Packet[Any]"]) -> Iterator[VideoFrame]:
         demuxer = self._demuxer
@@ -99,10 +97,10 @@ class DecodedVideo(Video):
         for packet in packets:
             if packet.stream is not demuxer.video:
                 continue
-            if self._wants_threads and packet.is_keyframe:
+            if self.threads != self._decoder_threads and packet.is_keyframe:
                 yield from self._decode(None)
-                self._decoder, self._wants_threads = Track(demuxer.video).decoder(), False
-                self._thread_decoder(None)
+                self._decoder = Track(demuxer.video).decoder()
+                self._thread_decoder()
             if pictures := self._decode(packet):
                 yield from pictures
                 decoded_at = time.monotonic()

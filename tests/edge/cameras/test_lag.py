@@ -4,20 +4,25 @@ from types import SimpleNamespace
 
 import pytest
 
-from stillwatch_edge.cameras.lag import MAX_LAG, WINDOW, LagLimiter
+from stillwatch_edge.cameras.lag import LOAD_WINDOW, MAX_LAG, WINDOW, LagLimiter
 
 RATE, GROUP = 15, 30
 
 
 class Simulation:
-    def __init__(self, cost, *, clock_speed=1.0, burst=1, faster=None):
-        """Each packet takes `cost` seconds, or `faster` once the limiter has asked. They are sent `burst` at a time."""
-        self.now, self.cost, self.stream_time, self.taken, self.delays = 0.0, cost, 0.0, [], []
-        self.limiter = LagLimiter(lambda: setattr(self, "cost", faster or cost), lambda: self.now)
+    def __init__(self, cost, *, clock_speed=1.0, burst=1, faster=None, pauses=None):
+        """Each packet takes `cost` seconds, or `faster` with threads. They are sent `burst` at a time.
+
+        `pauses` gives the seconds for which the machine does other work, by the packet's number.
+        """
+        self.now, self.used, self.stream_time, self.taken, self.delays, self.threaded = 0.0, 0.0, 0.0, [], [], []
+        self.limiter = LagLimiter(lambda: self.now, lambda: self.used)
         for packet in self.limiter.limit(self._packets(clock_speed, burst), lambda: self.stream_time):
             self.taken.append(packet.number)
             self.delays.append(self.now - packet.number / RATE)
-            self.now += self.cost
+            self.threaded.append(threaded := self.limiter.needs_threads)
+            self.now += (faster if threaded and faster else cost) + (pauses or {}).get(packet.number, 0)
+            self.used += cost
 
     def _packets(self, clock_speed, burst):
         for number in range(300 * RATE):
@@ -43,3 +48,18 @@ def test_a_slow_reader_stays_current_and_resumes_at_keyframes(load):
 )
 def test_a_reader_that_can_keep_up_loses_nothing(load, options):
     assert Simulation(load / RATE, **options).limiter.dropped == 0
+
+
+def test_threads_stay_on_while_they_are_needed():
+    assert all(Simulation(1.3 / RATE, faster=0.7 / RATE).threaded[5 * RATE :])
+
+
+@pytest.mark.parametrize("number", range(100, 100 + RATE, 3))
+def test_one_pause_of_the_machine_starts_no_threads(number):
+    assert not any(Simulation(0.1 / RATE, pauses={number: 1.5}).threaded)
+
+
+def test_threads_stop_after_a_busy_spell():
+    run = Simulation(0.1 / RATE, pauses=dict.fromkeys(range(100, 130), 0.12))
+    assert 0 < sum(run.threaded) <= (LOAD_WINDOW + 3 * WINDOW) * RATE
+    assert not run.threaded[-1]
