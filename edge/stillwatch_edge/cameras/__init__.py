@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from stillwatch.settings.camera import CameraSettings, source_kind
 from stillwatch.settings.fields import Polygon
-from stillwatch_edge.cameras.camera import MIN_RETRY_DELAY, Camera, Health
+from stillwatch_edge.cameras.camera import Camera, Health
+from stillwatch_edge.cameras.retry import MIN_RETRY_DELAY
 from stillwatch_edge.cameras.source import Capture, EncodedFrame, LazyPicture, Source
 from stillwatch_edge.cameras.view import View
 

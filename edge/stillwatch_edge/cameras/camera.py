@@ -8,12 +8,12 @@ from contextlib import closing
 from typing import Literal, Self
 
 from stillwatch.errors import SourceError
+from stillwatch_edge.cameras.retry import MIN_RETRY_DELAY, keep_trying
 from stillwatch_edge.cameras.source import Capture, Source, StalledError
 
 Health = Literal["starting", "ok", "stalled", "missing"]
 
 MAX_WAITING_FRAMES = 2
-MIN_RETRY_DELAY, MAX_RETRY_DELAY = 0.5, 10.0
 MAX_CATCH_UP = 1.0  # seconds; a recording that lags by more does not try to make up the rest
 CLOSE_TIMEOUT = 1.0  # a source that is stuck in a read must not hold up the daemon's exit
 DROP_WINDOW, MAX_DROPPED = 30.0, 30  # more frames dropped than this, within so many seconds, is reported
@@ -91,34 +91,23 @@ class Camera:
 
     def _run(self) -> None:
         try:
-            self._keep_capturing()
+            keep_trying(self._capture, self._note_failure, self._closing, self._retry_delay)
         except Exception as error:  # `read` raises it
             self._error = error
         with self._changed:
             self._finished = True
             self._changed.notify_all()
 
-    def _keep_capturing(self) -> None:
-        delay = self._retry_delay
-        while True:
-            self.attempts += 1
-            opened = time.monotonic()
-            try:
-                return self._capture()
-            except SourceError as error:
-                if self.health == "starting" and not self._retry_forever:
-                    raise
-                if str(error) != self.trouble:
-                    log.warning("%s (trying again)", error)
-                self.trouble = str(error)
-                self.health = "stalled" if isinstance(error, StalledError) else "missing"
-            if time.monotonic() - opened > 2 * MAX_RETRY_DELAY:
-                delay = self._retry_delay
-            if self._closing.wait(delay):
-                return None
-            delay = min(2 * delay, MAX_RETRY_DELAY)
+    def _note_failure(self, error: SourceError) -> None:
+        if self.health == "starting" and not self._retry_forever:
+            raise error
+        if str(error) != self.trouble:
+            log.warning("%s (trying again)", error)
+        self.trouble = str(error)
+        self.health = "stalled" if isinstance(error, StalledError) else "missing"
 
     def _capture(self) -> None:
+        self.attempts += 1
         previous: float | None = None
         due = 0.0
         with closing(self.source.captures()) as captures:

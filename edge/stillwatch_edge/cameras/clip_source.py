@@ -17,15 +17,15 @@ from stillwatch.video.decoded import DecodedVideo
 from stillwatch.video.demuxer import Demuxer
 from stillwatch.video.factory import open_source
 from stillwatch.video.packets import PacketDecoder
-from stillwatch_edge.cameras.camera import MAX_RETRY_DELAY, MIN_RETRY_DELAY
 from stillwatch_edge.cameras.copier import Arrivals, Copier
 from stillwatch_edge.cameras.lag import read_backlog
+from stillwatch_edge.cameras.retry import keep_trying
 from stillwatch_edge.cameras.ring_buffer import Group, RingBuffer
 from stillwatch_edge.cameras.source import LazyPicture
 
 MAX_DELAY = 3.0  # seconds behind the analysed stream, after which this one counts as lost
 MAX_REORDER = 0.5  # seconds by which a B-frame may come after a later frame
-REST = 0.3  # seconds
+READ_INTERVAL = 0.3  # seconds
 OPEN_TIMEOUT, PICTURE_TIMEOUT, POLL = 3.0, 1.0, 0.03
 MAX_MISMATCH = 0.25  # seconds between a frame and its counterpart
 
@@ -43,10 +43,11 @@ class ClipSource:
         self._copier: Copier | None = None
         self._current = False  # it has been read up to the present
         self._file: Iterator[Any] | None = None
-        self._closing, self._hurry = threading.Event(), threading.Event()
+        self._closing, self._read_now = threading.Event(), threading.Event()
         self._decoding = threading.Lock()  # one at a time, as a decoder for large frames takes tens of megabytes
         if self._live:
-            threading.Thread(target=self._keep_reading, name="clip source", daemon=True).start()
+            read = partial(keep_trying, self._read_stream, self._note_failure, self._closing)
+            threading.Thread(target=read, name="clip source", daemon=True).start()
 
     def close(self) -> None:
         self._closing.set()
@@ -80,9 +81,10 @@ class ClipSource:
         return LazyPicture(frame.time, partial(self._decode, frame, seconds, self._buffer.group_at(seconds)))
 
     def _decode(self, small: Frame, seconds: float, kept: Group | None) -> Frame:
+        """`kept` is for when the buffer has moved on. If this stream lacks the moment, `small` is returned."""
         deadline = time.monotonic() + PICTURE_TIMEOUT
         while self._live and not self._has_reached(seconds) and time.monotonic() < deadline:
-            self._hurry.set()
+            self._read_now.set()
             time.sleep(POLL)
         if not (group := self._buffer.group_at(seconds + 0.01) or kept):
             return small
@@ -123,22 +125,11 @@ class ClipSource:
             self._copier = Copier(demuxer, self._buffer, start)
             yield from self._copier.copy(demuxer.packets())
 
-    def _keep_reading(self) -> None:
-        delay = MIN_RETRY_DELAY
-        while True:
-            opened = time.monotonic()
-            try:
-                return self._read_stream()
-            except SourceError as error:
-                trouble = f"{error}; until then, clips and snapshots come from source"
-                if trouble != self.trouble:
-                    log.warning("%s", trouble)
-                self.trouble = trouble
-            if time.monotonic() - opened > 2 * MAX_RETRY_DELAY:
-                delay = MIN_RETRY_DELAY
-            if self._closing.wait(delay):
-                return None
-            delay = min(2 * delay, MAX_RETRY_DELAY)
+    def _note_failure(self, error: SourceError) -> None:
+        trouble = f"{error}; until then, clips and snapshots come from source"
+        if trouble != self.trouble:
+            log.warning("%s", trouble)
+        self.trouble = trouble
 
     def _read_stream(self) -> None:
         self._current = False
@@ -152,6 +143,6 @@ class ClipSource:
                 return
             # Waking once for several packets is cheaper than once for each.
             if copier and demuxer.lossless and copier.arrivals.delay < 0.5 / demuxer.rate:
-                self._hurry.wait(REST)
-                self._hurry.clear()
+                self._read_now.wait(READ_INTERVAL)
+                self._read_now.clear()
         raise SourceError(f"clip_source: {demuxer.name} has stopped; check the camera and the network")

@@ -21,7 +21,7 @@ from stillwatch_edge.cameras.ring_buffer import RingBuffer
 from stillwatch_edge.cameras.source import Capture, Source, StalledError
 from stillwatch_edge.cameras.view import View
 
-CALM_RATE = 5.0  # frames a second that are analysed of a stream, unless the reader asks for all
+IDLE_RATE = 5.0  # how many of a stream's frames are analysed each second, unless the reader asks for all
 PICTURE_SECONDS = 2.0  # of the large stream, for a picture of a frame that has waited for the reader
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ class VideoSource(Source):
                 if timed and demuxer.lossless:
                     # Waking once for several frames is cheaper than once for each, and delays none that is analysed.
                     due = throttle.due + (video.clock.origin or 0.0) + copier.arrivals.offset
-                    limiter.rest(min(due - time.monotonic(), 1 / CALM_RATE))
+                    limiter.rest(min(due - time.monotonic(), 1 / IDLE_RATE))
                     throttle.rate = self._wanted_rate(capture)  # by now the reader has seen this frame
 
     def _link_packets(self, capture: Capture, copier: Copier, copies: bool) -> None:
@@ -110,7 +110,7 @@ class VideoSource(Source):
 
     def _wanted_rate(self, latest: Capture) -> float:
         """A clip that is encoded from these frames needs them all."""
-        return min(self._settings.rate, CALM_RATE) if latest.copied and not self.urgent else self._settings.rate
+        return min(self._settings.rate, IDLE_RATE) if latest.copied and not self.urgent else self._settings.rate
 
     def _capture(self, frame: Frame, shift: float) -> Capture:
         frame.time += shift
