@@ -239,3 +239,16 @@ def test_a_video_is_thinned_to_the_wanted_rate(tmp_path, b_frames):
         times = [frame.time for frame in video]
     assert len(times) == pytest.approx(20, abs=1)
     assert np.diff(times).max() < 0.3
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+def test_changing_the_decoders_threads_loses_no_frame(tmp_path, name):
+    path = record(tmp_path / name, count=40, tuning={"g": "5"})
+    frames = []
+    with open_video(path, threads=1) as video:
+        for frame in video:
+            frames.append(frame)
+            video.threads = 2 if 5 < len(frames) < 20 else 1
+    expected, _ = read(path)
+    assert times(frames) == times(expected)
+    assert np.array_equal([frame.luma for frame in frames], [frame.luma for frame in expected])
