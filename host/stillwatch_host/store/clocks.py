@@ -53,7 +53,7 @@ class Clock:
     agreement: tuple[float, float] | None = None
     """When the two clocks last agreed: the origin, and the host's offset."""
     agrees: bool = False
-    """They did in the latest status."""
+    """They did in the latest status, and no stamp since then was in the future."""
 
     def event_time(self, reported: float, uptime: float, now: float) -> float:
         """The corrected time, clamped to between 1970 and now: a future event would stay at the top of every list."""
@@ -107,6 +107,7 @@ class Clocks:
     def read(self, camera: str, header: Header, now: float) -> Clock:
         """Update the estimate from a record's header, and return the clock of that boot."""
         clock, reported = self._get(camera, header.boot), header.time.timestamp()
+        clock.agrees &= reported < latest(now)
         if EARLIEST < reported < latest(now):
             if clock.source < OriginSource.CAMERA_CLOCK or (
                 clock.source == OriginSource.CAMERA_CLOCK and header.uptime > clock.uptime
@@ -158,6 +159,7 @@ class Clocks:
     def _note_agreement(self, boot: tuple[str, str], clock: Clock, origin: float) -> None:
         if not clock.agrees:
             self._newly_agreed.add(boot)
+            self._unsaved.add(boot)  # its own events may be waiting to take their stamps
         if clock.agreement:
             before, offset = clock.agreement
             if offset != self._offset and abs(origin - before - (self._offset - offset)) <= 2 * TOLERANCE:

@@ -34,7 +34,7 @@ _REDATE = _set_times(_OF_BOOT, case((_AGREES, events.c.claimed), else_=_BY_ORIGI
 _SHIFT_UNSETTLED = _set_times(
     _OF_BOOT, case((_AGREES, events.c.claimed), (_OF_THIS_RUN, events.c.started + _SHIFT), else_=events.c.started)
 )
-_SETTLE = update(events).where(_OF_BOOT, _AGREES).values(boot=None)
+_SETTLE = update(events).where(_OF_BOOT, _AGREES, events.c.started == events.c.claimed).values(boot=None)
 _SHIFT_SETTLED = _set_times(
     _OF_THIS_RUN
     & _OF_CAMERA

@@ -211,3 +211,17 @@ def test_with_no_usable_clock_events_keep_their_spacing_and_escape_1970(host, st
     first, second = [store.events.get(id).started for id in [host.record(porch, -900), host.record(porch, -600)]]
     assert second - first == pytest.approx(300, abs=0.1)
     assert host.now <= second <= time.time()
+
+
+def test_a_clock_that_is_wrong_only_between_two_saves_misdates_nothing(store, ingester, monkeypatch):
+    camera, clocks, now = Journal(), ingester.archive.clocks, time.time()
+    for at in now - 20, now - 15:
+        clocks.observe_status("porch", camera.status(at), at)
+    clocks.save()
+    id, records = camera.event(now - 10)
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: now - 35 * 86_400)
+        ingester.write(records)
+    clocks.observe_status("porch", camera.status(now), now)
+    clocks.save()
+    assert store.events.get(id).started == pytest.approx(now - 10, abs=0.01)
