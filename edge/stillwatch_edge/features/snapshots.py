@@ -120,4 +120,4 @@ class Snapshots(Feature):
         """Publish and record a picture that was taken `offset` seconds after its event's start."""
         jpeg, stamp = encode_snapshot(picture), self._context.stamp()
         record = self._publisher.report(SnapshotHeader, stamp, jpeg, event=event_id, offset=offset, role=role)
-        self._topic.latest = record.body or None
+        self._topic.latest = (record.body or None) if self._context.armed else None  # disarming ends an event

@@ -176,3 +176,15 @@ def test_the_latest_snapshot_is_repeated_unless_it_may_be_private(meanwhile):
         daemon.topic.changed()
     daemon.topic.tick(time.monotonic() + DELETION_DELAY)
     assert len(daemon.published) == (meanwhile == "nothing")
+
+
+def test_the_snapshot_of_an_event_that_disarming_ends_is_never_repeated():
+    daemon = FakeDaemon(Snapshots)
+    daemon.run(2, 4, steady)
+    daemon.armed = False
+    daemon.topic.changed()
+    daemon.stop()
+    daemon.armed = True
+    daemon.topic.repeat()
+    daemon.topic.tick(time.monotonic() + DELETION_DELAY)
+    assert daemon.published == []
