@@ -79,7 +79,7 @@ class Recorder:
 def _plainly_travels(features):
     """In a visit, what has gone straight for a second and three times its size is taken to be a visitor."""
     named = dict(zip((feature.name for feature in FEATURES), features.T, strict=True))
-    far = (named["translation"] > np.log1p(4 * 3)) & (named["travel"] > np.log1p(15))
+    far = np.expm1(named["travel"]) > np.maximum(3 * np.exp(named["size"]), 15)
     return far & (named["age"] > 0) & (named["straightness"] > 0.75)
 
 

@@ -17,7 +17,7 @@ MEMBERS, UNITS = 4, 10
 ROUNDS, STEPS, BATCH = 14, 50, 2048  # the best rows of every bag are found again in each round
 BEST_ROWS = 3  # of a bag: their mean counts, since the confidence is smoothed over about as many steps
 LEARNING_RATE, DECAY = 0.02, 1.2e-2
-MARGIN = 1.0  # log odds by which a bag should clear the threshold
+VISIT_MARGIN, FALSE_MARGIN = 1.3, 0.7  # log odds by which a bag should clear the threshold: a miss is the worse
 VISIT_COST, TRACK_COST, FALSE_COST, STEP_COST = 3.0, 0.8, 1.0, 0.6
 SIMULATED_SHARE = 0.5  # of the weight of a real visit, for a simulated one
 HOPELESS = 4.0  # log odds: a visit that falls further short pulls less and less, for it may show nothing
@@ -98,7 +98,8 @@ def _fit_member(data, random):
         batch = np.concatenate([data.features[labelled], bag_features])
         hidden = np.maximum(batch @ inputs.T + biases, 0)
         odds = hidden @ outputs + offset
-        shortfall = MARGIN - signs * (odds[BATCH:].reshape(-1, BEST_ROWS).mean(axis=1) - THRESHOLD)
+        margins = np.where(signs > 0, VISIT_MARGIN, FALSE_MARGIN)
+        shortfall = margins - signs * (odds[BATCH:].reshape(-1, BEST_ROWS).mean(axis=1) - THRESHOLD)
         pull = -signs * costs * _sigmoid(shortfall) * np.where(signs > 0, _sigmoid(HOPELESS - shortfall), 1)
         errors = STEP_COST / BATCH * (_sigmoid(odds[:BATCH]) - (np.arange(BATCH) < BATCH // 2))
         slopes = np.concatenate([errors, np.repeat(pull / BEST_ROWS, BEST_ROWS)]).astype(np.float32)

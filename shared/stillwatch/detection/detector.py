@@ -151,6 +151,8 @@ class Detector:
         pipeline, before = self._view if isinstance(self._view, Pipeline) else None, self._tamper.state
         lost = pipeline.background.image[0] if pipeline and pipeline.stabiliser.lost else None
         if self._tamper.observe(planes[0], time, lost, pipeline.hidden if pipeline else 0.0):
+            if pipeline and not (before or self._tamper.state):  # the same view: what left it took the landmarks along
+                self._changes += self._builder.attribute(pipeline.change_detector.pending())
             self._forget_view()
         if self._tamper.state and self._tamper.state != before:
             self._notices += (Notice(self._tamper.state, time),)

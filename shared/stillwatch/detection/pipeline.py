@@ -28,6 +28,7 @@ SWITCH_STEP = 0.09  # a larger relative step in gain is a light being switched
 RECOLOURED = 2.0  # saturation that changes by this factor is the infrared filter switching
 MIN_MATCH = 0.6  # no switch is reported while the landmarks match less well than this
 HIDDEN = 0.15  # no switch is reported while confirmed tracks cover more of the view than this
+MOSTLY_HIDDEN = 0.5  # with more hidden and the landmarks lost, it is not the background that the light falls on
 SETTLING_SECONDS = 0.5  # what appears this soon after a switch may be its doing
 
 
@@ -50,7 +51,7 @@ class Pipeline:
         self._scorer, self._labeller = ForegroundScorer(shape), ComponentLabeller(shape)
         self._update_mask: Bytes = aligned_zeros(*shape, dtype=np.uint8)
         self._activity = Activity(shape, planes[0], time)
-        self._change_detector = ChangeDetector(shape, time)
+        self.change_detector = ChangeDetector(shape, time)
         self._began = self._time = self._settled = self._learned = self._maintained = time
         self.stabiliser.landmarks.choose(background.image, planes, background.levels.contrast)
 
@@ -63,7 +64,7 @@ class Pipeline:
         sightings = self.tracker.follow(
             runs, count, self._images(compensated, scores), self._conditions(), time, settings
         )
-        self.changes = self._change_detector.observe(self.tracker.tracks, self.tracker.absorbed > 0, time)
+        self.changes = self.change_detector.observe(self.tracker.tracks, self.tracker.absorbed > 0, time)
         self._activity.update(compensated, time)
         mask = np.zeros(self._shape, np.uint8)
         self.level = (
@@ -105,7 +106,7 @@ class Pipeline:
 
     def _compensate(self, planes: Floats, seconds: float) -> Floats:
         illumination, background, update_mask = self.illumination, self.background, self._update_mask
-        if not self.stabiliser.lost or self.hidden < HIDDEN:  # else it is not the background that the light falls on
+        if not self.stabiliser.lost or self.hidden < MOSTLY_HIDDEN:
             illumination.measure(planes, background.image, update_mask, background.levels, seconds)
         in_sight = self.stabiliser.match >= MIN_MATCH and self.hidden < HIDDEN
         recoloured = in_sight and illumination.measured.recolouring > RECOLOURED

@@ -21,7 +21,6 @@ APPEARANCE = np.dtype(
         for name in (
             "edge_contrast",  # from -1 to 1: its outline is in the background (a ghost) or in the picture (an object)
             "sharpness",  # how much of its difference from the background is reached right at its outline
-            "thinness",  # the log of its outline's length, over its size
             "opacity",  # the share of it that cannot be the background under other light
             "texture_match",  # the correlation of its gradients with the background's
             "texture_kept",  # the share of the background's gradients that is left in it, once its gain is allowed for
@@ -169,15 +168,14 @@ def add_run(sums: Sums, images: Images, y: int, start: int, stop: int) -> None:
 
 
 @inlined
-def blend_appearance(look: Appearance, sums: Sums, area: float, contrast: float, share: float) -> None:
-    """Move the running features this share of the way to those of the pixels summed, a sample of `area` pixels."""
+def blend_appearance(look: Appearance, sums: Sums, contrast: float, share: float) -> None:
+    """Move the running features this share of the way to those of the pixels summed."""
     pixels, outline, difference = sums.pixels, sums.outline + 1.0, sums.difference + 1e-3
     faint_edge, faint_texture = 0.1 * contrast * outline, (0.05 * contrast) ** 2 * pixels
     now_now, then_then = sums.now_now + faint_texture, sums.then_then + faint_texture
     edge_contrast = (sums.edge_now - sums.edge_then) / (sums.edge_now + sums.edge_then + faint_edge)
     look.edge_contrast += share * (edge_contrast - look.edge_contrast)
     look.sharpness += share * (sums.edge_difference / outline * pixels / difference - look.sharpness)
-    look.thinness += share * (math.log(1 + outline / pixels * math.sqrt(area)) - look.thinness)
     look.opacity += share * (sums.opaque / pixels - look.opacity)
     look.texture_match += share * (sums.now_then / math.sqrt(now_now * then_then) - look.texture_match)
     kept = min(max(sums.kept / (sums.keepable + 0.2 * faint_texture), -0.3), 1.0)

@@ -57,6 +57,10 @@ class ChangeDetector:
         self._pending = [pending for pending in self._pending if pending not in ready]
         return tuple(self._as_change(pending) for pending in ready)
 
+    def pending(self) -> tuple[Change, ...]:
+        """Those whose place is not yet clear."""
+        return tuple(map(self._as_change, self._pending))
+
     def _absorb(self, track: Track, time: float) -> None:
         box, look = box_of(track.blob), track.look
         if is_ghost(track) and self._undoes(box):
@@ -66,7 +70,7 @@ class ChangeDetector:
             return
         if not is_ghost(track) and not is_lifeless(track):
             self._settled.append(box)
-        elif not is_ghost(track) and (track.arrived or track.parent):
+        elif not is_ghost(track) and (track.arrived or track.parent) and track.shifted - self._began > MIN_HISTORY:
             self._pending.append(_Pending("left", float(track.shifted), box, time))
         elif (
             is_ghost(track) and (is_carried(track) or not is_upright(track)) and track.born - self._began > MIN_HISTORY

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from stillwatch.simd.jit import inlined
 
+STOUT = 5.0  # the squared diagonal of a person's box, over their area: no less elongation counts
 SPECK_AREA = 80.0  # pixels: about the largest raindrop or snowflake
 
 
@@ -19,7 +20,7 @@ class Feature(NamedTuple):
 FEATURES = (
     Feature("edge_contrast", 0, "its outline is more in the background than in the picture, like a ghost's"),
     Feature("sharpness", 1, "its outline is blurred, like light or something at the lens"),
-    Feature("thinness", -1, "it is thin or ragged, like a web or foliage"),
+    Feature("elongation", -1, "it is long and thin, like a strand of web"),
     Feature("fill", 0, "it fills too little or too much of its box, like a strand or a screen"),
     Feature("texture_match", -1, "the background's texture shows through it"),
     Feature("texture_kept", -1, "the background's texture is still there, as under light or shade"),
@@ -42,7 +43,6 @@ FEATURES = (
     Feature("coverage", 1, "it came and went"),
     Feature("travel", 1, "it did not go far"),
     Feature("deformation", 1, "its outline stayed where it was"),
-    Feature("translation", 1, "it changed shape without going anywhere"),
     Feature("straightness", 1, "it went to and fro"),
     Feature("speed", 0, "it was too fast or too slow for its size"),
     Feature("fall", -1, "it is a speck that went straight down or up, like rain or snow"),
@@ -87,7 +87,7 @@ def feature_values(track: Any, conditions: Conditions, clutter_area: float) -> t
     appearance = (
         look.edge_contrast,
         look.sharpness,
-        look.thinness,
+        math.log(max((track.width**2 + track.height**2) / track.area, STOUT)),
         min(track.area / (track.width * track.height), 1.0),
         look.texture_match,
         look.texture_kept,
@@ -112,7 +112,6 @@ def feature_values(track: Any, conditions: Conditions, clutter_area: float) -> t
         (track.visible + 0.1) / (age + 0.1),
         math.log1p(min(math.hypot(track.consistent_x, track.consistent_y), 80.0)),
         math.log(0.1 + min(track.deformation, 2.0)),
-        math.log1p(min(4 * track.translation / size, 20.0)),
         math.hypot(track.net_x, track.net_y) / (track.path + 1.0),
         math.log(0.1 + speed / size),
         abs(track.vy) / (speed + size) * SPECK_AREA / (SPECK_AREA + track.area),

@@ -13,7 +13,7 @@ from stillwatch.detection.update_mask import Update
 from stillwatch.simd.jit import inlined
 
 CONFIDENCE_SECONDS = 0.15  # the time constant with which the confidence follows the classifier
-LIKELY, POSSIBLE = 0.0, -2.0  # log odds from which a blob is kept out of the background, and is in the mask
+LIKELY, POSSIBLE = 0.0, -1.7  # log odds from which a blob is kept out of the background, and is in the mask
 BOLD_AREA, BOLD_STRENGTH = 150.0, 0.65  # pixels, and a mean foreground score: foliage seldom has both
 INELIGIBLE = -10.0  # the peak of a track that no sensitivity may confirm as yet
 MIN_MOVING_TIME, MIN_TRANSLATION = 0.45, 1.5  # seconds of unbroken change, or pixels, that show that it has moved

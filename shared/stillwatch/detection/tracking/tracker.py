@@ -144,7 +144,7 @@ def _step(track: Track, sums: Sums, contrast: float, conditions: Conditions, mom
     track.sudden |= track.jump > conditions.width * conditions.height / 2
     if track.parts == 1:
         follow_shape(track, gap)
-    blend_appearance(track.look, sums, track.blob.area, contrast, smoothing(track, gap, FEATURE_SECONDS))
+    blend_appearance(track.look, sums, contrast, smoothing(track, gap, FEATURE_SECONDS))
     note_change(track, sums.changed / sums.pixels, gap)
     for n, value in enumerate(feature_values(track, conditions, moment.clutter_area)):
         track.features[n] = value
