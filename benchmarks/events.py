@@ -22,7 +22,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from benchmarks.rows import row
 from stillwatch import DetectorSettings, StillwatchError, scan
 from stillwatch.settings.loading import load_settings
 from stillwatch.video import open_video
@@ -139,8 +138,7 @@ def main():
         clips = list(read_truth(arguments.truth))
         for name, detect in ("Stillwatch", with_stillwatch), ("OpenCV recipe", with_opencv):
             caught, alarms = score(clips, detect, settings, arguments.rate)
-            row(f"{name}: visits caught, of {sum(len(clip.visits) for clip in clips)}", caught)
-            row(f"{name}: false alarms", alarms)
+            print(f"{name}: {caught} of {sum(len(clip.visits) for clip in clips)} visits caught, {alarms} false alarms")
     except (StillwatchError, OSError, json.JSONDecodeError) as error:
         sys.exit(f"error: {error}")
 

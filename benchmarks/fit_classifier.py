@@ -15,7 +15,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.rows import row
 from benchmarks.training import perceptron, sources
 from benchmarks.training.examples import examples
 from benchmarks.training.observations import Recorder
@@ -44,8 +43,8 @@ def outcomes(example, weights):
 
 def report(title, results):
     visits, false = zip(*results, strict=True)
-    row(f"{title}: visits caught", 100 * np.mean(list(chain(*visits))), "%")
-    row(f"{title}: examples with a false track", 100 * np.mean(false), "%")
+    caught = np.mean(list(chain(*visits)))
+    print(f"{title}: {caught:.1%} of visits caught, and a false track in {np.mean(false):.1%} of examples")
 
 
 def cross_validate(observed, folds, same):

@@ -58,7 +58,8 @@ def a_track(*, edge_contrast=0.5, change=0.0, **fields):
         (a_track(), 45),
         (a_track(edge_contrast=-0.5), 1.5),
         (a_track(arrived=0), 6),
-        (a_track(recent_area=900), 6),
+        (a_track(recent_area=900, change=0.2), 6),
+        (a_track(recent_area=900), 3),
         (a_track(arrived=0, parent=7, parent_area=900, height=20), 3),
         (a_track(arrived=0, parent=7, parent_area=900, change=0.2), 6),
         (a_track(unloaded=1), 3),
@@ -67,7 +68,20 @@ def a_track(*, edge_contrast=0.5, change=0.0, **fields):
         (a_track(after_switch=1, peak=0), 0.6),
         (a_track(after_switch=1), 45),
     ],
-    ids=["visitor", "ghost", "door", "remnant", "parcel", "pet", "car", "companion", "van", "lit patch", "lit visitor"],
+    ids=[
+        "visitor",
+        "ghost",
+        "door",
+        "remnant",
+        "still remnant",
+        "parcel",
+        "pet",
+        "car",
+        "companion",
+        "van",
+        "lit patch",
+        "lit visitor",
+    ],
 )
 def test_how_long_something_may_keep_still_before_it_is_background(track, seconds):
     before, after = (lifecycle.decide(track, seconds + step, settle_time=45) for step in (-0.1, 0.1))

@@ -75,7 +75,8 @@ class ChangeDetector:
         elif (
             is_ghost(track) and (is_carried(track) or not is_upright(track)) and track.born - self._began > MIN_HISTORY
         ):
-            self._pending.append(_Pending("taken", float(track.born), box, time))
+            inherited = not _same_place(box_of(track.first), box)  # from whoever came for it
+            self._pending.append(_Pending("taken", float(track.shifted if inherited else track.born), box, time))
 
     def _undoes(self, ghost: Rectangle) -> bool:
         """Whether a ghost is of someone who stood there, or of something not yet reported as left. Forgets those."""

@@ -82,6 +82,12 @@ def is_carried(track: Track) -> bool:
 
 
 @inlined
+def is_remnant(track: Track) -> bool:
+    """The track has stayed with something small, such as a parcel, while most of its object went on."""
+    return bool(track.blob.area < REMNANT * track.recent_area)
+
+
+@inlined
 def is_lifeless(track: Track) -> bool:
     return bool(track.look.changed < MOTIONLESS and (is_carried(track) or not is_upright(track)))
 
@@ -123,9 +129,9 @@ def _longest_pause(track: Track, settle_time: float) -> float:
         return SWITCH_SECONDS
     if is_ghost(track):
         return GHOST_SECONDS
-    if (track.unloaded or (track.parent and not track.arrived)) and is_lifeless(track):
+    if (track.unloaded or is_remnant(track) or (track.parent and not track.arrived)) and is_lifeless(track):
         return DROPPED_SECONDS
-    return settle_time if track.arrived and track.blob.area > REMNANT * track.recent_area else ROOTED_SECONDS
+    return settle_time if track.arrived and not is_remnant(track) else ROOTED_SECONDS
 
 
 @inlined
