@@ -35,6 +35,8 @@ SCENE_FRAMES = 300
 class RandomScene:
     """Stands in for the detector: people who come and go, changes and tampering, put through the real rules."""
 
+    undecided = False
+
     def __init__(self, seed):
         dice = random.Random(seed)
         self.started = self.over = False
