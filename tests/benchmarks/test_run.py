@@ -28,6 +28,7 @@ def test_a_name_may_bring_arguments(tmp_path, monkeypatch, capsys):
     assert "| my drive.mp4 |" in capsys.readouterr().out
 
 
-def test_every_benchmark_that_needs_no_root_is_in_the_table():
+def test_every_benchmark_that_needs_neither_root_nor_footage_is_in_the_table():
     scripts = {path.stem for path in (ROOT / "benchmarks").glob("*.py") if '"__main__"' in path.read_text()}
-    assert scripts - set(benchmarks_in(ROOT / "benchmarks")) <= {"run", "daemon_probe", "virtual_camera"}
+    left_out = {"run", "daemon_probe", "virtual_camera", "events", "fit_classifier"}
+    assert scripts - set(benchmarks_in(ROOT / "benchmarks")) <= left_out

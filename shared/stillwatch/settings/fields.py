@@ -26,12 +26,12 @@ def _percent_to_fraction(value: object) -> object:
     return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
 
 
-def _refuse_bare_percent(value: object) -> object:
-    """Text only: a number comes from a program or from stored rules."""
+def _unambiguous_fraction(value: object) -> object:
+    """Refuses text that may be a percentage without its sign. A number comes from a program or from stored rules."""
     if isinstance(value, str) and not value.endswith("%") and _MAY_BE_PERCENT <= (share := float(value)) <= 100:
         literally = f", or {share * 100:g}% if you mean that much of the frame" if share <= 1 else ""
         raise ValueError(f"without a % sign it is a fraction; write {share:g}%{literally}")
-    return value
+    return _percent_to_fraction(value)
 
 
 def _check_if_new(corners: Corners, info: ValidationInfo) -> Corners:
@@ -42,7 +42,7 @@ AnyCase = BeforeValidator(_lower)
 NAME_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,39}$"  # safe in a topic, a file name and a Home Assistant id
 Name = Annotated[str, Field(pattern=NAME_PATTERN), AnyCase]
 Fraction = Annotated[float, Field(ge=0, le=1), BeforeValidator(_percent_to_fraction)]
-LeastSize = Annotated[Fraction, BeforeValidator(_refuse_bare_percent)]
+LeastSize = Annotated[float, Field(ge=0, le=1), BeforeValidator(_unambiguous_fraction)]
 Point = tuple[Fraction, Fraction]
 _Points = Annotated[tuple[Point, ...], Field(min_length=3, max_length=64)]
 Polygon = Annotated[_Points, AfterValidator(_check_if_new)]

@@ -4,6 +4,7 @@ import traceback
 from contextlib import closing
 from itertools import islice
 
+import av
 import numpy as np
 import pytest
 
@@ -53,7 +54,8 @@ def self_signed(path):
 def test_a_self_signed_certificate_is_named_and_can_be_trusted(camera, cleanup, tmp_path, scheme, path):
     own, other = self_signed(tmp_path / "own.crt"), self_signed(tmp_path / "other.crt")
     url = cleanup.enter_context(NetworkCamera(camera.jpeg, camera.h264, camera.mp4, tls=own)).url(scheme, path)
-    for trusted in None, other[0]:
+    verifies_by_default = av.library_versions["libavformat"] >= (63,)
+    for trusted in [None, other[0]] if verifies_by_default else [other[0]]:
         with pytest.raises(SourceError, match=r"not trusted \(self.signed.*source_certificate") as raised:
             open_source(url, certificate=trusted)
         assert "hunter2" not in "".join(traceback.format_exception(raised.value))
