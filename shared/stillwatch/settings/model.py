@@ -20,6 +20,11 @@ class ModelSettings(Section):
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
+        if "initial_variance" not in self.model_fields_set:
+            nearest = min(max(self.initial_variance, self.least_variance), self.most_variance)
+            object.__setattr__(self, "initial_variance", nearest)  # the section is frozen
+        if self.least_variance > self.most_variance:
+            raise ValueError("least_variance must not be above most_variance")
         if not self.least_variance <= self.initial_variance <= self.most_variance:
             raise ValueError("initial_variance must lie between least_variance and most_variance")
         if self.kind.startswith("stauffer-grimson") and self.components < 2:
