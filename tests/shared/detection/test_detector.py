@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from stillwatch import Detector, DetectorSettings, Frame, Zone
+from stillwatch.detection.tracking.tracker import MAX_TRACKS
 from stillwatch.errors import ImageError
 from stillwatch.events.rules import find_events
 from stillwatch.settings.model import ModelKind
@@ -105,6 +106,40 @@ def test_a_clock_that_goes_back_ends_the_event_and_loses_nothing(frames):
 
 def test_a_gap_in_the_frames_starts_nothing(frames):
     assert watch_frames(frames[:25] + [replace(frame, time=frame.time + 3600) for frame in frames[80:]]).events == []
+
+
+def test_a_blown_out_patch_under_changing_light_does_not_blind_the_detector():
+    scene = Scene([Walker(crossing(600, 4), size=0.2)], colour=False)
+    empty = scene.frame(0).luma
+
+    def under_clouds(seconds):
+        luma = scene.frame(seconds).luma if seconds > 599 else empty
+        luma = (luma * (1 + 0.2 * math.sin(seconds / 5))).clip(0, 255).astype(np.uint8)
+        luma[:60, :120] = 255
+        return Frame.from_grey(luma, seconds)
+
+    watched = watch_frames(map(under_clouds, [*np.arange(0, 599, 0.5), *np.arange(599, 606, 0.1)]))
+    assert [start for start, _ in watched.spans] == [pytest.approx(600.5, abs=1)]
+
+
+def test_more_specks_than_can_be_tracked_start_nothing_and_are_forgotten(frames):
+    def with_specks(frame, seconds):
+        frame = replace(frame.copy(), time=seconds)
+        for y, x in dice.integers(0, (234, 314), (100, 2)):
+            frame.luma[y : y + 6, x : x + 6] = 255
+        return frame
+
+    dice, counts = np.random.default_rng(0), []
+    detector = Detector(observer=lambda time, tracks, *_: counts.append(len(tracks)))
+    specked = [with_specks(frames[24], 2.5 + n / 120) for n in range(60)]
+    assert not any(detector.process(frame).motion for frame in frames[:25] + specked)
+    assert max(counts) == MAX_TRACKS
+    assert any(detector.process(frame).motion for frame in frames[30:])
+
+
+@pytest.mark.parametrize("time_of", [lambda n: 1.8e9 + n / 10, lambda n: n // 2 / 5], ids=["since 1970", "in pairs"])
+def test_large_or_equal_times_lose_no_visit(frames, time_of):
+    assert len(watch_frames(replace(frame, time=time_of(n)) for n, frame in enumerate(frames)).events) == 1
 
 
 @pytest.mark.parametrize("shape", [(48, 48), (49, 2001), (2001, 49), (135, 241), (1080, 1920)])

@@ -14,15 +14,16 @@ from stillwatch.settings.model import ModelSettings
 from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.layout import LANES, MEAN, VARIANCE, State
 from stillwatch.simd.planes import read, write
-from stillwatch.simd.vectors import WIDTH, where
+from stillwatch.simd.vectors import WIDTH, maximum, minimum, where
 
 MARGIN_RATE = 0.5  # of the usual learning rate
 SLOW_RATE = 0.2
-REINITIALISE_RATE = 0.55  # just enough to outweigh all that was learned
+REINITIALISE_RATE = 0.55  # just over a half, so that the new component dominates
 HIGHLIGHT = 225.0  # from this luma on, one of the sensor's colours may be blown out
+MAX_ADOPTED_LUMA = 384.0  # more light raises no mean beyond this: half as bright again as white
 DYNAMICS_RISE, DYNAMICS_FALL = 10.0, 30.0  # seconds
 MEDIAN_TO_VARIANCE = 2.0  # for squared Gaussian noise
-STARTING_AGE = 6.0  # seconds that the median counts for, so that a young model does not learn whoever is in view
+STARTING_AGE = 6.0  # seconds of learning credited to the median, so that a new model does not learn a visitor
 CALM = 0.3  # noise gives foreground scores up to this, which do not count as dynamics
 
 
@@ -89,7 +90,7 @@ class Background:
             self.reinitialise(compensated, pixels)
 
     def _start_variances(self, distances: Floats, settings: ModelSettings) -> None:
-        """From the median squared distance, which someone passing does not raise. No pixel is far from the usual."""
+        """From each pixel's median squared distance, which ignores passers-by, clipped to near the typical value."""
         variances = MEDIAN_TO_VARIANCE * np.sort(distances, axis=0)[len(distances) // 2].ravel()
         usual = max(float(np.median(variances)), settings.least_variance)
         variances = variances.clip(usual, max(usual, settings.initial_variance) * 4).clip(max=settings.most_variance)
@@ -149,14 +150,17 @@ def _plan(
 
 @kernel(allocates=False)
 def _adopt_illumination(state: State, field: Floats, share: float, height: int) -> None:
+    """A blown-out pixel seems to follow each rise of the light but no fall, so its mean needs a ceiling."""
     _, rows, stride = field.shape
     for y in range(height):
         row, lower = between_rows(field, y)
         for x in range(0, stride, WIDTH):
-            gain = 1.0 + share * (field_at(field, GAIN * rows * stride + row + x, lower) - 1.0)
+            wanted = 1.0 + share * (field_at(field, GAIN * rows * stride + row + x, lower) - 1.0)
             for slot in range(state.shape[1]):
                 mean = slot_index(state, y * stride + x, slot) + MEAN * LANES
-                luma = (read(state, mean) + DARK) * gain - DARK
+                before = read(state, mean) + DARK
+                gain = minimum(wanted, maximum((MAX_ADOPTED_LUMA + DARK) / maximum(before, 1.0), 1.0))
+                luma = before * gain - DARK
                 write(state, mean, luma)
                 for kind in range(TINT_U, TINT_V + 1):
                     tint = field_at(field, kind * rows * stride + row + x, lower)
