@@ -10,12 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillwatch.simd.jit import inlined
-from stillwatch.simd.vectors import (
-    WIDTH,
-    Vector,
-    maximum,
-    minimum,
-)  # fmt: skip
+from stillwatch.simd.vectors import WIDTH, Vector, maximum, minimum
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]

@@ -23,7 +23,7 @@ Observer = Callable[[float, Tracks, tuple[int, ...], tuple[int, ...], DetectorSe
 """Takes a frame's time, the live tracks, the mask's shape, the tracks that count as motion, and the settings."""
 
 ONE_SWITCH_SECONDS = 2.0  # a lamp flickers as it starts, and the exposure follows it
-OUT_OF_THE_DARK = 5.0  # a model that was learned in this many times less light holds little but noise
+RELEARN_GAIN = 5.0  # above this gain, the model was learned in the dark and holds little but noise
 
 
 class Detector:
@@ -144,14 +144,14 @@ class Detector:
             if time - self._switched > ONE_SWITCH_SECONDS:
                 self._notices += (Notice("light", time),)
             self._switched = time
-        if pipeline.illumination.measured.gain > OUT_OF_THE_DARK and not pipeline.stabiliser.lost:
+        if pipeline.illumination.measured.gain > RELEARN_GAIN and not pipeline.stabiliser.lost:
             self._forget_view()
 
     def _check_tampering(self, planes: Floats, time: float) -> None:
         pipeline, before = self._view if isinstance(self._view, Pipeline) else None, self._tamper.state
         lost = pipeline.background.image[0] if pipeline and pipeline.stabiliser.lost else None
         if self._tamper.observe(planes[0], time, lost, pipeline.hidden if pipeline else 0.0):
-            if pipeline and not (before or self._tamper.state):  # the same view: what left it took the landmarks along
+            if pipeline and not (before or self._tamper.state):  # no tampering: the landmarks were on a removed object
                 self._changes += self._builder.attribute(pipeline.change_detector.pending())
             self._forget_view()
         if self._tamper.state and self._tamper.state != before:

@@ -28,7 +28,7 @@ SWITCH_STEP = 0.09  # a larger relative step in gain is a light being switched
 RECOLOURED = 2.0  # saturation that changes by this factor is the infrared filter switching
 MIN_MATCH = 0.6  # no switch is reported while the landmarks match less well than this
 HIDDEN = 0.15  # no switch is reported while confirmed tracks cover more of the view than this
-MOSTLY_HIDDEN = 0.5  # with more hidden and the landmarks lost, it is not the background that the light falls on
+MOSTLY_HIDDEN = 0.5  # light is not measured while the landmarks are lost and more than this is hidden
 SETTLING_SECONDS = 0.5  # what appears this soon after a switch may be its doing
 
 

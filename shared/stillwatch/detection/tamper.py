@@ -10,7 +10,7 @@ OCCLUSION_TIMEOUT = 15.0  # seconds for which it may be lost if an object came u
 APPROACH, NEAR = 0.5, 0.05  # an object that covers this share of the view for so many seconds has come up to the lens
 TURNED_SECONDS = 10.0  # how long a turned camera says so, while it learns its new view
 BLANK, BLANK_SHARE = 0.25, 0.004  # a picture with less detail than this, plus a share of its brightness, is blank
-CLEARLY = 1.3  # it needs this many times as much to be a view again
+HYSTERESIS = 1.3  # a blank picture needs this many times that detail to count as a view again
 BRIGHT = 160.0
 BLOCK = 12  # pixels: the side of the blocks in which two views are compared
 EDGE = 4.0  # grey levels over two pixels: a greater gradient counts for little more
@@ -34,7 +34,7 @@ class TamperDetector:
         """
         if self.state == "turned" and time - self._since >= TURNED_SECONDS:
             self.state = None
-        if self.state in ("covered", "blinded") and _diagnose(luma, CLEARLY) == "turned":
+        if self.state in ("covered", "blinded") and _diagnose(luma, HYSTERESIS) == "turned":
             self.state = self._deadline = None
             return True
         if lost is None:

@@ -10,9 +10,7 @@ from stillwatch.simd.jit import inlined, kernel
 from stillwatch.simd.planes import columns, read, total, write
 from stillwatch.simd.vectors import WIDTH, Vector, filled, maximum, minimum, where
 
-UNCERTAINTY = (
-    CONFIDENCE  # the field's last plane: the share of a pixel's brightness by which its correction may be wrong
-)
+UNCERTAINTY = CONFIDENCE  # the field's last plane: the likely error of the correction, as a share of brightness
 BASE_UNCERTAINTY = 0.02
 CHANGE_UNCERTAINTY = 0.1  # of the change of light: surfaces do not all answer it alike
 SLOPE_UNCERTAINTY = 0.2  # of the step to the next cell: the field is too coarse for the edge of a shadow

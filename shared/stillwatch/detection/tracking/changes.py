@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stillwatch.detection.segmentation.blobs import Rectangle, box_of, share_inside
-from stillwatch.detection.tracking.lifecycle import is_carried, is_established, is_ghost, is_lifeless, is_upright
+from stillwatch.detection.tracking.lifecycle import is_carried, is_established, is_ghost, is_inanimate, is_upright
 from stillwatch.detection.tracking.track import Track, Tracks
 from stillwatch.detection.update_mask import Update
 from stillwatch.events.types import Change, ChangeKind
@@ -68,7 +68,7 @@ class ChangeDetector:
         solid = look.opacity > MIN_OPACITY and look.texture_match < MAX_TEXTURE_MATCH and not track.after_switch
         if not (solid and track.blob.area >= MIN_AREA and (is_established(track) or track.parent)):
             return
-        if not is_ghost(track) and not is_lifeless(track):
+        if not is_ghost(track) and not is_inanimate(track):
             self._settled.append(box)
         elif not is_ghost(track) and (track.arrived or track.parent) and track.shifted - self._began > MIN_HISTORY:
             self._pending.append(_Pending("left", float(track.shifted), box, time))

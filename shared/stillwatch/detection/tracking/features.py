@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from stillwatch.simd.jit import inlined
 
-STOUT = 5.0  # the squared diagonal of a person's box, over their area: no less elongation counts
+MIN_ELONGATION = 5.0  # a person's: the squared diagonal of the box, over the area
 SPECK_AREA = 80.0  # pixels: about the largest raindrop or snowflake
 
 
@@ -87,7 +87,7 @@ def feature_values(track: Any, conditions: Conditions, clutter_area: float) -> t
     appearance = (
         look.edge_contrast,
         look.sharpness,
-        math.log(max((track.width**2 + track.height**2) / track.area, STOUT)),
+        math.log(max((track.width**2 + track.height**2) / track.area, MIN_ELONGATION)),
         min(track.area / (track.width * track.height), 1.0),
         look.texture_match,
         look.texture_kept,

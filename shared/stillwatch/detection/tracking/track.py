@@ -33,7 +33,7 @@ TRACK = np.dtype(
     + _fields(np.float64, "jump", "recent_area")  # the most area gained in one step, and the most before it stopped
     + _fields(np.float64, "elsewhere")  # the smoothed area of unestablished blobs that are not beside it
     + _fields(np.float64, "confidence", "peak")  # log odds, and their highest
-    + _fields(np.float64, "peaked", "trusted")  # when the peak last rose, and when the confidence was last fair
+    + _fields(np.float64, "peaked", "trusted")  # when it could first be confirmed; when it last seemed an object
     + _fields(np.float64, "occluded")  # when it was last seen apart from other tracks
     + _fields(np.int64, "parent")  # the number of the established track that it split from, or 0
     + _fields(np.float64, "parent_area")
@@ -60,10 +60,7 @@ MOVING = 0.25  # the share of its pixels that change while a thing is plainly mo
 SWAY_SIZES = 3.0  # the widest range of something that sways on the spot
 MIN_SWAY, MAX_SWAY = 16.0, 30.0  # the limits of that range, in pixels
 JUMP_SECONDS, RECENT_SECONDS = 3.0, 4.0  # time constants with which a jump and a former area are forgotten
-ARRIVAL, ARRIVAL_SIZES = (
-    10.0,
-    0.5,
-)  # the consistent travel, in pixels and in sizes, after which it has come from somewhere
+ARRIVAL, ARRIVAL_SIZES = 10.0, 0.5  # the consistent travel, in pixels and in sizes, that sets `arrived`
 
 
 @inlined

@@ -34,7 +34,7 @@ COAST = 0.25  # seconds for which a track that is not seen is kept
 ESTABLISHED_COAST = 2.0  # the same for an established one that has not left the view: it may be behind something
 YOUNG = 0.5  # seconds: younger tracks count as clutter
 CLUTTER_SECONDS = 3.0  # the time constant of the clutter area
-SPARSE_AREA = 400  # pixels: a blob's appearance is sampled on one more row in turn for each such area, up to one in 3
+SPARSE_AREA = 400  # pixels: a blob this large is sampled on every second row, and one twice as large on every third
 _SIGHTED = np.dtype([(name, np.float64) for name in ("number", "left", "top", "right", "bottom", "area", "peak")])
 
 
@@ -190,7 +190,7 @@ def _report(
     updates: NDArray[np.int64],
     sighted: Any,
 ) -> tuple[int, int]:
-    """Fill in the blobs' update modes and the sightings, and drop lost tracks. Returns how many of the last two."""
+    """Fill in update modes and sightings, and drop lost tracks. Returns the counts of tracks and sightings."""
     moment = _Moment(*now)
     for n in range(len(owners)):
         updates[n] = Update.LEARN.value if owners[n] == NO_TRACK else tracks[owners[n]].update
