@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from stillwatch.simulation import PassingShadow, Post, Walker, crossing
+from stillwatch.simulation import PassingShadow, Post, Tarpaulin, Walker, Web, crossing
 from tests.shared.detection.watching import watch
 
 
@@ -45,3 +45,10 @@ def test_what_arrives_and_then_sways_on_the_spot_becomes_background_and_stays_so
     watched = watch([Walker([(3, -0.1, 0.88), *to_and_fro])], 60, rate=5, settle_time=10)
     assert watched.spans[0][0] < 4
     assert not any(result.motion for result in watched.results if result.time > 35)
+
+
+@pytest.mark.parametrize("swaying", [Web(4), Tarpaulin()], ids=["web", "tarpaulin"])
+def test_what_sways_does_not_hold_a_visit_open(swaying):
+    [event] = watch([swaying, Walker(crossing(6, 4))], 30, rate=5).events
+    assert event.ending == "quiet"
+    assert event.started + event.duration < 13
