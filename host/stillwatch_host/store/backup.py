@@ -18,6 +18,8 @@ from stillwatch_host.store.database import BUSY_TIMEOUT, FILE_NAME, check_presen
 
 Progress = Callable[[int], object]
 """Called with each number of bytes that has been copied."""
+CACHE_FOLDER = "cache"
+"""In the data folder, for what can be made again."""
 _REPLACED, _RESTORING = "replaced-", ".restoring"
 _UNFINISHED = f"{FILE_NAME}.unfinished"  # the database's name until all else is copied
 _FSCK_FOLDER = "lost+found"  # even an empty disk has it
@@ -129,10 +131,11 @@ def _copy_database(source: Path, target: Path, progress: Progress) -> None:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """All but the database, and what a restore has put aside."""
+    """All but the database, the cache, and what a restore has put aside."""
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):  # `clips` may be a link
         if parent == str(folder):
-            folders[:] = [name for name in folders if not name.startswith((_REPLACED, _RESTORING, _FSCK_FOLDER))]
+            left_out = _REPLACED, _RESTORING, _FSCK_FOLDER, CACHE_FOLDER
+            folders[:] = [name for name in folders if not name.startswith(left_out)]
             names = [name for name in names if not name.startswith(FILE_NAME)]
         yield from (path for name in names if (path := Path(parent, name)).is_file())
 

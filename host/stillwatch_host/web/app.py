@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from stillwatch.errors import NoReplyError, StillwatchError, StorageError, TuningError
 from stillwatch.system.text import printable
 from stillwatch_host.recorder import Recorder
+from stillwatch_host.store.backup import CACHE_FOLDER
 from stillwatch_host.web import metrics, pages
 from stillwatch_host.web.access import Access
 from stillwatch_host.web.access.guard import Guard
@@ -41,7 +42,6 @@ from stillwatch_host.web.jobs import Jobs
 from stillwatch_host.web.streams import Streams
 from stillwatch_host.web.videos import VideoCache
 
-CACHE_FOLDER = "cache"
 _STATUSES = {TuningError: 409, StorageError: 503, NoReplyError: 504}
 
 

@@ -32,6 +32,14 @@ def clips(folder):
         return {event.id: store.pictures.clip(event).read_bytes() for event in store.events.each()}
 
 
+def test_a_backup_leaves_the_cache_out(run, data, ingester, journal, tmp_path):
+    ingester.add(journal, clip=CLIP)
+    (data / "cache").mkdir()
+    (data / "cache/summary.mp4").write_bytes(CLIP)
+    run("backup", tmp_path / "copy")
+    assert {"clips", "cache"} & {path.name for path in (tmp_path / "copy").iterdir()} == {"clips"}
+
+
 def test_a_backup_made_while_recording_is_whole(run, data, ingester, journal, tmp_path, monkeypatch):
     monkeypatch.setattr(backup, "_PAGES_AT_ONCE", 1)
     ids, stopping = [ingester.add(journal, clip=CLIP)], threading.Event()
