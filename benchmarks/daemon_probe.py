@@ -69,14 +69,14 @@ def note_arrivals(settings):
     daemon = Daemon(
         settings, Camera(PrerenderedSource(empty + (visit + empty[: 2 * RATE]) * VISITS), speed=settings.speed)
     )
-    context, publish, taken = daemon.context, daemon.context.publish, {Subtopic.EVENT: [], Subtopic.MASK: []}
+    context, publish, taken = daemon.context, daemon.context.mqtt.publish, {Subtopic.EVENT: [], Subtopic.MASK: []}
 
-    def noting_publish(subtopic, payload, **options):
-        if subtopic in taken:
+    def noting_publish(topic, payload, **options):
+        if (subtopic := topic.split("/", 2)[2]) in taken:
             taken[subtopic].append(context.capture.taken)
-        return publish(subtopic, payload, **options)
+        return publish(topic, payload, **options)
 
-    context.publish = noting_publish
+    context.mqtt.publish = noting_publish
     daemon.run()
     return taken
 
